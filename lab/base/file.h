@@ -1,0 +1,32 @@
+/* Whole files, folders and descriptors. */
+#ifndef LAB_BASE_FILE_H
+#define LAB_BASE_FILE_H
+
+#include "lab/base/error.h"
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+
+/* Appends to `content`. Refuses a file of more than `limit` bytes. */
+bool file_read(const char *path, size_t limit, struct text *content, struct error *err);
+/* Makes the folders above, and replaces the file in one step: no reader sees a part of it. */
+bool file_write(const char *path, const void *bytes, size_t length, unsigned mode, struct error *err);
+
+bool folder_make(const char *path, struct error *err);
+/* A new private folder PARENT/PREFIXxxxxxx, or NULL. */
+char *folder_make_unique(struct arena *arena, const char *parent, const char *prefix, struct error *err);
+/* Sorted, without "." and "..". Empty if the folder cannot be read. */
+struct strings folder_list(struct arena *arena, const char *path);
+/* Follows no link. Best effort. */
+void folder_remove(const char *path);
+
+/* These retry after a signal. On failure errno is set, to 0 for an early end of file. */
+bool fd_write_all(int fd, const void *bytes, size_t length);
+bool fd_read_exactly(int fd, void *bytes, size_t length);
+/* Both ends close on exec. */
+bool fd_pipe(int ends[2]);
+void fd_set_nonblocking(int fd);
+/* Sets it to -1; does nothing if it is. */
+void fd_close(int *fd);
+
+#endif

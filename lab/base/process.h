@@ -1,0 +1,37 @@
+/* Starting programs: always by argv, never through a shell. */
+#ifndef LAB_BASE_PROCESS_H
+#define LAB_BASE_PROCESS_H
+
+#include "lab/base/error.h"
+
+#include <sys/types.h>
+
+enum { PROCESS_MAX_FDS = 8 };
+
+struct process_spec {
+    struct strings argv; /* argv[0] is searched for on the child's PATH */
+    struct strings env;  /* NAME=VALUE sets a variable, NAME removes it; the rest is inherited */
+    const char *folder;  /* NULL: ours */
+    /* The child's descriptor i is our fds[i], for i below fd_count; -1 gives it /dev/null. */
+    int fds[PROCESS_MAX_FDS];
+    int fd_count;
+    bool own_session; /* so that kill(-pid) reaches all that it starts, and the terminal's signals do not */
+    /* Optional. Runs in the child just before exec. */
+    void (*prepare)(void *context);
+    void *context;
+};
+
+/* Fails, with errno set, if the program could not be started. */
+bool process_start(const struct process_spec *spec, pid_t *pid, struct error *err);
+/* The wait status. */
+int process_wait(pid_t pid);
+/* The exit code, or 128 plus the signal, as a shell gives it. */
+int process_exit_code(int wait_status);
+
+/* Runs to the end with `input` (or nothing) as stdin, and stdout and stderr together in `output`. */
+bool process_capture(const struct strings *argv, const struct text *input, struct text *output,
+                     int *exit_code, struct error *err);
+
+int process_core_count(void);
+
+#endif

@@ -1,0 +1,192 @@
+/* The emulator's engine, as the CUDA headers, the runtime API and rewritten code call it. C11 and C++11.
+ *
+ * The engine is linked into learners' programs, so each of its external names starts with `lab_`, `cuda`
+ * or `__`. Error codes are cudaError_t values. */
+#ifndef LAB_EMULATOR_ABI_H
+#define LAB_EMULATOR_ABI_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Where the learner's code called the header function that this stands in. Checked builds do not inline,
+ * so the outermost header function takes it and hands it down. */
+#define LAB_SITE __builtin_return_address(0)
+
+/* For header functions whose own loads and stores are no business of the checks or the counts. */
+#ifdef __clang__
+#define LAB_UNWATCHED __attribute__((no_sanitize("thread", "undefined", "coverage")))
+#elif __GNUC__ >= 12
+#define LAB_UNWATCHED __attribute__((no_sanitize("thread", "undefined"), no_sanitize_coverage))
+#else
+#define LAB_UNWATCHED __attribute__((no_sanitize("thread", "undefined")))
+#endif
+
+/* ---- Launches ---- */
+
+/* Limits that the engine enforces and cudaGetDeviceProperties reports. */
+enum {
+    LAB_MAX_BLOCK_THREADS = 1024,
+    LAB_MAX_BLOCK_Z = 64,
+    LAB_MAX_GRID_X = 2147483647,
+    LAB_MAX_GRID_YZ = 65535,
+    LAB_SHARED_BYTES = 48 * 1024,
+    LAB_SHARED_BYTES_OPT_IN = 96 * 1024,
+    LAB_CONSTANT_BYTES = 64 * 1024
+};
+
+struct lab_launch {
+    unsigned grid[3], block[3];
+    size_t shared_bytes;
+    void *stream;
+    const char *file; /* of the launch; may be NULL */
+    int line;
+};
+
+struct lab_kernel {
+    const char *name;      /* __func__ */
+    const char *signature; /* __PRETTY_FUNCTION__: one string for each instance of a template */
+    const char *file;
+    int line;
+    unsigned max_threads; /* from __launch_bounds__, or 0 */
+};
+
+/* `k<<<...>>>(arguments)` pushes its configuration and then calls k, whose body pops it and runs the grid.
+ * `thread` runs once for each CUDA thread, and makes its own copy of the closure. */
+void lab_push_launch(const struct lab_launch *launch);
+void lab_run_kernel(const struct lab_kernel *kernel, void (*thread)(const void *closure),
+                    const void *closure);
+/* cudaFuncAttributeMaxDynamicSharedMemorySize; `function` is the kernel's address. */
+void lab_allow_dynamic_shared(const void *function, size_t bytes);
+
+/* Nonzero while a CUDA thread runs. The engine also defines the thread-local threadIdx, blockIdx, blockDim
+ * and gridDim, which device_launch_parameters.h declares. */
+int lab_on_device(void);
+
+/* ---- Device code ---- */
+
+/* This block's instance of a __shared__ variable. `key` is any address unique to the declaration. */
+void *lab_shared(const void *key, size_t bytes, size_t element_bytes, size_t alignment, const char *name);
+void *lab_dynamic_shared(size_t element_bytes, const char *name);
+
+/* __syncthreads and its forms: how many threads passed a nonzero predicate, and how many took part. */
+struct lab_tally {
+    int yes, all;
+};
+struct lab_tally lab_barrier(int predicate, const void *site);
+
+void lab_sync_warp(unsigned mask, const void *site);
+unsigned lab_active_mask(const void *site);
+unsigned lab_ballot(unsigned mask, int predicate, const void *site);
+/* The value that `source_lane` (0 to 31) passed. */
+unsigned long long lab_shuffle(unsigned mask, unsigned long long value, int source_lane, const void *site);
+/* Every lane's value, for match and reduce. Returns the lanes that took part. */
+unsigned lab_warp_gather(unsigned mask, unsigned long long value, unsigned long long values[32],
+                         const void *site);
+
+enum lab_atomic_op {
+    LAB_ATOMIC_ADD,
+    LAB_ATOMIC_EXCHANGE,
+    LAB_ATOMIC_MIN,
+    LAB_ATOMIC_MAX,
+    LAB_ATOMIC_INCREMENT,
+    LAB_ATOMIC_DECREMENT,
+    LAB_ATOMIC_AND,
+    LAB_ATOMIC_OR,
+    LAB_ATOMIC_XOR,
+    LAB_ATOMIC_COMPARE_EXCHANGE
+};
+enum lab_atomic_type { LAB_U16, LAB_I32, LAB_U32, LAB_I64, LAB_U64, LAB_F32, LAB_F64 };
+enum lab_scope { LAB_SCOPE_BLOCK, LAB_SCOPE_DEVICE };
+
+/* Values travel as their bits, in the low end. Returns the old value. */
+unsigned long long lab_atomic(void *address, enum lab_atomic_op op, enum lab_atomic_type type,
+                              unsigned long long operand, unsigned long long compare, enum lab_scope scope,
+                              const void *site);
+void lab_fence(enum lab_scope scope);
+
+/* A load or store that a LAB_UNWATCHED header function (__ldg, sincosf) makes for its caller. */
+void lab_access(const volatile void *address, size_t bytes, int is_write, const void *site);
+
+/* __nanosleep: lets other threads run. */
+void lab_yield(void);
+/* __trap: ends the kernel with an error. */
+void lab_trap(const void *site);
+
+/* ---- Memory ---- */
+
+enum lab_memory_kind {
+    LAB_MEMORY_HOST, /* not known to the engine */
+    LAB_MEMORY_DEVICE,
+    LAB_MEMORY_MANAGED,
+    LAB_MEMORY_PINNED,
+    LAB_MEMORY_CONSTANT
+};
+
+struct lab_region {
+    enum lab_memory_kind kind;
+    void *start;
+    size_t bytes;
+    const char *name; /* may be NULL */
+    int is_symbol;    /* a __device__, __constant__ or __managed__ variable */
+    int is_freed;
+};
+
+/* NULL when the device is full. Aligned to 256 bytes. */
+void *lab_allocate(enum lab_memory_kind kind, size_t bytes);
+/* `start` is that of a live allocation. */
+void lab_free(void *start);
+void lab_memory_info(size_t *free_bytes, size_t *total_bytes);
+/* The region that an address lies in or has overrun. */
+struct lab_region lab_find_region(const void *address);
+/* cudaHostRegister and its reverse. */
+void lab_pin(void *start, size_t bytes);
+void lab_unpin(void *start);
+/* For ranges that the caller has validated. They track what is initialized. */
+void lab_copy(void *to, const void *from, size_t bytes);
+void lab_fill(void *to, int byte, size_t bytes);
+
+/* Rewritten code announces each __device__, __constant__ and __managed__ variable before main. */
+void lab_register_symbol(enum lab_memory_kind kind, const volatile void *start, size_t bytes,
+                         size_t element_bytes, const char *name);
+/* Rewritten code names the next allocation after the variable that receives it. */
+void lab_name_next_allocation(const char *name, size_t element_bytes);
+
+/* ---- Errors ---- */
+
+/* Every API call that fails returns through this. It sets the last error, notes the learner's line, and
+ * returns `code`. `detail` says what was wrong, in the learner's terms, and is copied. */
+int lab_api_failed(int code, const char *call, const char *detail);
+/* Rewritten code passes on each API result that the program throws away. */
+void lab_api_discarded(int code);
+/* The error of a faulted kernel, which every later call returns; else 0. */
+int lab_sticky_error(void);
+/* cudaGetLastError and cudaPeekAtLastError. An error that the program has asked for is not ignored. */
+int lab_last_error(int clear);
+/* The host has waited for the device: device printf appears. Returns the sticky error. */
+int lab_synchronize(void);
+/* cudaDeviceReset. */
+void lab_reset(void);
+/* Reports a feature that only a GPU runner has, and ends the program. */
+void lab_unsupported(const char *feature);
+
+/* ---- For an exercise's driver ---- */
+
+enum lab_watch { LAB_WATCH_NOTHING, LAB_WATCH_FAULTS, LAB_WATCH_FAULTS_AND_COUNTS };
+
+/* Findings until lab_end_case belong to this case. A build can watch no more than it was compiled for. */
+void lab_begin_case(const char *name, enum lab_watch watch);
+/* Reports the case's ignored errors, and its leaks: what was allocated in it and is still live. */
+void lab_end_case(void);
+/* Makes [start, start + bytes) all that is in bounds of the allocation that holds it, so that the guard
+ * bands around it count as outside. May be called again to widen it. */
+void lab_describe_buffer(void *start, size_t bytes, size_t element_bytes, const char *name,
+                         int is_initialized);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
