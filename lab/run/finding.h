@@ -1,0 +1,34 @@
+/* A fault in the user's code. Whatever tool saw it, it has this form. */
+#ifndef LAB_RUN_FINDING_H
+#define LAB_RUN_FINDING_H
+
+#include "lab/base/record.h"
+
+/* Any part may be unknown: NULL or 0. */
+struct site {
+    const char *file;
+    int line, column;
+    const char *block, *thread; /* "x,y,z" */
+    const char *excerpt;        /* the source line, as it was when it ran */
+};
+
+struct finding {
+    /* compile, out-of-bounds, misaligned, uninitialized, race, barrier, leak, api-error, assert, crash,
+     * timeout or unsupported */
+    const char *kind;
+    bool is_error;    /* else a warning, which fails no run */
+    const char *tool; /* emulator, compiler, lab, memcheck, racecheck, initcheck or synccheck */
+    const char *message;
+    const char *cure; /* one sentence; may be NULL, like the next three */
+    const char *kernel, *case_name;
+    const char *array; /* a name to underline */
+    int64_t count;
+    struct site at;
+    struct site other; /* the other side of a race, the cudaFree before a use */
+    const char *other_message;
+    struct strings consequences; /* later faults that this one explains, one sentence each */
+};
+
+typedef LIST(struct finding) finding_list;
+
+#endif

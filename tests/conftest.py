@@ -1,0 +1,100 @@
+"""What every test of the built programs shares. LAB_BUILD names the build folder."""
+
+import os
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("LAB_BUILD", "build")
+FIXTURES = ROOT / "tests" / "fixtures"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test`; `make test-slow` runs it")
+
+
+@pytest.fixture(params=["g++", pytest.param("clang++", marks=pytest.mark.slow)])
+def cxx(request):
+    """Each host compiler that the emulator supports."""
+    if not shutil.which(request.param):
+        pytest.skip(f"{request.param} is not installed")
+    return request.param
+
+
+def parse_records(text):
+    """Each record as a dict, with its type under "type"."""
+    escapes = {"t": "\t", "n": "\n"}
+
+    def unescape(value):
+        parts = value.split("\\\\")
+        for letter, meaning in escapes.items():
+            parts = [part.replace("\\" + letter, meaning) for part in parts]
+        return "\\".join(parts)
+
+    records = []
+    for line in text.split("\n")[:-1]:
+        kind, *fields = line.split("\t")
+        pairs = (field.partition("=") for field in fields)
+        records.append({"type": kind, **{key: unescape(value) for key, _, value in pairs}})
+    return records
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+    records: list
+
+    @property
+    def findings(self):
+        return list({record["id"]: record for record in self.records if record["type"] == "finding"}.values())
+
+    @property
+    def errors(self):
+        return [finding for finding in self.findings if finding["severity"] == "error"]
+
+
+class Emulator:
+    """Builds with lab-cc and runs the program, without `lab` in between."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def call(self, argv, env=None):
+        with open(self.folder / "report", "w+") as report:
+            settings = {"LAB_CC_CACHE": str(BUILD / "test-cache" / "cc"), "LAB_REPORT_FD": str(report.fileno())}
+            done = subprocess.run(
+                [str(argument) for argument in argv],
+                cwd=self.folder,
+                env={**os.environ, **settings, **(env or {})},
+                pass_fds=[report.fileno()],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=600,
+            )
+            report.seek(0)
+            return Outcome(done.returncode, done.stdout, done.stderr, parse_records(report.read()))
+
+    def nvcc(self, *arguments, cxx="g++", mode="checked", env=None):
+        return self.call([BUILD / "lab-cc", *arguments], {"LAB_CC_CXX": cxx, "LAB_CC_MODE": mode, **(env or {})})
+
+    def run(self, *sources, cxx="g++", mode="checked", args=(), env=None):
+        built = self.nvcc(*sources, "-o", "program", cxx=cxx, mode=mode)
+        assert built.status == 0, built.stderr
+        return self.call([self.folder / "program", *args], env)
+
+    def run_text(self, source, **options):
+        (self.folder / "main.cu").write_text(source)
+        return self.run("main.cu", **options)
+
+
+@pytest.fixture
+def emulator(tmp_path):
+    return Emulator(tmp_path)
