@@ -1,0 +1,82 @@
+/* CUDA's keywords, and what rewritten code calls.
+ *
+ * Here the keywords mean nothing, which suits the emulator's own headers, host-only sources and editors.
+ * After cuda_runtime.h, lab-cc redefines them as markers for its rewriter. */
+#ifndef LAB_EMULATOR_REWRITE_H
+#define LAB_EMULATOR_REWRITE_H
+
+#include "abi.h"
+
+#define __global__
+#define __device__
+#define __host__
+#define __shared__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __maxnreg__(count)
+#define __forceinline__ __inline__
+#define __inline_hint__
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+/* __noinline__ is left to the rewriter, because the C++ library uses that word inside attributes. */
+
+#ifdef __cplusplus
+extern "C++" {
+
+/* k<<<grid, block>>>(arguments) becomes (lab_configure(file, line, grid, block), k(arguments)). */
+LAB_UNWATCHED inline void lab_configure(const char *file, int line, const dim3 &grid, const dim3 &block,
+                                        size_t shared_bytes = 0, void *stream = 0)
+{
+    struct lab_launch launch = {
+        {grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared_bytes, stream, file, line};
+    lab_push_launch(&launch);
+}
+
+constexpr unsigned lab_first_bound(long long threads, long long = 0, long long = 0)
+{
+    return (unsigned)threads;
+}
+
+template <class Thread> LAB_UNWATCHED void lab_run_thread(const void *thread)
+{
+    (*(const Thread *)thread)();
+}
+
+/* A kernel's body becomes a lambda. Its parameters are passed and not captured, which makes them plain local
+ * variables, and the checks spend no time on those. */
+template <class Body, class... Parameters>
+LAB_UNWATCHED void lab_run_grid(const struct lab_kernel *kernel, const Body &body, Parameters &...parameters)
+{
+    auto thread = [&]() LAB_UNWATCHED {
+        Body own(body);
+        own(parameters...);
+    };
+    lab_run_kernel(kernel, lab_run_thread<decltype(thread)>, &thread);
+}
+
+/* One of these follows each __device__, __constant__ and __managed__ variable. */
+struct lab_symbol {
+    LAB_UNWATCHED lab_symbol(enum lab_memory_kind kind, const volatile void *start, size_t bytes,
+                             size_t element_bytes, const char *name)
+    {
+        lab_register_symbol(kind, start, bytes, element_bytes, name);
+    }
+};
+
+/* sizeof lab_pointee(p) is sizeof *p, or 1 where that has no meaning. */
+template <class Element> char (&lab_pointee(Element *))[sizeof(Element)];
+char (&lab_pointee(...))[1];
+
+/* The statement cudaCall(...); becomes cudaCall(...), lab_discard(); which is valid for any result type. */
+struct lab_discard {
+};
+LAB_UNWATCHED inline void operator,(int code, lab_discard)
+{
+    lab_api_discarded(code);
+}
+}
+#endif
+
+#endif

@@ -1,0 +1,19 @@
+/* From a code address in the running program to a place in its source. */
+#ifndef LAB_EMULATOR_LINES_H
+#define LAB_EMULATOR_LINES_H
+
+struct lab_line {
+    const char *file; /* as lab-cc was given it; lives for ever */
+    int line, column; /* the column counts bytes of the real source line from 1; 0 if unknown */
+};
+
+/* The place of the call that returns to `return_address`; for a faulting instruction, pass its address plus
+ * one. Returns 0 if it is unknown, as it is in the emulator's own C code and in shared libraries.
+ * Any thread may call it. It uses neither malloc nor stdio, and little stack. */
+int lab_line_of(const void *return_address, struct lab_line *out);
+
+/* Whether the place is in a header of the emulator or of the system, so that the learner's line is to be
+ * found in a caller. lab-cc keeps frame pointers for that walk. */
+int lab_line_is_library(const struct lab_line *line);
+
+#endif
