@@ -1,0 +1,75 @@
+#include "goi.cuh"
+#include "rules.cuh"
+
+constexpr int TILE = 32;
+constexpr int PADDED = TILE + 2;
+
+static __device__ void add_to_toll(unsigned long long deaths, int thread, int threads,
+                                   unsigned long long *toll)
+{
+    extern __shared__ unsigned long long partial[];
+    partial[thread] = deaths;
+    if (!__syncthreads_or(deaths != 0))
+        return;
+
+    for (int count = threads; count > 1;) {
+        int half = count / 2; // wrong: rounds down
+        if (thread < half)
+            partial[thread] += partial[thread + half];
+        count = half;
+        __syncthreads();
+    }
+    if (thread == 0)
+        atomicAdd(toll, partial[0]);
+}
+
+static __device__ Census neighbours_of(const uint8_t *cell)
+{
+    return census_of(cell[-PADDED - 1]) + census_of(cell[-PADDED]) + census_of(cell[-PADDED + 1]) +
+           census_of(cell[-1]) + census_of(cell[1]) + census_of(cell[PADDED - 1]) + census_of(cell[PADDED]) +
+           census_of(cell[PADDED + 1]);
+}
+
+__global__ void step(const uint8_t *world, const uint8_t *invaders, uint8_t *next, int rows, int cols,
+                     unsigned long long *toll)
+{
+    __shared__ uint8_t tile[PADDED * PADDED];
+    int thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+    int threads = blockDim.x * blockDim.y * blockDim.z;
+    size_t block = ((size_t)blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+    size_t blocks = (size_t)gridDim.x * gridDim.y * gridDim.z;
+    int across = (cols + TILE - 1) / TILE;
+    size_t tiles = (size_t)across * ((rows + TILE - 1) / TILE);
+    if (block >= tiles)
+        return;
+
+    unsigned long long deaths = 0;
+    for (size_t t = block; t < tiles; t += blocks) {
+        int top = (int)t / across * TILE, left = (int)t % across * TILE;
+        int height = min(TILE, rows - top), width = min(TILE, cols - left);
+
+        for (int i = thread; i < (height + 2) * PADDED; i += threads)
+            tile[i] = cell_at(world, rows, cols, top - 1 + i / PADDED, left - 1 + i % PADDED);
+        __syncthreads();
+
+        for (int i = thread; i < height * TILE; i += threads) {
+            int y = i / TILE, x = i % TILE;
+            if (x >= width)
+                continue;
+            const uint8_t *cell = &tile[(y + 1) * PADDED + x + 1];
+            size_t place = (size_t)(top + y) * cols + left + x;
+            Fate fate = fate_of(*cell, neighbours_of(cell), invaders ? invaders[place] : 0);
+            next[place] = fate.cell;
+            deaths += fate.deaths;
+        }
+        __syncthreads();
+    }
+    add_to_toll(deaths, thread, threads, toll);
+}
+
+void launch_step(Shape shape, const uint8_t *world, const uint8_t *invaders, uint8_t *next, int rows,
+                 int cols, unsigned long long *toll)
+{
+    size_t partial_bytes = sizeof *toll * shape.block.x * shape.block.y * shape.block.z;
+    step<<<shape.grid, shape.block, partial_bytes>>>(world, invaders, next, rows, cols, toll);
+}
