@@ -58,7 +58,11 @@ struct lab_kernel {
 void lab_push_launch(const struct lab_launch *launch);
 void lab_run_kernel(const struct lab_kernel *kernel, void (*thread)(const void *closure),
                     const void *closure);
-/* cudaFuncAttributeMaxDynamicSharedMemorySize; `function` is the kernel's address. */
+/* Checked builds call this before a kernel's closing brace. It tells a thread that went round a barrier
+ * from one that returned early. */
+void lab_reached_end(void);
+/* cudaFuncAttributeMaxDynamicSharedMemorySize. `function` is the kernel's address, which the engine matches
+ * to a lab_kernel by its source line. */
 void lab_allow_dynamic_shared(const void *function, size_t bytes);
 
 /* Nonzero while a CUDA thread runs. The engine also defines the thread-local threadIdx, blockIdx, blockDim
@@ -109,6 +113,10 @@ void lab_fence(enum lab_scope scope);
 
 /* A load or store that a LAB_UNWATCHED header function (__ldg, sincosf) makes for its caller. */
 void lab_access(const volatile void *address, size_t bytes, int is_write, const void *site);
+
+/* Rewritten code says before main that its source names a vector type this wide (8 or 16 bytes). clang
+ * copies a float4 as it does any struct, and without this the engine lets a misaligned copy pass. */
+void lab_note_vector_type(size_t bytes);
 
 /* __nanosleep: lets other threads run. */
 void lab_yield(void);

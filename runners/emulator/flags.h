@@ -1,0 +1,57 @@
+/* The host compiler's flags that the emulator's engine depends on. Each list ends with NULL.
+ *
+ * A mode's flags go to both the preprocessor and the compiler, and never to the linker: the engine defines
+ * the sanitizers' hooks itself, so their libraries must stay out. */
+#ifndef LAB_EMULATOR_FLAGS_H
+#define LAB_EMULATOR_FLAGS_H
+
+#include <stddef.h>
+
+/* Findings are placed by walking frame pointers, and printf must stay a call to printf. */
+#define LAB_FLAGS_ALWAYS                                                                                     \
+    "-fno-omit-frame-pointer", "-fno-strict-aliasing", "-fwrapv", "-fno-stack-protector",                    \
+        "-fno-builtin-printf", "-U_FORTIFY_SOURCE", "-D_FORTIFY_SOURCE=0"
+
+/* At -O1 both compilers split, merge and drop accesses, so checked code stays at -O0. */
+#define LAB_FLAGS_CHECKED                                                                                    \
+    "-O0", "-D__LAB_CHECKED__", "-fno-builtin-memcpy", "-fno-builtin-memmove", "-fno-builtin-memset"
+
+#define LAB_GCC_ALWAYS LAB_FLAGS_ALWAYS, "-g1", "-fstack-clash-protection"
+#define LAB_GCC_HOOKS                                                                                        \
+    "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "--param=tsan-distinguish-volatile=1", \
+        "-U__SANITIZE_THREAD__", "-Wno-tsan"
+#define LAB_GCC_CHECKED                                                                                      \
+    LAB_GCC_ALWAYS, LAB_FLAGS_CHECKED, LAB_GCC_HOOKS, "-fsanitize=bounds,alignment,integer-divide-by-zero"
+
+#define LAB_CLANG_ALWAYS LAB_FLAGS_ALWAYS, "-gline-tables-only"
+#define LAB_CLANG_HOOKS                                                                                      \
+    "-fsanitize=thread", "-fno-sanitize-thread-func-entry-exit", "-mllvm",                                   \
+        "-tsan-instrument-read-before-write", "-mllvm", "-tsan-distinguish-volatile"
+#define LAB_CLANG_CHECKED                                                                                    \
+    LAB_CLANG_ALWAYS, LAB_FLAGS_CHECKED, LAB_CLANG_HOOKS,                                                    \
+        "-fsanitize=array-bounds,alignment,integer-divide-by-zero"
+
+static const char *const lab_gcc_checked_flags[] = {LAB_GCC_CHECKED, NULL};
+static const char *const lab_gcc_profile_flags[] = {LAB_GCC_CHECKED, "-D__LAB_PROFILE__",
+                                                    "-fsanitize-coverage=trace-pc", NULL};
+static const char *const lab_gcc_plain_flags[] = {LAB_GCC_ALWAYS, "-O1", NULL};
+
+static const char *const lab_clang_checked_flags[] = {LAB_CLANG_CHECKED, NULL};
+static const char *const lab_clang_profile_flags[] = {LAB_CLANG_CHECKED, "-D__LAB_PROFILE__",
+                                                      "-fsanitize-coverage=bb,trace-pc,no-prune", NULL};
+static const char *const lab_clang_plain_flags[] = {LAB_CLANG_ALWAYS, "-O1", NULL};
+
+/* In place of the plain flags, for a source whose own text says `volatile`: a warp runs in lock step, and a
+ * spinning thread gives way, only where the engine hears of volatile accesses. */
+static const char *const lab_gcc_lockstep_flags[] = {LAB_GCC_ALWAYS, "-O0", LAB_GCC_HOOKS, NULL};
+static const char *const lab_clang_lockstep_flags[] = {LAB_CLANG_ALWAYS, "-O0", LAB_CLANG_HOOKS, NULL};
+
+/* To be left out for gcc 9 and 10, which do not know them. */
+static const char *const lab_gcc_11_only_flags[] = {"--param=tsan-instrument-func-entry-exit=0",
+                                                    "--param=tsan-distinguish-volatile=1", "-Wno-tsan", NULL};
+
+/* For the emulator's own C sources, with either compiler. */
+static const char *const lab_runtime_flags[] = {"-O2", "-fno-omit-frame-pointer", "-fno-strict-aliasing",
+                                                NULL};
+
+#endif
