@@ -1,0 +1,65 @@
+#include "runners/emulator/api/call.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static pthread_mutex_t tables = PTHREAD_MUTEX_INITIALIZER;
+
+cudaError_t lab_call_begin(void)
+{
+    if (lab_on_device())
+        lab_unsupported("calling the runtime API from a kernel (dynamic parallelism)");
+    return (cudaError_t)lab_sticky_error();
+}
+
+cudaError_t lab_call_fail(cudaError_t code, const char *call, const char *format, ...)
+{
+    char detail[320];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    lab_api_failed((int)code, call, detail);
+    return code;
+}
+
+cudaError_t lab_require_flags(const char *call, unsigned flags, unsigned allowed)
+{
+    if (flags & ~allowed)
+        return lab_call_fail(cudaErrorInvalidValue, call, "0x%x is not a flag of this call",
+                             flags & ~allowed);
+    return cudaSuccess;
+}
+
+cudaError_t lab_require_device(const char *call, int device)
+{
+    if (device != 0)
+        return lab_call_fail(cudaErrorInvalidDevice, call, "there is no device %d: the only one is device 0",
+                             device);
+    return cudaSuccess;
+}
+
+void lab_api_lock(void)
+{
+    pthread_mutex_lock(&tables);
+}
+
+void lab_api_unlock(void)
+{
+    pthread_mutex_unlock(&tables);
+}
+
+void *lab_api_grow(void *items, size_t count, size_t item_bytes)
+{
+    bool is_full = (count & (count - 1)) == 0; /* the capacity is the next power of two */
+    if (!is_full)
+        return items;
+    void *grown = realloc(items, (count ? 2 * count : 1) * item_bytes);
+    if (!grown) {
+        fputs("the CUDA emulator ran out of memory\n", stderr);
+        abort();
+    }
+    return grown;
+}

@@ -1,0 +1,38 @@
+/* What every runtime API function shares. A `call` is the name that the learner wrote. */
+#ifndef LAB_EMULATOR_API_CALL_H
+#define LAB_EMULATOR_API_CALL_H
+
+#include "runners/emulator/include/cuda_runtime_api.h"
+#include "runners/emulator/include/lab/abi.h"
+
+#include <stdbool.h>
+
+#define RETURN_IF_FAILED(result)                                                                             \
+    do {                                                                                                     \
+        cudaError_t failure_ = (result);                                                                     \
+        if (failure_)                                                                                        \
+            return failure_;                                                                                 \
+    } while (0)
+
+/* Opens a call: refuses one made from a kernel, and returns the error of a kernel that has faulted. */
+cudaError_t lab_call_begin(void);
+/* Returns `code`, having told the engine what was wrong. */
+cudaError_t lab_call_fail(cudaError_t code, const char *call, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Fails unless `pointer`, which the message calls `what`, is given. */
+#define REQUIRE_POINTER(call, pointer, what)                                                                 \
+    do {                                                                                                     \
+        if (!(pointer))                                                                                      \
+            return lab_call_fail(cudaErrorInvalidValue, call, "%s is a null pointer", what);                 \
+    } while (0)
+
+cudaError_t lab_require_flags(const char *call, unsigned flags, unsigned allowed);
+cudaError_t lab_require_device(const char *call, int device);
+
+/* Guards the API's own tables, since a host program may have several threads. */
+void lab_api_lock(void);
+void lab_api_unlock(void);
+/* Room for one more item at index `count`. Ends the program when memory runs out. */
+void *lab_api_grow(void *items, size_t count, size_t item_bytes);
+
+#endif

@@ -1,0 +1,351 @@
+/* Copies and fills. Each is of a box: slices of rows of bytes. */
+#include "runners/emulator/api/ranges.h"
+#include "runners/emulator/api/streams.h"
+
+#include <stdint.h>
+#include <string.h>
+
+/* One end of a copy: where the box starts, and the bytes from one row or slice to the next. */
+struct layout {
+    char *start;
+    size_t row_bytes, slice_bytes;
+};
+
+static struct layout rows_of(const void *start, size_t pitch)
+{
+    return (struct layout){(char *)start, pitch, 0};
+}
+
+static char *row_of(struct layout layout, size_t y, size_t z)
+{
+    return layout.start + z * layout.slice_bytes + y * layout.row_bytes;
+}
+
+static bool is_empty(struct cudaExtent box)
+{
+    return !box.width || !box.height || !box.depth;
+}
+
+/* From the box's first byte to its last, or SIZE_MAX if that overflows. */
+static size_t span_of(struct layout layout, struct cudaExtent box)
+{
+    size_t rows, slices, span;
+    if (__builtin_mul_overflow(box.height - 1, layout.row_bytes, &rows) ||
+        __builtin_mul_overflow(box.depth - 1, layout.slice_bytes, &slices) ||
+        __builtin_add_overflow(rows, slices, &span) || __builtin_add_overflow(span, box.width, &span))
+        return SIZE_MAX;
+    return span;
+}
+
+static cudaError_t require_pitch(cudaError_t code, const char *call, const char *role, size_t pitch,
+                                 size_t width)
+{
+    if (width > pitch)
+        return lab_call_fail(code, call, "a row is %zu bytes wide, but %s has a pitch of only %zu bytes",
+                             width, role, pitch);
+    return cudaSuccess;
+}
+
+static cudaError_t copy_box(const char *call, struct layout to, struct layout from, struct cudaExtent box,
+                            enum cudaMemcpyKind kind)
+{
+    RETURN_IF_FAILED(lab_require_direction(call, kind));
+    if (is_empty(box))
+        return cudaSuccess;
+    RETURN_IF_FAILED(
+        lab_require_copy(call, to.start, span_of(to, box), from.start, span_of(from, box), kind));
+    for (size_t z = 0; z < box.depth; z++)
+        for (size_t y = 0; y < box.height; y++)
+            lab_copy(row_of(to, y, z), row_of(from, y, z), box.width);
+    return cudaSuccess;
+}
+
+/* Opens a call that waits for the device. */
+static cudaError_t begin_blocking(void)
+{
+    cudaError_t error = lab_call_begin();
+    lab_synchronize();
+    return error;
+}
+
+/* ---- Linear copies ---- */
+
+/* A kernel may hand the host a variable's address, which is then as good as cudaGetSymbolAddress's. */
+static void notice_pointer(const void *copied, size_t bytes, enum cudaMemcpyKind kind)
+{
+    const void *pointer;
+    if (bytes != sizeof pointer || kind == cudaMemcpyHostToDevice ||
+        lab_find_region(copied).kind != LAB_MEMORY_HOST)
+        return;
+    memcpy(&pointer, copied, sizeof pointer);
+    lab_reveal_symbol(pointer);
+}
+
+static cudaError_t copy(const char *call, void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind)
+{
+    RETURN_IF_FAILED(
+        copy_box(call, rows_of(to, bytes), rows_of(from, bytes), make_cudaExtent(bytes, 1, 1), kind));
+    notice_pointer(to, bytes, kind);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind)
+{
+    RETURN_IF_FAILED(begin_blocking());
+    return copy(__func__, to, from, bytes, kind);
+}
+
+cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
+                            cudaStream_t stream)
+{
+    RETURN_IF_FAILED(lab_call_begin_on(__func__, stream));
+    return copy(__func__, to, from, bytes, kind);
+}
+
+static cudaError_t copy_peer(const char *call, void *to, int to_device, const void *from, int from_device,
+                             size_t bytes)
+{
+    RETURN_IF_FAILED(lab_require_device(call, to_device));
+    RETURN_IF_FAILED(lab_require_device(call, from_device));
+    return copy(call, to, from, bytes, cudaMemcpyDeviceToDevice);
+}
+
+cudaError_t cudaMemcpyPeer(void *to, int to_device, const void *from, int from_device, size_t bytes)
+{
+    RETURN_IF_FAILED(begin_blocking());
+    return copy_peer(__func__, to, to_device, from, from_device, bytes);
+}
+
+cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device, size_t bytes,
+                                cudaStream_t stream)
+{
+    RETURN_IF_FAILED(lab_call_begin_on(__func__, stream));
+    return copy_peer(__func__, to, to_device, from, from_device, bytes);
+}
+
+/* ---- Pitched copies ---- */
+
+static cudaError_t copy_rows(const char *call, struct layout to, struct layout from, size_t width,
+                             size_t height, enum cudaMemcpyKind kind)
+{
+    if (height > 1) {
+        RETURN_IF_FAILED(
+            require_pitch(cudaErrorInvalidPitchValue, call, "the destination", to.row_bytes, width));
+        RETURN_IF_FAILED(
+            require_pitch(cudaErrorInvalidPitchValue, call, "the source", from.row_bytes, width));
+    }
+    return copy_box(call, to, from, make_cudaExtent(width, height, 1), kind);
+}
+
+cudaError_t cudaMemcpy2D(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                         size_t height, enum cudaMemcpyKind kind)
+{
+    RETURN_IF_FAILED(begin_blocking());
+    return copy_rows(__func__, rows_of(to, to_pitch), rows_of(from, from_pitch), width, height, kind);
+}
+
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                              size_t height, enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    RETURN_IF_FAILED(lab_call_begin_on(__func__, stream));
+    return copy_rows(__func__, rows_of(to, to_pitch), rows_of(from, from_pitch), width, height, kind);
+}
+
+static struct layout slices_of(struct cudaPitchedPtr pointer, struct cudaPos corner)
+{
+    struct layout layout = {pointer.ptr, pointer.pitch, pointer.pitch * pointer.ysize};
+    if (layout.start)
+        layout.start = row_of(layout, corner.y, corner.z) + corner.x;
+    return layout;
+}
+
+static cudaError_t require_slices(const char *call, const char *role, struct cudaPitchedPtr pointer,
+                                  struct cudaExtent box)
+{
+    if (box.height > 1 || box.depth > 1)
+        RETURN_IF_FAILED(require_pitch(cudaErrorInvalidPitchValue, call, role, pointer.pitch, box.width));
+    if (box.depth > 1 && box.height > pointer.ysize)
+        return lab_call_fail(cudaErrorInvalidPitchValue, call,
+                             "a slice has %zu rows, but %s has a ysize of only %zu", box.height, role,
+                             pointer.ysize);
+    return cudaSuccess;
+}
+
+static cudaError_t copy_slices(const char *call, const struct cudaMemcpy3DParms *job)
+{
+    REQUIRE_POINTER(call, job, "the description of the copy");
+    if (job->srcArray || job->dstArray)
+        return lab_call_fail(cudaErrorInvalidValue, call,
+                             "srcArray or dstArray is set: start from a cudaMemcpy3DParms that is all zeros");
+    RETURN_IF_FAILED(require_slices(call, "the destination", job->dstPtr, job->extent));
+    RETURN_IF_FAILED(require_slices(call, "the source", job->srcPtr, job->extent));
+    return copy_box(call, slices_of(job->dstPtr, job->dstPos), slices_of(job->srcPtr, job->srcPos),
+                    job->extent, job->kind);
+}
+
+cudaError_t cudaMemcpy3D(const struct cudaMemcpy3DParms *job)
+{
+    RETURN_IF_FAILED(begin_blocking());
+    return copy_slices(__func__, job);
+}
+
+cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *job, cudaStream_t stream)
+{
+    RETURN_IF_FAILED(lab_call_begin_on(__func__, stream));
+    return copy_slices(__func__, job);
+}
+
+/* ---- Fills ---- */
+
+static cudaError_t fill_box(const char *call, struct layout to, int byte, struct cudaExtent box,
+                            cudaStream_t stream)
+{
+    RETURN_IF_FAILED(lab_call_begin_on(call, stream));
+    if (is_empty(box))
+        return cudaSuccess;
+    if (box.height > 1 || box.depth > 1)
+        RETURN_IF_FAILED(
+            require_pitch(cudaErrorInvalidValue, call, "the destination", to.row_bytes, box.width));
+    RETURN_IF_FAILED(lab_require_range(call, "the destination", to.start, span_of(to, box), true));
+    for (size_t z = 0; z < box.depth; z++)
+        for (size_t y = 0; y < box.height; y++)
+            lab_fill(row_of(to, y, z), byte, box.width);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemset(void *to, int byte, size_t bytes)
+{
+    return fill_box(__func__, rows_of(to, bytes), byte, make_cudaExtent(bytes, 1, 1), NULL);
+}
+
+cudaError_t cudaMemsetAsync(void *to, int byte, size_t bytes, cudaStream_t stream)
+{
+    return fill_box(__func__, rows_of(to, bytes), byte, make_cudaExtent(bytes, 1, 1), stream);
+}
+
+cudaError_t cudaMemset2D(void *to, size_t pitch, int byte, size_t width, size_t height)
+{
+    return fill_box(__func__, rows_of(to, pitch), byte, make_cudaExtent(width, height, 1), NULL);
+}
+
+cudaError_t cudaMemset2DAsync(void *to, size_t pitch, int byte, size_t width, size_t height,
+                              cudaStream_t stream)
+{
+    return fill_box(__func__, rows_of(to, pitch), byte, make_cudaExtent(width, height, 1), stream);
+}
+
+cudaError_t cudaMemset3D(struct cudaPitchedPtr to, int byte, struct cudaExtent extent)
+{
+    return fill_box(__func__, slices_of(to, make_cudaPos(0, 0, 0)), byte, extent, NULL);
+}
+
+cudaError_t cudaMemset3DAsync(struct cudaPitchedPtr to, int byte, struct cudaExtent extent,
+                              cudaStream_t stream)
+{
+    return fill_box(__func__, slices_of(to, make_cudaPos(0, 0, 0)), byte, extent, stream);
+}
+
+/* ---- Symbols ---- */
+
+static cudaError_t find_symbol(const char *call, const void *symbol, struct lab_region *out)
+{
+    *out = lab_find_region(symbol);
+    if (!out->is_symbol || out->start != symbol)
+        return lab_call_fail(cudaErrorInvalidSymbol, call,
+                             "the symbol is not a __device__, __constant__ or __managed__ variable: pass the "
+                             "variable itself, with no & and no quotes");
+    return cudaSuccess;
+}
+
+/* The address of `bytes` at `offset` in a symbol. `usual` is the call's own direction. */
+static cudaError_t open_symbol(const char *call, const void *symbol, size_t bytes, size_t offset,
+                               enum cudaMemcpyKind kind, enum cudaMemcpyKind usual, char **out)
+{
+    struct lab_region region;
+    RETURN_IF_FAILED(find_symbol(call, symbol, &region));
+    if (offset > region.bytes || bytes > region.bytes - offset)
+        return lab_call_fail(cudaErrorInvalidValue, call,
+                             "the copy needs %zu bytes from offset %zu, but %s has only %zu in all", bytes,
+                             offset, lab_label_of(region).text, region.bytes);
+    if (kind != usual && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault)
+        return lab_call_fail(cudaErrorInvalidMemcpyDirection, call,
+                             "the direction must be %s, cudaMemcpyDeviceToDevice or cudaMemcpyDefault",
+                             usual == cudaMemcpyHostToDevice ? "cudaMemcpyHostToDevice"
+                                                             : "cudaMemcpyDeviceToHost");
+    *out = (char *)region.start + offset;
+    return cudaSuccess;
+}
+
+static cudaError_t copy_to_symbol(const char *call, const void *symbol, const void *from, size_t bytes,
+                                  size_t offset, enum cudaMemcpyKind kind)
+{
+    char *to = NULL;
+    if (!bytes)
+        return cudaSuccess;
+    RETURN_IF_FAILED(open_symbol(call, symbol, bytes, offset, kind, cudaMemcpyHostToDevice, &to));
+    RETURN_IF_FAILED(lab_require_range(call, "the source", from, bytes, kind == cudaMemcpyDeviceToDevice));
+    lab_copy(to, from, bytes);
+    return cudaSuccess;
+}
+
+static cudaError_t copy_from_symbol(const char *call, void *to, const void *symbol, size_t bytes,
+                                    size_t offset, enum cudaMemcpyKind kind)
+{
+    char *from = NULL;
+    if (!bytes)
+        return cudaSuccess;
+    RETURN_IF_FAILED(open_symbol(call, symbol, bytes, offset, kind, cudaMemcpyDeviceToHost, &from));
+    RETURN_IF_FAILED(lab_require_range(call, "the destination", to, bytes, kind == cudaMemcpyDeviceToDevice));
+    lab_copy(to, from, bytes);
+    notice_pointer(to, bytes, kind);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,
+                               enum cudaMemcpyKind kind)
+{
+    RETURN_IF_FAILED(begin_blocking());
+    return copy_to_symbol(__func__, symbol, from, bytes, offset, kind);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes, size_t offset,
+                                    enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    RETURN_IF_FAILED(lab_call_begin_on(__func__, stream));
+    return copy_to_symbol(__func__, symbol, from, bytes, offset, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset,
+                                 enum cudaMemcpyKind kind)
+{
+    RETURN_IF_FAILED(begin_blocking());
+    return copy_from_symbol(__func__, to, symbol, bytes, offset, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t offset,
+                                      enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    RETURN_IF_FAILED(lab_call_begin_on(__func__, stream));
+    return copy_from_symbol(__func__, to, symbol, bytes, offset, kind);
+}
+
+cudaError_t cudaGetSymbolAddress(void **address, const void *symbol)
+{
+    struct lab_region region;
+    RETURN_IF_FAILED(lab_call_begin());
+    REQUIRE_POINTER(__func__, address, "the place for the address");
+    RETURN_IF_FAILED(find_symbol(__func__, symbol, &region));
+    lab_reveal_symbol(symbol);
+    *address = region.start;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol)
+{
+    struct lab_region region;
+    RETURN_IF_FAILED(lab_call_begin());
+    REQUIRE_POINTER(__func__, bytes, "the place for the size");
+    RETURN_IF_FAILED(find_symbol(__func__, symbol, &region));
+    *bytes = region.bytes;
+    return cudaSuccess;
+}

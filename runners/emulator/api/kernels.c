@@ -1,0 +1,175 @@
+/* A kernel's attributes and occupancy. A host compiler knows nothing of its registers or its static shared
+ * memory, so only threads, blocks and dynamic shared memory limit it here. */
+
+#include "runners/emulator/api/device.h"
+#include "runners/emulator/api/streams.h"
+
+struct attributes {
+    const void *kernel;
+    int dynamic_shared_bytes, carveout;
+};
+
+static struct attributes *changed;
+static size_t changed_count;
+
+/* With the lock held. */
+static struct attributes *entry_for(const void *kernel)
+{
+    for (size_t i = 0; i < changed_count; i++)
+        if (changed[i].kernel == kernel)
+            return &changed[i];
+    changed = lab_api_grow(changed, changed_count, sizeof *changed);
+    changed[changed_count] = (struct attributes){kernel, LAB_SHARED_BYTES, cudaSharedmemCarveoutDefault};
+    return &changed[changed_count++];
+}
+
+static struct attributes attributes_of(const void *kernel)
+{
+    lab_api_lock();
+    struct attributes attributes = *entry_for(kernel);
+    lab_api_unlock();
+    return attributes;
+}
+
+static cudaError_t begin_with_kernel(const char *call, const void *kernel)
+{
+    RETURN_IF_FAILED(lab_call_begin());
+    return kernel ? cudaSuccess
+                  : lab_call_fail(cudaErrorInvalidDeviceFunction, call, "the kernel is a null pointer");
+}
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel)
+{
+    REQUIRE_POINTER(__func__, attributes, "the place for the attributes");
+    RETURN_IF_FAILED(begin_with_kernel(__func__, kernel));
+    struct attributes set = attributes_of(kernel);
+    *attributes = (struct cudaFuncAttributes){
+        .maxThreadsPerBlock = LAB_MAX_BLOCK_THREADS,
+        .numRegs =
+            LAB_MULTIPROCESSOR_REGISTERS / LAB_MULTIPROCESSOR_THREADS, /* the most that limit nothing */
+        .ptxVersion = LAB_CAPABILITY_MAJOR * 10 + LAB_CAPABILITY_MINOR,
+        .binaryVersion = LAB_CAPABILITY_MAJOR * 10 + LAB_CAPABILITY_MINOR,
+        .maxDynamicSharedSizeBytes = set.dynamic_shared_bytes,
+        .preferredShmemCarveout = set.carveout,
+    };
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void *kernel, enum cudaFuncAttribute attribute, int value)
+{
+    RETURN_IF_FAILED(begin_with_kernel(__func__, kernel));
+    struct attributes set = attributes_of(kernel);
+    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) {
+        if (value < 0 || value > LAB_SHARED_BYTES_OPT_IN)
+            return lab_call_fail(cudaErrorInvalidValue, __func__,
+                                 "%d bytes of shared memory were asked for, and a block can have %d", value,
+                                 LAB_SHARED_BYTES_OPT_IN);
+        set.dynamic_shared_bytes = value;
+        lab_allow_dynamic_shared(kernel, (size_t)value);
+    } else if (attribute == cudaFuncAttributePreferredSharedMemoryCarveout) {
+        if (value < cudaSharedmemCarveoutDefault || value > cudaSharedmemCarveoutMaxShared)
+            return lab_call_fail(cudaErrorInvalidValue, __func__, "the carveout is a percentage, not %d",
+                                 value);
+        set.carveout = value;
+    } else {
+        return lab_call_fail(cudaErrorInvalidValue, __func__,
+                             "%d is not an attribute that the emulator knows", (int)attribute);
+    }
+    lab_api_lock();
+    *entry_for(kernel) = set;
+    lab_api_unlock();
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void *kernel, enum cudaFuncCache config)
+{
+    RETURN_IF_FAILED(begin_with_kernel(__func__, kernel));
+    if ((unsigned)config > cudaFuncCachePreferEqual)
+        return lab_call_fail(cudaErrorInvalidValue, __func__, "%d is not a cudaFuncCache", (int)config);
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void *kernel, enum cudaSharedMemConfig config)
+{
+    RETURN_IF_FAILED(begin_with_kernel(__func__, kernel));
+    if ((unsigned)config > cudaSharedMemBankSizeEightByte)
+        return lab_call_fail(cudaErrorInvalidValue, __func__, "%d is not a cudaSharedMemConfig", (int)config);
+    return cudaSuccess;
+}
+
+/* ---- Occupancy ---- */
+
+static int smaller(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static int resident_blocks(const void *kernel, int block_size, size_t shared_bytes)
+{
+    enum { SHARED_GRANULE = 256 };
+    if (block_size > LAB_MAX_BLOCK_THREADS ||
+        shared_bytes > (size_t)attributes_of(kernel).dynamic_shared_bytes)
+        return 0;
+    int warps = (block_size + LAB_WARP_THREADS - 1) / LAB_WARP_THREADS;
+    int blocks = smaller(LAB_MULTIPROCESSOR_BLOCKS, LAB_MULTIPROCESSOR_THREADS / LAB_WARP_THREADS / warps);
+    int granules = ((int)shared_bytes + SHARED_GRANULE - 1) / SHARED_GRANULE;
+    return granules ? smaller(blocks, LAB_SHARED_BYTES_OPT_IN / SHARED_GRANULE / granules) : blocks;
+}
+
+static cudaError_t occupancy(const char *call, int *blocks, const void *kernel, int block_size,
+                             size_t shared_bytes)
+{
+    RETURN_IF_FAILED(begin_with_kernel(call, kernel));
+    REQUIRE_POINTER(call, blocks, "the place for the answer");
+    if (block_size <= 0)
+        return lab_call_fail(cudaErrorInvalidValue, call, "a block cannot have %d threads", block_size);
+    *blocks = resident_blocks(kernel, block_size, shared_bytes);
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *kernel, int block_size,
+                                                          size_t shared_bytes)
+{
+    return occupancy(__func__, blocks, kernel, block_size, shared_bytes);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *kernel,
+                                                                   int block_size, size_t shared_bytes,
+                                                                   unsigned flags)
+{
+    RETURN_IF_FAILED(lab_require_flags(__func__, flags, cudaOccupancyDisableCachingOverride));
+    return occupancy(__func__, blocks, kernel, block_size, shared_bytes);
+}
+
+/* The largest block among those that keep the most threads resident. */
+cudaError_t lab_best_block_size(int *grid_size, int *block_size, const void *kernel, size_t shared_bytes,
+                                int limit)
+{
+    const char *call = "cudaOccupancyMaxPotentialBlockSize";
+    RETURN_IF_FAILED(begin_with_kernel(call, kernel));
+    REQUIRE_POINTER(call, grid_size, "the place for the grid size");
+    REQUIRE_POINTER(call, block_size, "the place for the block size");
+    int best_size = 0, best_blocks = 0;
+    int size = limit > 0 ? smaller(limit, LAB_MAX_BLOCK_THREADS) : LAB_MAX_BLOCK_THREADS;
+    for (; size > 0; size = (size - 1) / LAB_WARP_THREADS * LAB_WARP_THREADS) {
+        int blocks = resident_blocks(kernel, size, shared_bytes);
+        if (blocks * size > best_blocks * best_size) {
+            best_size = size;
+            best_blocks = blocks;
+        }
+    }
+    *grid_size = best_blocks * LAB_MULTIPROCESSORS;
+    *block_size = best_size;
+    return cudaSuccess;
+}
+
+/* ---- cudaLaunchKernel ---- */
+
+cudaError_t lab_begin_launch_call(cudaStream_t stream, int lacks_arguments)
+{
+    RETURN_IF_FAILED(lab_call_begin_on("cudaLaunchKernel", stream));
+    if (lacks_arguments)
+        return lab_call_fail(cudaErrorInvalidValue, "cudaLaunchKernel",
+                             "the array of arguments is a null pointer");
+    return cudaSuccess;
+}

@@ -1,0 +1,9 @@
+/* CUDA's keywords, so that a header which uses them can be shared with .c and .cpp files. */
+#ifndef LAB_EMULATOR_HOST_DEFINES_H
+#define LAB_EMULATOR_HOST_DEFINES_H
+
+#include "vector_types.h"
+
+#include "lab/rewrite.h"
+
+#endif

@@ -1,0 +1,54 @@
+/* Loads and stores with cache hints, which are plain ones here, and the intrinsics that steer a thread. */
+#ifndef LAB_EMULATOR_MEMORY_INTRINSICS_H
+#define LAB_EMULATOR_MEMORY_INTRINSICS_H
+
+#include "lab/abi.h"
+#include "lab/bits.h"
+
+template <class T> struct lab_same {
+    typedef T type;
+};
+
+#define LAB_LOAD(name)                                                                                       \
+    template <class T> LAB_INTRINSIC T name(const T *address)                                                \
+    {                                                                                                        \
+        lab_access(address, sizeof(T), 0, LAB_SITE);                                                         \
+        return *address;                                                                                     \
+    }
+
+#define LAB_STORE(name)                                                                                      \
+    template <class T> LAB_INTRINSIC void name(T *address, typename lab_same<T>::type value)                 \
+    {                                                                                                        \
+        lab_access(address, sizeof(T), 1, LAB_SITE);                                                         \
+        *address = value;                                                                                    \
+    }
+
+LAB_LOAD(__ldg)
+LAB_LOAD(__ldca)
+LAB_LOAD(__ldcg)
+LAB_LOAD(__ldcs)
+LAB_LOAD(__ldlu)
+LAB_LOAD(__ldcv)
+LAB_STORE(__stwb)
+LAB_STORE(__stcg)
+LAB_STORE(__stcs)
+LAB_STORE(__stwt)
+
+LAB_INTRINSIC void __nanosleep(unsigned)
+{
+    lab_yield();
+}
+LAB_INTRINSIC void __trap()
+{
+    lab_trap(LAB_SITE);
+}
+LAB_INTRINSIC void __brkpt()
+{
+    lab_trap(LAB_SITE);
+}
+
+#ifndef __clang__
+#define __builtin_assume(condition) ((void)0)
+#endif
+
+#endif
