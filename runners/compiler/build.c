@@ -1,0 +1,173 @@
+#include "runners/compiler/build.h"
+
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static enum status run_and_show(const struct build *build, const struct strings *argv)
+{
+    struct text output = {.arena = build->arena};
+    enum status status = tool_run(argv, &output);
+    print_to_stderr(&output);
+    return status;
+}
+
+static const char *object_of(const struct build *build, size_t input)
+{
+    const char *path = build->options->inputs.items[input].path;
+    if (build->options->inputs.items[input].language == LANGUAGE_NONE)
+        return path;
+    if (build->options->goal == GOAL_OBJECTS)
+        return options_output(build->arena, build->options, path);
+    return str_format(build->arena, "%s/%zu-%s.o", build->cache.work, input, path_name(path));
+}
+
+/* Runs the command, and sends what it writes to `path`, or to stdout if that is NULL. */
+static enum status inspect(const struct build *build, size_t input, struct strings argv, const char *flag,
+                           const char *path)
+{
+    const char *temporary = str_format(build->arena, "%s/%zu.inspected", build->cache.work, input);
+    strings_add_each(build->arena, &argv, flag, path ? path : temporary, NULL);
+    enum status status = run_and_show(build, &argv);
+    if (status != STATUS_BUILT || path)
+        return status;
+    struct text text = {.arena = build->arena};
+    struct error err;
+    if (file_read(temporary, SIZE_MAX, &text, &err) && (fd_write_all(STDOUT_FILENO, text.data, text.length) ||
+                                                        error_from_errno(&err, "write", "the output")))
+        return STATUS_BUILT;
+    return fail_with(&err);
+}
+
+static enum status list_dependencies(const struct build *build, size_t input)
+{
+    struct arena *arena = build->arena;
+    const struct options *options = build->options;
+    const struct input *source = &options->inputs.items[input];
+    struct options naming = *options;
+    if (options->goal == GOAL_DEPENDENCIES)
+        naming.output = NULL;
+    const char *target = options_output(arena, &naming, source->path), *file = options->dependency_file;
+    if (!file && options->goal == GOAL_DEPENDENCIES)
+        file = options->output;
+    else if (!file)
+        file = str_format(arena, "%.*s.d", (int)(strlen(target) - strlen(path_extension(target))), target);
+    struct strings argv = command_for_inspection(build, source);
+    strings_add_each(arena, &argv, "-w", options->dependency_flag, options->dependency_target ? "-MT" : "-MQ",
+                     options->dependency_target ? options->dependency_target : target,
+                     options->phony_targets ? "-MP" : NULL, NULL);
+    return inspect(build, input, argv, "-MF", file);
+}
+
+static enum status inspect_sources(const struct build *build)
+{
+    const struct options *options = build->options;
+    enum status status = STATUS_BUILT;
+    for (size_t i = 0; i < options->inputs.count && status == STATUS_BUILT; i++) {
+        if (options->inputs.items[i].language == LANGUAGE_NONE)
+            continue;
+        struct strings argv = command_for_inspection(build, &options->inputs.items[i]);
+        strings_add(build->arena, &argv, "-E");
+        status = options->goal == GOAL_DEPENDENCIES ? list_dependencies(build, i)
+                                                    : inspect(build, i, argv, "-o", options->output);
+    }
+    return status;
+}
+
+static enum status compile_input(const void *context, size_t input)
+{
+    const struct build *build = context;
+    enum status status = compile_source(build, input, object_of(build, input));
+    return status == STATUS_BUILT && build->options->dependency_flag ? list_dependencies(build, input)
+                                                                     : status;
+}
+
+static void add_objects(const struct build *build, struct strings *argv)
+{
+    /* Of an inline function that several sources share, the linker keeps the first copy, and only a CUDA
+     * source's copy is watched. */
+    for (int is_cuda = 1; is_cuda >= 0; is_cuda--)
+        for (size_t i = 0; i < build->options->inputs.count; i++)
+            if ((build->options->inputs.items[i].language == LANGUAGE_CUDA) == is_cuda)
+                strings_add(build->arena, argv, object_of(build, i));
+}
+
+static enum status link_program(const struct build *build, const struct runtime *runtime, const char *program)
+{
+    struct arena *arena = build->arena;
+    struct strings argv = {0};
+    struct error err;
+    strings_add_each(arena, &argv, build->host.path, "-o", program, NULL);
+    /* The user's linker flags were written for the usual linker. */
+    if (build->host.linker && build->options->linker_flags.count == 0)
+        strings_add(arena, &argv, build->host.linker);
+    add_objects(build, &argv);
+    if (!runtime_add_objects(runtime, &argv, &err))
+        return fail_with(&err);
+    command_add_link_flags(build, &argv);
+    enum status status = run_and_show(build, &argv);
+#ifdef __APPLE__
+    /* A Mach-O program holds no line table: this gathers it from the objects, into PROGRAM.dSYM. */
+    struct strings gather = {0};
+    struct text warnings = {.arena = arena};
+    strings_add_each(arena, &gather, "dsymutil", program, NULL);
+    if (status == STATUS_BUILT && tool_run(&gather, &warnings) != STATUS_BUILT) {
+        text_add(&warnings, "lab-cc: warning: dsymutil failed, so findings will have no line numbers\n");
+        print_to_stderr(&warnings);
+    }
+#endif
+    return status;
+}
+
+static enum status write_archive(const struct build *build, const char *archive)
+{
+    struct strings argv = {0};
+    if (!file_is_folder(archive))
+        unlink(archive);
+    strings_add_each(build->arena, &argv, "ar", "rcs", archive, NULL);
+    add_objects(build, &argv);
+    return run_and_show(build, &argv);
+}
+
+static enum status write_relocatable(const struct build *build, const char *object)
+{
+    struct strings argv = {0};
+    strings_add_each(build->arena, &argv, build->host.path, "-r", "-nostdlib", "-o", object, NULL);
+    add_objects(build, &argv);
+    return run_and_show(build, &argv);
+}
+
+/* Device code is host code here, so the final link does this step's work. */
+static enum status write_device_link(const struct build *build, const char *object)
+{
+    struct strings argv = {0};
+    strings_add_each(build->arena, &argv, build->host.path, "-c", "-x", "c", "/dev/null", "-o", object, NULL);
+    return run_and_show(build, &argv);
+}
+
+enum status build_run(struct build *build)
+{
+    const struct options *options = build->options;
+    if (options->goal == GOAL_PREPROCESS || options->goal == GOAL_DEPENDENCIES)
+        return inspect_sources(build);
+    struct tasks tasks = {0};
+    for (size_t i = 0; i < options->inputs.count; i++)
+        if (options->inputs.items[i].language != LANGUAGE_NONE)
+            *LIST_ADD(build->arena, &tasks) = (struct task){compile_input, build, i};
+    struct runtime runtime = {0};
+    bool links_program = options->goal == GOAL_PROGRAM && !options->is_relocatable;
+    if (links_program)
+        runtime_plan(build, &runtime, &tasks);
+    enum status status = tasks_run(build->arena, &tasks);
+    if (status != STATUS_BUILT || options->goal == GOAL_OBJECTS)
+        return status;
+    const char *output = options_output(build->arena, options, NULL);
+    if (links_program)
+        return link_program(build, &runtime, output);
+    if (options->goal == GOAL_ARCHIVE)
+        return write_archive(build, output);
+    return options->goal == GOAL_DEVICE_LINK ? write_device_link(build, output)
+                                             : write_relocatable(build, output);
+}

@@ -1,0 +1,71 @@
+/* One command of lab-cc for the emulator, and its steps. */
+#ifndef LAB_COMPILER_BUILD_H
+#define LAB_COMPILER_BUILD_H
+
+#include "runners/compiler/host.h"
+#include "runners/compiler/options.h"
+#include "runners/compiler/tasks.h"
+
+struct build {
+    struct arena *arena;
+    const struct options *options;
+    struct cache cache;
+    struct host host;
+    enum mode mode;
+    const char *root;    /* holds runners/emulator */
+    const char *headers; /* the emulator's */
+};
+
+enum status build_run(struct build *build);
+
+/* ---- command.c: from nvcc's options to the host compiler's ---- */
+
+/* The compiler with the flags that change what the headers mean, which a precompiled header is built with. */
+struct strings command_start(const struct build *build, enum language language, enum mode mode);
+void command_add_search_paths(const struct build *build, struct strings *argv);
+void command_add_warnings(const struct build *build, struct strings *argv);
+void command_add_link_flags(const struct build *build, struct strings *argv);
+/* The program's own macros as directives. They follow the prelude, which a -DN=100 could break. */
+void command_define_macros(const struct build *build, struct text *out);
+/* For -E and -M: the source as the user knows it, with no markers and no prelude of ours. */
+struct strings command_for_inspection(const struct build *build, const struct input *source);
+
+/* ---- compile.c ---- */
+
+enum status compile_source(const struct build *build, size_t input, const char *object);
+
+/* ---- prelude.c: the headers that a source starts with, precompiled ---- */
+
+struct prelude {
+    const char *header; /* NULL if there is nothing to precompile */
+    const char *name;
+    bool is_wanted; /* whether precompiling pays by now */
+};
+
+struct prelude prelude_choose(const struct build *build, const struct input *source,
+                              const struct strings *command);
+/* gcc finds the result beside the header, when it preprocesses. */
+void prelude_precompile_for_gcc(const struct build *build, const struct prelude *prelude,
+                                const struct strings *command);
+/* Clang needs the prelude's preprocessed text cut out of the source. Returns the file that stands for it, or
+ * NULL. */
+const char *prelude_precompile_for_clang(const struct build *build, const char *text, size_t length,
+                                         const struct strings *command);
+
+/* ---- runtime.c: the emulator's own objects ---- */
+
+struct runtime {
+    const struct build *build;
+    struct strings command, sources, names;
+};
+
+/* Adds a task for each object that the cache lacks. */
+void runtime_plan(const struct build *build, struct runtime *runtime, struct tasks *tasks);
+bool runtime_add_objects(const struct runtime *runtime, struct strings *argv, struct error *err);
+
+/* ---- digest.c ---- */
+
+/* Adds the content of a file of the emulator, and of every file of ours that it includes. */
+void digest_add_source(const struct build *build, const char *path, struct hash *hash);
+
+#endif

@@ -1,0 +1,237 @@
+/* One source to one object: preprocess, rewrite, compile. */
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "runners/compiler/build.h"
+#include "runners/compiler/diagnostics.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* The compute capability that the emulated device reports. */
+#define DEVICE_ARCHITECTURE "700"
+
+enum { FINDINGS_PER_SOURCE = 1000 };
+
+struct compilation {
+    const struct build *build;
+    const struct input *source;
+    const char *stem; /* of its temporary files */
+    enum mode mode;
+    struct strings command;
+    struct prelude prelude;
+    const char *clang_prelude;
+    struct text preprocessor_messages;
+    struct report report;
+};
+
+static bool read_source(const char *name, struct text *content)
+{
+    struct stat status;
+    struct error err;
+    return stat(name, &status) == 0 && S_ISREG(status.st_mode) && file_read(name, INT_MAX, content, &err);
+}
+
+static const char *temporary(const struct compilation *job, const char *suffix)
+{
+    return str_format(job->build->arena, "%s%s", job->stem, suffix);
+}
+
+/* What stands between the prelude and the source. */
+static bool write_settings(const struct compilation *job, const char *path, bool for_device,
+                           struct error *err)
+{
+    struct text text = {.arena = job->build->arena};
+    text_add(&text, "\n");
+    if (job->source->language == LANGUAGE_CUDA)
+        markers_define(&text);
+    if (for_device)
+        text_add(&text, "#define __CUDA_ARCH__ " DEVICE_ARCHITECTURE "\n");
+    command_define_macros(job->build, &text);
+    return file_write(path, text.data, text.length, 0600, err);
+}
+
+static struct strings preprocessor_command(const struct compilation *job, const char *settings,
+                                           const char *output)
+{
+    const struct build *build = job->build;
+    struct arena *arena = build->arena;
+    struct strings argv = {0};
+    strings_add_all(arena, &argv, &job->command);
+    command_add_search_paths(build, &argv);
+    if (job->prelude.header)
+        strings_add_each(arena, &argv, "-include", job->prelude.header, NULL);
+    if (!build->host.is_clang)
+        strings_add(arena, &argv, "-fpch-preprocess");
+    strings_add_each(arena, &argv, "-include", settings, NULL);
+    for (size_t i = 0; i < build->options->forced_includes.count; i++)
+        strings_add_each(arena, &argv, "-include", build->options->forced_includes.items[i], NULL);
+    strings_add_each(arena, &argv, "-E", "-x", job->source->language == LANGUAGE_C ? "c" : "c++",
+                     job->source->path, "-o", output, NULL);
+    return argv;
+}
+
+/* Where the text after the prelude starts, if clang can have the prelude precompiled; else the start. */
+static const char *cut_prelude(struct compilation *job, const struct text *text)
+{
+    const char *start = strstr(text->data, ".h\" 1\n"), *end = strstr(text->data, "-settings.h\" 1\n");
+    if (!job->build->host.is_clang || !job->prelude.is_wanted || !start || !end)
+        return text->data;
+    /* What precedes the first header names the source, and would make every prelude differ. */
+    start = strchr(start, '\n') + 1;
+    while (end > start && end[-1] != '\n')
+        end--;
+    const char *last_line = end - 1;
+    while (last_line > start && last_line[-1] != '\n')
+        last_line--;
+    job->clang_prelude =
+        last_line > start
+            ? prelude_precompile_for_clang(job->build, start, (size_t)(last_line - start), &job->command)
+            : NULL;
+    return job->clang_prelude ? end : text->data;
+}
+
+static enum status preprocess(struct compilation *job, bool for_device, struct unit *unit)
+{
+    struct arena *arena = job->build->arena;
+    const char *settings = temporary(job, "-settings.h"), *output = temporary(job, ".preprocessed");
+    struct text text = {.arena = arena};
+    struct error err;
+    if (!write_settings(job, settings, for_device, &err))
+        return fail_with(&err);
+    struct strings argv = preprocessor_command(job, settings, output);
+    text_truncate(&job->preprocessor_messages, 0);
+    enum status status = tool_run(&argv, &job->preprocessor_messages);
+    if (status != STATUS_BUILT)
+        return status;
+    if (!file_read(output, INT_MAX, &text, &err))
+        return fail_with(&err);
+    const char *start = cut_prelude(job, &text);
+    *unit = unit_read(arena, job->source->path, start, text.length - (size_t)(start - text.data));
+    report_toolkit_headers(&job->report, unit);
+    if (job->report.has_error)
+        return STATUS_NOT_BUILT;
+    unit_restore_columns(unit, read_source);
+    return STATUS_BUILT;
+}
+
+static enum status read_unit(struct compilation *job, struct unit *unit)
+{
+    job->command = command_start(job->build, job->source->language, job->mode);
+    job->prelude = prelude_choose(job->build, job->source, &job->command);
+    if (job->prelude.is_wanted && !job->build->host.is_clang)
+        prelude_precompile_for_gcc(job->build, &job->prelude, &job->command);
+    enum status status = preprocess(job, false, unit);
+    if (status != STATUS_BUILT || job->source->language != LANGUAGE_CUDA || !unit->names_cuda_arch)
+        return status;
+    struct unit host = *unit, device;
+    if ((status = preprocess(job, true, &device)) == STATUS_BUILT)
+        *unit = passes_merge(&device, &host);
+    return status;
+}
+
+static bool says_volatile(const struct unit *unit)
+{
+    for (const struct token *token = unit->tokens.items + 1; token->kind != TOKEN_END; token++)
+        if (!token->file->is_system && token_is_any(token, "volatile __volatile__"))
+            return true;
+    return false;
+}
+
+static bool includes_rewrite_header(const struct unit *unit)
+{
+    for (const struct source_file *file = unit->files; file; file = file->next)
+        if (file->is_system && str_ends_with(file->name, "/lab/rewrite.h"))
+            return true;
+    return false;
+}
+
+static enum status compile_unit(struct compilation *job, const struct unit *unit, const char *object,
+                                struct text *output)
+{
+    struct arena *arena = job->build->arena;
+    bool is_c = job->source->language == LANGUAGE_C;
+    const char *path = temporary(job, is_c ? ".i" : ".ii");
+    struct text text = {.arena = arena};
+    struct error err;
+    unit_write(unit, &text);
+    if (!file_write(path, text.data, text.length, 0600, &err))
+        return fail_with(&err);
+    struct strings argv = {0};
+    strings_add_all(arena, &argv, &job->command);
+    command_add_warnings(job->build, &argv);
+    if (job->clang_prelude)
+        strings_add_each(arena, &argv, "-Xclang", "-fno-validate-pch", "-Xclang", "-include-pch", "-Xclang",
+                         job->clang_prelude, NULL);
+    strings_add_each(arena, &argv, "-pipe", "-c", "-x", is_c ? "cpp-output" : "c++-cpp-output", path, "-o",
+                     object, NULL);
+    return tool_run(&argv, output);
+}
+
+static enum status translate(struct compilation *job, const char *object)
+{
+    struct unit unit;
+    enum status status = read_unit(job, &unit);
+    bool is_cuda = job->source->language == LANGUAGE_CUDA;
+    if (status == STATUS_BUILT && is_cuda && job->mode == MODE_PLAIN && !job->build->options->is_unwatched &&
+        says_volatile(&unit)) {
+        job->mode = MODE_LOCKSTEP;
+        status = read_unit(job, &unit);
+    }
+    struct problems problems = {0};
+    if (!job->report.has_error)
+        report_compiler_output(&job->report, text_string(&job->preprocessor_messages), &problems);
+    if (status != STATUS_BUILT)
+        return status;
+    if (is_cuda)
+        problems = rewrite_cuda(&unit, job->mode <= MODE_PROFILE && job->build->host.can_watch);
+    else if (job->source->language == LANGUAGE_CXX && includes_rewrite_header(&unit))
+        rewrite_host_only(&unit);
+    for (size_t i = 0; i < problems.count; i++)
+        if (!problems.items[i].suspect)
+            report_problem(&job->report, &problems.items[i]);
+    if (job->report.has_error)
+        return STATUS_NOT_BUILT;
+    struct text output = {.arena = job->build->arena};
+    status = compile_unit(job, &unit, object, &output);
+    report_compiler_output(&job->report, text_string(&output), &problems);
+    return status == STATUS_BUILT && job->report.has_error ? STATUS_NOT_BUILT : status;
+}
+
+static int report_fd(void)
+{
+    const char *setting = getenv("LAB_REPORT_FD");
+    int64_t fd;
+    return setting && str_to_int(setting, &fd) && fd >= 0 && fd <= INT_MAX ? (int)fd : -1;
+}
+
+enum status compile_source(const struct build *build, size_t input, const char *object)
+{
+    struct arena *arena = build->arena;
+    const struct options *options = build->options;
+    const struct input *source = &options->inputs.items[input];
+    int fd = report_fd();
+    struct compilation job = {
+        .build = build,
+        .source = source,
+        .stem = str_format(arena, "%s/%zu", build->cache.work, input),
+        .mode = source->language == LANGUAGE_CUDA && !options->is_unwatched ? build->mode : MODE_PLAIN,
+        .preprocessor_messages = {.arena = arena},
+        .report = {.arena = arena,
+                   .headers = build->headers,
+                   .read = fd < 0 ? read_source : NULL,
+                   .hides_warnings = options->is_quiet || strings_contain(&options->host_flags, "-w"),
+                   .next_id = (int64_t)input * FINDINGS_PER_SOURCE,
+                   .text = {.arena = arena},
+                   .records = {.arena = arena}}};
+    enum status status = translate(&job, object);
+    print_to_stderr(&job.report.text);
+    if (fd >= 0)
+        fd_write_all(fd, job.report.records.data, job.report.records.length);
+    /* Make must not take the object of a refused source for a good one. */
+    struct stat found;
+    if (status != STATUS_BUILT && lstat(object, &found) == 0 && S_ISREG(found.st_mode))
+        folder_remove(object);
+    return status;
+}

@@ -1,0 +1,297 @@
+#include "runners/compiler/diagnostics.h"
+
+#include "lab/base/path.h"
+#include "lab/base/record.h"
+#include "runners/compiler/unsupported.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define GPU_ADVICE "Use a GPU runner for this program."
+
+enum { NOTES_MAX = 8, QUOTED_BYTES_MAX = 400 };
+
+enum level { LEVEL_OTHER, LEVEL_CONTEXT, LEVEL_NOTE, LEVEL_WARNING, LEVEL_ERROR };
+
+struct message {
+    enum level level;
+    const char *file; /* NULL if it has no place */
+    int line, column;
+    const char *text;
+};
+
+struct messages {
+    struct message *items;
+    size_t count, capacity;
+};
+
+/* ---- Writing ---- */
+
+static void quote_line(struct report *report, const struct message *message)
+{
+    struct text content = {.arena = report->arena};
+    if (!report->read || !report->read(message->file, &content))
+        return;
+    const char *line = lexer_start(text_string(&content), content.length).cursor;
+    for (int number = 1; line && number < message->line; number++)
+        if ((line = strchr(line, '\n')))
+            line++;
+    size_t length = line ? strcspn(line, "\r\n") : 0;
+    if (length == 0 || length > QUOTED_BYTES_MAX)
+        return;
+    text_addf(&report->text, "%5d | %.*s\n", message->line, (int)length, line);
+    if (message->column <= 0 || (size_t)message->column > length + 1)
+        return;
+    text_add(&report->text, "      | ");
+    for (int i = 0; i + 1 < message->column; i++)
+        if ((line[i] & 0xc0) != 0x80)
+            text_add_char(&report->text, line[i] == '\t' ? '\t' : ' ');
+    text_add(&report->text, "^\n");
+}
+
+static void write_message(struct report *report, const struct message *message)
+{
+    static const char *const levels[] = {"", "note: ", "note: ", "warning: ", "error: "};
+    report->has_error |= message->level == LEVEL_ERROR;
+    if (message->file && message->column)
+        text_addf(&report->text, "%s:%d:%d: ", message->file, message->line, message->column);
+    else if (message->file)
+        text_addf(&report->text, "%s:%d: ", message->file, message->line);
+    text_addf(&report->text, "%s%s\n", levels[message->level], message->text);
+    if (message->file && message->level >= LEVEL_WARNING)
+        quote_line(report, message);
+}
+
+static void write_finding(struct report *report, const struct message *message)
+{
+    struct text *out = &report->records;
+    record_begin(out, "finding");
+    record_add_int(out, "id", ++report->next_id);
+    record_add(out, "kind", "unsupported");
+    record_add(out, "severity", "error");
+    record_add(out, "message", message->text);
+    record_add_int(out, "count", 1);
+    record_add(out, "file", message->file);
+    record_add_int(out, "line", message->line);
+    if (message->column)
+        record_add_int(out, "column", message->column);
+    record_add(out, "cure", GPU_ADVICE);
+    record_end(out);
+}
+
+void report_problem(struct report *report, const struct problem *problem)
+{
+    struct message message = {LEVEL_ERROR, problem->file, problem->line, problem->column, problem->message};
+    if (problem->is_unsupported) {
+        if (strings_contain(&report->features, problem->message))
+            return;
+        strings_add(report->arena, &report->features, problem->message);
+        message.text = str_format(report->arena, "the CPU emulator does not support %s", problem->message);
+        write_finding(report, &message);
+        message.text = str_format(report->arena, "%s. " GPU_ADVICE, message.text);
+    }
+    write_message(report, &message);
+}
+
+void report_toolkit_headers(struct report *report, const struct unit *unit)
+{
+    for (const struct source_file *file = unit->files; file; file = file->next) {
+        if (!file->is_system || !file->includer || file->includer->is_system ||
+            path_below(report->headers, file->name))
+            continue;
+        const char *feature = feature_of_header(report->arena, file->name);
+        if (feature)
+            report_problem(report, &(struct problem){.file = file->includer->name,
+                                                     .line = file->include_line,
+                                                     .column = 1,
+                                                     .message = feature,
+                                                     .is_unsupported = true});
+    }
+}
+
+/* ---- Reading ---- */
+
+/* FILE:LINE: or FILE:LINE:COLUMN: and a space. Returns what follows. */
+static const char *parse_place(struct arena *arena, const char *line, struct message *message)
+{
+    for (const char *colon = line; (colon = strchr(colon, ':')); colon++) {
+        char *end;
+        if (colon[1] < '0' || colon[1] > '9')
+            continue;
+        long number = strtol(colon + 1, &end, 10), column = 0;
+        if (end[0] == ':' && end[1] >= '0' && end[1] <= '9')
+            column = strtol(end + 1, &end, 10);
+        if (end[0] != ':' || end[1] != ' ')
+            continue;
+        *message = (struct message){.file = str_slice(arena, line, (size_t)(colon - line)),
+                                    .line = (int)number,
+                                    .column = (int)column};
+        return end + 2;
+    }
+    return NULL;
+}
+
+static struct message parse_message(struct arena *arena, const char *line)
+{
+    static const struct {
+        const char *label;
+        enum level level;
+    } labels[] = {
+        {"error: ", LEVEL_ERROR},     {"fatal error: ", LEVEL_ERROR}, {"sorry, unimplemented: ", LEVEL_ERROR},
+        {"warning: ", LEVEL_WARNING}, {"note: ", LEVEL_NOTE},         {"  ", LEVEL_CONTEXT}};
+    struct message message = {0};
+    const char *rest = parse_place(arena, line, &message);
+    for (size_t i = 0; rest && i < COUNT_OF(labels); i++)
+        if (str_starts_with(rest, labels[i].label)) {
+            message.level = labels[i].level;
+            message.text = str_trim(arena, rest + strlen(labels[i].label));
+            return message;
+        }
+    return (struct message){.text = line};
+}
+
+/* These lines would name the lambda that a kernel's body has become, or a temporary file. */
+static bool is_noise(const char *line)
+{
+    return str_starts_with(line, "In file included from ") || str_starts_with(line, "   ") ||
+           ((strstr(line, ": In ") || strstr(line, ": At ") || str_starts_with(line, "In ")) &&
+            strchr(":,", line[strlen(line) - 1])) ||
+           str_starts_with(line, "compilation terminated") || str_ends_with(line, " generated.") ||
+           strstr(line, "unrecognized command-line option '-Wno-");
+}
+
+static bool is_ours(const struct report *report, const struct message *message)
+{
+    return message->file && path_below(report->headers, message->file);
+}
+
+static bool is_in_library(const struct report *report, const struct message *message)
+{
+    return is_ours(report, message) || (message->file && (strstr(message->file, "/include/c++/") ||
+                                                          str_starts_with(message->file, "/usr/include/") ||
+                                                          strstr(message->file, ".sdk/")));
+}
+
+/* The feature that an error about a missing header or an undeclared name comes down to, or NULL. */
+static const char *missing_feature(struct arena *arena, const char *text)
+{
+    if (strstr(text, ": No such file or directory"))
+        return feature_of_header(arena, str_slice(arena, text, strcspn(text, ":")));
+    bool is_missing_file = strstr(text, "' file not found");
+    static const char *const phrases[] = {"not declared",      "undeclared",        "does not name a",
+                                          "not been declared", "unknown type name", "no template named",
+                                          "no member named",   "no type named",     "is not a member of",
+                                          "not a namespace",   "must be available"};
+    bool is_undeclared = false;
+    for (size_t i = 0; i < COUNT_OF(phrases); i++)
+        is_undeclared |= strstr(text, phrases[i]) != NULL;
+    const char *quote = strchr(text, '\'');
+    if (!quote || !(is_missing_file || is_undeclared))
+        return NULL;
+    const char *name = str_slice(arena, quote + 1, strcspn(quote + 1, "'"));
+    return is_missing_file ? feature_of_header(arena, name) : feature_of_name(name);
+}
+
+static const char *in_learners_terms(struct arena *arena, const char *text)
+{
+    if (strstr(text, "lab_configure"))
+        return "a launch takes <<<grid, block>>>, each a dim3 or an integer, and then may take the bytes of "
+               "shared "
+               "memory and a stream";
+    const char *suggestion = strstr(text, "; did you mean 'lab_");
+    if (suggestion)
+        text = str_slice(arena, text, (size_t)(suggestion - text));
+    text = str_replace(arena, text, "static assertion failed: the size of the __shared__",
+                       "the size of the __shared__");
+    return str_replace(arena, text, "lab_type_of_", "type of ");
+}
+
+static void confirm_suspect(struct report *report, const struct message *warning,
+                            const struct problems *suspects)
+{
+    for (size_t i = 0; i < suspects->count; i++) {
+        struct problem *suspect = &suspects->items[i];
+        if (suspect->suspect && suspect->line == warning->line && str_equal(suspect->file, warning->file) &&
+            strstr(warning->text, str_format(report->arena, SUSPECT_TAG "%s:", suspect->suspect))) {
+            report_problem(report, suspect);
+            suspect->suspect = NULL;
+        }
+    }
+}
+
+static void write_notes(struct report *report, const struct message *group, size_t count,
+                        const struct message *main)
+{
+    for (size_t i = 0, written = 0; i < count && written < NOTES_MAX; i++) {
+        struct message note = group[i];
+        if (note.level > LEVEL_NOTE || strstr(note.text, "lab_") ||
+            (note.line == main->line && note.column == main->column && note.level == LEVEL_CONTEXT) ||
+            (is_in_library(report, &note) &&
+             (note.level == LEVEL_CONTEXT || !strstr(note.text, "(") || str_starts_with(note.text, "in "))))
+            continue;
+        if (is_ours(report, &note))
+            note.file = NULL;
+        write_message(report, &note);
+        written++;
+    }
+}
+
+/* A group is an error or a warning, with its context before it and its notes after it. */
+static void write_group(struct report *report, const struct message *group, size_t count, struct message main,
+                        const struct problems *suspects)
+{
+    if (strstr(main.text, SUSPECT_TAG)) {
+        confirm_suspect(report, &main, suspects);
+        return;
+    }
+    if (main.level == LEVEL_WARNING && (report->hides_warnings || is_ours(report, &main)))
+        return;
+    for (size_t i = 0; i < count && is_in_library(report, &main); i++)
+        if (!is_in_library(report, &group[i]))
+            main = (struct message){main.level, group[i].file, group[i].line, group[i].column, main.text};
+    const char *text = in_learners_terms(report->arena, main.text);
+    bool is_about_launch = strstr(main.text, "lab_configure");
+    main.text = text;
+    write_message(report, &main);
+    if (!is_about_launch)
+        write_notes(report, group, count, &main);
+}
+
+static bool report_missing_features(struct report *report, const struct messages *messages)
+{
+    for (size_t i = 0; i < messages->count; i++) {
+        const struct message *message = &messages->items[i];
+        const char *feature =
+            message->level == LEVEL_ERROR ? missing_feature(report->arena, message->text) : NULL;
+        if (feature)
+            report_problem(report, &(struct problem){message->file, message->line, message->column, feature,
+                                                     true, NULL});
+    }
+    return report->features.count > 0;
+}
+
+void report_compiler_output(struct report *report, const char *output, const struct problems *suspects)
+{
+    struct strings lines = str_split(report->arena, output, "\n");
+    struct messages messages = {0};
+    for (size_t i = 0; i < lines.count; i++) {
+        struct message message = parse_message(report->arena, lines.items[i]);
+        if (message.level != LEVEL_OTHER || !is_noise(lines.items[i]))
+            *LIST_ADD(report->arena, &messages) = message;
+    }
+    /* The other errors are likely to follow from these. */
+    if (report_missing_features(report, &messages))
+        return;
+    for (size_t first = 0, i = 0; i < messages.count; i++) {
+        const struct message *main = &messages.items[i];
+        if (main->level == LEVEL_CONTEXT || main->level == LEVEL_NOTE)
+            continue;
+        while (i + 1 < messages.count && messages.items[i + 1].level == LEVEL_NOTE)
+            i++;
+        if (main->level == LEVEL_OTHER)
+            write_message(report, main);
+        else
+            write_group(report, &messages.items[first], i + 1 - first, *main, suspects);
+        first = i + 1;
+    }
+}

@@ -1,0 +1,160 @@
+/* lab-cc: nvcc's command line, building for the CPU emulator or passing on to a real nvcc (docs/lab-cc.md).
+ */
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/base/record.h"
+#include "runners/compiler/build.h"
+#include "runners/compiler/forward.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Makefiles look for "release X.Y". */
+static const char version[] = "lab-cc: builds CUDA for the CPU emulator of lab\n"
+                              "Stands in for nvcc of CUDA release 12.4, V12.4.0\n";
+
+static const char help[] =
+    "usage: lab-cc [nvcc options] FILE...\n"
+    "\n"
+    "Builds CUDA for the CPU emulator of lab, with gcc or clang.\n"
+    "\n"
+    "  --lab-describe   print which host compiler is used, and what it can check\n"
+    "  --lab-unwatched  compile with no checks\n"
+    "\n"
+    "LAB_CC_MODE is checked (the default), profile or plain. LAB_CC_CXX names the host\n"
+    "compiler, and LAB_CC_NVCC a real nvcc to hand the command to.\n";
+
+static enum status replace_process(const struct strings *argv)
+{
+    struct error err;
+    execvp(argv->items[0], (char *const *)argv->items);
+    error_from_errno(&err, "start", argv->items[0]);
+    return fail_with(&err);
+}
+
+static enum status forward(struct arena *arena, const char *nvcc, const struct strings *arguments)
+{
+    const char *found = path_find_program(arena, nvcc);
+    if (!found || str_equal(path_real(arena, found), path_of_this_program(arena))) {
+        struct error err;
+        error_set(&err, ERROR_RUNNER, "LAB_CC_NVCC is '%s', which is %s", nvcc,
+                  found ? "lab-cc itself" : "no program");
+        error_advise(&err, "set it to the path of the CUDA toolkit's nvcc");
+        return fail_with(&err);
+    }
+    struct strings argv = forward_command(arena, found, arguments);
+    return replace_process(&argv);
+}
+
+static bool read_mode(enum mode *mode, struct error *err)
+{
+    static const char *const names[] = {
+        [MODE_CHECKED] = "checked", [MODE_PROFILE] = "profile", [MODE_PLAIN] = "plain"};
+    const char *name = getenv("LAB_CC_MODE");
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (!name || !*name || str_equal(name, names[i])) {
+            *mode = (enum mode)i;
+            return true;
+        }
+    return error_set(err, ERROR_USAGE, "LAB_CC_MODE must be checked, profile or plain, not '%s'", name);
+}
+
+static bool find_emulator(struct build *build, struct error *err)
+{
+    const char *program = path_of_this_program(build->arena);
+    build->root = path_folder(build->arena, path_folder(build->arena, program ? program : "."));
+    build->headers = path_join(build->arena, build->root, "runners/emulator/include");
+    if (file_is_folder(build->headers))
+        return true;
+    error_set(err, ERROR_RUNNER, "the emulator's headers are not in %s", build->headers);
+    return error_advise(err, "leave lab-cc where it was built, and make a link to it instead of a copy");
+}
+
+/* CPATH outranks the emulator's headers, and on clusters it names a real toolkit's. As -I it can be demoted.
+ */
+static void take_over_cpath(struct arena *arena, struct options *options)
+{
+    const char *value = getenv("CPATH");
+    struct strings folders = str_split(arena, value ? value : "", ":");
+    strings_add_all(arena, &options->include_folders, &folders);
+    unsetenv("CPATH");
+}
+
+static enum status describe(const struct build *build)
+{
+    struct text record = {.arena = build->arena};
+    record_begin(&record, "compiler");
+    record_add(&record, "path", build->host.path);
+    record_add(&record, "family", build->host.is_clang ? "clang" : "gcc");
+    record_add(&record, "version", build->host.version);
+    record_add(&record, "watch", build->host.can_watch ? "faults" : "nothing");
+    record_add_all(&record, "refused", &build->host.refused);
+    record_end(&record);
+    return fd_write_all(STDOUT_FILENO, record.data, record.length) ? STATUS_BUILT : STATUS_FAULT;
+}
+
+static enum status emulate(struct arena *arena, const struct options *options)
+{
+    struct build build = {.arena = arena, .options = options};
+    struct error err;
+    bool only_describes = options->goal == GOAL_DESCRIBE;
+    if (!only_describes &&
+        !(options_check(options, &err) && read_mode(&build.mode, &err) && find_emulator(&build, &err)))
+        return fail_with(&err);
+    if (options->is_dry_run)
+        return STATUS_BUILT;
+    tools_set_verbose(options->is_verbose);
+    interruptions_defer();
+    enum status status;
+    if (!cache_open(arena, &build.cache, &err) ||
+        !host_find(&build.cache, options->host_compiler, &build.host, &err))
+        status = fail_with(&err);
+    else
+        status = only_describes ? describe(&build) : build_run(&build);
+    cache_close(&build.cache);
+    interruptions_resume();
+    return status;
+}
+
+static enum status run_program(struct arena *arena, const struct options *options)
+{
+    struct strings argv = {0};
+    strings_add(arena, &argv, path_join(arena, ".", options_output(arena, options, NULL)));
+    strings_add_all(arena, &argv, &options->run_arguments);
+    return replace_process(&argv);
+}
+
+static enum status run_command(struct arena *arena, const struct strings *arguments)
+{
+    const char *nvcc = getenv("LAB_CC_NVCC");
+    if (nvcc && *nvcc && !strings_contain(arguments, "--lab-describe"))
+        return forward(arena, nvcc, arguments);
+    struct options options;
+    struct error err;
+    if (!options_parse(arena, arguments, &options, &err))
+        return fail_with(&err);
+    if (options.goal >= GOAL_VERSION && options.goal != GOAL_DESCRIBE) {
+        const char *list =
+            options.goal_flag && strstr(options.goal_flag, "code") ? "sm_70\n" : "compute_70\n";
+        fputs(options.goal == GOAL_VERSION ? version : options.goal == GOAL_HELP ? help : list, stdout);
+        return STATUS_BUILT;
+    }
+    take_over_cpath(arena, &options);
+    enum status status = emulate(arena, &options);
+    if (status == STATUS_BUILT && options.runs && options.goal == GOAL_PROGRAM && !options.is_dry_run)
+        return run_program(arena, &options);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    struct arena arena = {0};
+    struct strings arguments = {0};
+    for (int i = 1; i < argc; i++)
+        strings_add(&arena, &arguments, argv[i]);
+    enum status status = run_command(&arena, &arguments);
+    arena_release(&arena);
+    return (int)status;
+}

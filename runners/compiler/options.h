@@ -1,0 +1,49 @@
+/* nvcc's command line. */
+#ifndef LAB_COMPILER_OPTIONS_H
+#define LAB_COMPILER_OPTIONS_H
+
+#include "lab/base/error.h"
+
+enum goal {
+    GOAL_PROGRAM,
+    GOAL_OBJECTS,
+    GOAL_ARCHIVE,
+    GOAL_DEVICE_LINK,
+    GOAL_PREPROCESS,
+    GOAL_DEPENDENCIES,
+    GOAL_DEVICE_CODE, /* -ptx, -cubin */
+    GOAL_VERSION,
+    GOAL_HELP,
+    GOAL_LIST_ARCHITECTURES,
+    GOAL_DESCRIBE
+};
+
+enum language { LANGUAGE_NONE, LANGUAGE_CUDA, LANGUAGE_CXX, LANGUAGE_C };
+
+struct input {
+    const char *path;
+    enum language language; /* LANGUAGE_NONE for an object or a library */
+};
+
+struct options {
+    enum goal goal;
+    const char *goal_flag;
+    LIST(struct input) inputs;
+    const char *output, *output_folder, *language, *standard, *host_compiler;
+    const char *dependency_flag, *dependency_file, *dependency_target;
+    struct strings macros; /* -DNAME=VALUE and -UNAME, in order */
+    struct strings include_folders, system_folders, forced_includes;
+    struct strings library_folders, libraries, host_flags, linker_flags, run_arguments;
+    bool names_architecture, device_debug, line_info, phony_targets, forwards_unknown;
+    bool is_shared, runs, is_quiet, is_verbose, is_dry_run, is_unwatched, is_relocatable;
+};
+
+/* Reads all that it can even when it fails, since the real nvcc may know options that we do not. */
+bool options_parse(struct arena *arena, const struct strings *arguments, struct options *options,
+                   struct error *err);
+/* Whether the emulator can do what the options ask. */
+bool options_check(const struct options *options, struct error *err);
+/* What -o names, else nvcc's default; for -c, the object of `source`. */
+const char *options_output(struct arena *arena, const struct options *options, const char *source);
+
+#endif

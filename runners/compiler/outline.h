@@ -1,0 +1,67 @@
+/* As much of C++'s grammar as the rewriter needs: where declarations and bodies lie, and what they name.
+ * It knows no types, so it goes by shape. Everything here wants a balanced unit, unless it says otherwise. */
+#ifndef LAB_COMPILER_OUTLINE_H
+#define LAB_COMPILER_OUTLINE_H
+
+#include "runners/compiler/unit.h"
+
+enum mark {
+    MARK_GLOBAL = 1,
+    MARK_DEVICE = 2,
+    MARK_HOST = 4,
+    MARK_SHARED = 8,
+    MARK_CONSTANT = 16,
+    MARK_MANAGED = 32,
+    MARK_BOUNDS = 64
+};
+
+/* One declaration at namespace or class scope. The size_t fields are token indices, 0 where there is none. */
+struct declaration {
+    size_t first, last;
+    size_t specifiers;             /* after any template<...> */
+    size_t name, parameters, body; /* a function's name, "(" and "{" */
+    size_t bounds;                 /* the "(" of __launch_bounds__ */
+    unsigned marks;
+    const char *scope; /* "::" or "::outer::inner::" */
+    bool in_class, is_template, is_constexpr;
+};
+
+struct outline {
+    LIST(struct declaration) declarations; /* members come before their class */
+};
+
+struct declarator {
+    size_t name;
+    unsigned rank; /* how many [] follow the name */
+    bool has_initializer;
+};
+
+struct variables {
+    LIST(struct declarator) declarators; /* empty if the declaration was not understood */
+    size_t semicolon;
+};
+
+struct outline outline_read(const struct unit *unit);
+struct variables variables_read(const struct unit *unit, size_t first);
+/* The names that are certainly a function's parameters; a pack's name follows a "..." token. */
+struct variables parameters_read(const struct unit *unit, size_t open);
+
+/* The #define lines that turn CUDA's keywords into markers. */
+void markers_define(struct text *out);
+/* 0 for a token that is no marker. */
+unsigned token_mark(const struct token *token);
+/* A word such as __attribute__, whose parentheses belong to no declarator. */
+bool token_takes_arguments(const struct token *token);
+/* A word after which an expression or a statement starts. */
+bool token_leads_expression(const struct token *token);
+
+/* The end of the template arguments that start at a "<", or the start of those that end at a ">"; 0 if they
+ * are none. These two take any unit. */
+size_t angle_end(const struct unit *unit, size_t open);
+size_t angle_start(const struct unit *unit, size_t close);
+
+bool opens_class_body(const struct token *t, size_t open);
+bool runs_on_device(const struct declaration *function);
+bool runs_on_host(const struct declaration *function);
+
+#endif

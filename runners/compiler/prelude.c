@@ -1,0 +1,154 @@
+/* Parsing headers is most of a build. Every CUDA source starts with cuda_runtime.h, so that is precompiled at
+ * once. The C++ library's headers are added to it when a set of them is seen for the second time; the set is
+ * the source's own, so that a missing #include still fails. */
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "runners/compiler/build.h"
+#include "runners/compiler/lexer.h"
+
+#include <string.h>
+
+enum { SOURCE_BYTES_MAX = 1 << 24, INCLUDE_DEPTH_MAX = 4 };
+
+static const char costly_headers[] =
+    "algorithm array atomic bitset chrono cmath complex deque filesystem fstream functional future iomanip "
+    "ios "
+    "iostream istream iterator limits list map math.h memory mutex numeric optional ostream queue random "
+    "regex set "
+    "sstream stack stdexcept string string_view thread tuple type_traits unordered_map unordered_set utility "
+    "valarray variant vector bits/stdc++.h";
+
+struct scan {
+    const struct build *build;
+    struct strings headers;
+    bool is_over; /* something was met that might change what later headers mean */
+};
+
+static void scan_file(struct scan *scan, const char *path, int depth);
+
+static bool is_shadowed(const struct build *build, const char *name)
+{
+    const struct strings *folders = &build->options->include_folders;
+    for (size_t i = 0; i < folders->count; i++)
+        if (file_exists(path_join(build->arena, folders->items[i], name)))
+            return true;
+    return false;
+}
+
+static void scan_include(struct scan *scan, const char *path, const struct token *operand, int depth)
+{
+    struct arena *arena = scan->build->arena;
+    struct token name = {.text = operand->text + 1, .length = strcspn(operand->text + 1, "\">\n")};
+    const char *text = token_string(arena, &name);
+    if (operand->text[0] == '"' && depth < INCLUDE_DEPTH_MAX)
+        scan_file(scan, path_join(arena, path_folder(arena, path), text), depth + 1);
+    else if (operand->text[0] == '<' && token_is_any(&name, costly_headers) &&
+             !is_shadowed(scan->build, text) && !strings_contain(&scan->headers, text))
+        strings_add(arena, &scan->headers, text);
+}
+
+/* Follows the directives before the file's first code. */
+static void scan_file(struct scan *scan, const char *path, int depth)
+{
+    struct text content = {.arena = scan->build->arena};
+    struct error err;
+    if (!file_read(path, SOURCE_BYTES_MAX, &content, &err))
+        return;
+    struct lexer lexer = lexer_start(content.data, content.length);
+    struct token token = lexer_next(&lexer);
+    for (int conditions = 0, directives = 0; !scan->is_over && token_is(&token, "#"); directives++) {
+        struct token directive = lexer_next(&lexer), operand = token = lexer_next(&lexer);
+        bool is_guard = depth > 0 && directives == 0 && token_is(&directive, "ifndef");
+        if (token_is_any(&directive, "if ifdef ifndef") && !is_guard)
+            conditions++;
+        else if (token_is(&directive, "endif"))
+            conditions -= conditions > 0;
+        else if (token_is_any(&directive, "define undef") && !(depth > 0 && directives == 1))
+            scan->is_over = token_is(&operand, "NDEBUG") ||
+                            (token_starts_with(&operand, "_") && !token_is(&operand, "_USE_MATH_DEFINES"));
+        else if (token_is(&directive, "include") && conditions == 0 && operand.kind != TOKEN_END)
+            scan_include(scan, path, &operand, depth);
+        while (token.kind != TOKEN_END && !token.starts_line)
+            token = lexer_next(&lexer);
+    }
+}
+
+static struct prelude prelude_of(const struct build *build, enum language language,
+                                 const struct strings *headers, const struct strings *command)
+{
+    struct text text = {.arena = build->arena};
+    struct hash key;
+    hash_start(&key);
+    if (language == LANGUAGE_CUDA) {
+        text_add(&text, "#include <cuda_runtime.h>\n");
+        digest_add_source(build, path_join(build->arena, build->headers, "cuda_runtime.h"), &key);
+    }
+    for (size_t i = 0; i < headers->count; i++)
+        text_addf(&text, "#include <%s>\n", headers->items[i]);
+    if (text.length == 0)
+        return (struct prelude){0};
+    hash_add_string(&key, build->host.identity);
+    hash_add_string(&key, strings_join(build->arena, command, "\n"));
+    hash_add_string(&key, text.data);
+    struct prelude prelude = {.name = cache_name(&build->cache, &key, ".h")};
+    prelude.is_wanted = headers->count == 0 || cache_find(&build->cache, prelude.name);
+    prelude.header = cache_put(&build->cache, prelude.name, text.data, text.length);
+    /* One that is made for a single use costs more than it saves. */
+    prelude.is_wanted &= prelude.header && path_below(build->cache.folder, prelude.header);
+    return prelude;
+}
+
+struct prelude prelude_choose(const struct build *build, const struct input *source,
+                              const struct strings *command)
+{
+    if (source->language == LANGUAGE_C)
+        return (struct prelude){0};
+    struct scan scan = {.build = build};
+    scan_file(&scan, source->path, 0);
+    strings_sort(&scan.headers);
+    struct prelude prelude = prelude_of(build, source->language, &scan.headers, command);
+    if (prelude.is_wanted || scan.headers.count == 0)
+        return prelude;
+    return prelude_of(build, source->language, &(struct strings){0}, command);
+}
+
+struct precompilation {
+    const struct build *build;
+    const struct strings *command;
+    const char *header;
+};
+
+static bool precompile(void *context, const char *path)
+{
+    const struct precompilation *job = context;
+    struct text output = {.arena = job->build->arena};
+    struct strings argv = {0};
+    strings_add_all(output.arena, &argv, job->command);
+    if (job->build->host.is_clang)
+        strings_add_each(output.arena, &argv, "-Xclang", "-fno-pch-timestamp", "-fpch-instantiate-templates",
+                         "-undef", NULL);
+    strings_add_each(output.arena, &argv, "-x", "c++-header", job->header, "-o", path, NULL);
+    /* If this fails, the build goes on without it, and reports what is wrong with the headers. */
+    return tool_run(&argv, &output) == STATUS_BUILT;
+}
+
+void prelude_precompile_for_gcc(const struct build *build, const struct prelude *prelude,
+                                const struct strings *command)
+{
+    struct precompilation job = {build, command, prelude->header};
+    cache_get(&build->cache, str_format(build->arena, "%s.gch", prelude->name), precompile, &job);
+}
+
+const char *prelude_precompile_for_clang(const struct build *build, const char *text, size_t length,
+                                         const struct strings *command)
+{
+    struct hash key;
+    hash_start(&key);
+    hash_add_string(&key, build->host.identity);
+    hash_add_string(&key, strings_join(build->arena, command, "\n"));
+    hash_add(&key, text, length);
+    const char *name = cache_name(&build->cache, &key, ".ii");
+    struct precompilation job = {build, command, cache_put(&build->cache, name, text, length)};
+    return job.header ? cache_get(&build->cache, str_format(build->arena, "%s.pch", name), precompile, &job)
+                      : NULL;
+}

@@ -1,0 +1,90 @@
+#include "runners/compiler/rewrite.h"
+
+struct problem *rewriter_complain(struct rewriter *rewriter, size_t index, const char *message)
+{
+    const struct token *token = &rewriter->tokens[index];
+    struct problem *problem = LIST_ADD(rewriter->unit->arena, &rewriter->problems);
+    *problem = (struct problem){
+        .file = token->file->name, .line = token->line, .column = token->column, .message = message};
+    return problem;
+}
+
+void rewriter_erase(struct rewriter *rewriter, size_t first, size_t last)
+{
+    for (size_t i = first; i <= last; i++)
+        rewriter->tokens[i].instead = "";
+}
+
+static void erase_markers(struct rewriter *rewriter)
+{
+    struct token *t = rewriter->tokens;
+    for (size_t i = 1; t[i].kind != TOKEN_END; i++) {
+        unsigned mark = token_mark(&t[i]);
+        if (mark == MARK_BOUNDS && token_is(&t[i + 1], "(") && t[i + 1].partner)
+            rewriter_erase(rewriter, i, t[i + 1].partner);
+        else if (mark || (token_is(&t[i], "__noinline__") && !token_is_any(&t[i + 1], ") , ]")))
+            rewriter_erase(rewriter, i, i);
+    }
+}
+
+/* Clang copies these types with no word of their alignment, so the engine is told which the program uses. */
+static void note_vector_types(struct rewriter *rewriter)
+{
+    bool has_wide = false, has_narrow = false;
+    for (const struct token *token = rewriter->tokens + 1; token->kind != TOKEN_END; token++) {
+        if (token->kind != TOKEN_WORD || token->file->is_system)
+            continue;
+        has_wide |=
+            token_is_any(token, "float4 int4 uint4 double2 double4 long2 long4 ulong2 ulong4 longlong2 "
+                                "longlong4 ulonglong2 ulonglong4");
+        has_narrow |= token_is_any(token, "float2 int2 uint2 short4 ushort4");
+    }
+    if (has_wide || has_narrow)
+        unit_insert_after(
+            rewriter->unit, rewriter->unit->tokens.count - 2,
+            str_format(rewriter->unit->arena,
+                       "__attribute__((constructor)) static void lab_note_vector_types() { %s %s }",
+                       has_wide ? "::lab_note_vector_type(16);" : "",
+                       has_narrow ? "::lab_note_vector_type(8);" : ""));
+}
+
+static void rewrite_host_functions(struct rewriter *rewriter)
+{
+    for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
+        const struct declaration *function = &rewriter->outline.declarations.items[i];
+        if (function->body && runs_on_host(function) && !rewriter->tokens[function->body].file->is_system)
+            rewrite_api_calls(rewriter, function);
+    }
+}
+
+struct problems rewrite_cuda(struct unit *unit, bool is_checked)
+{
+    struct rewriter rewriter = {.unit = unit, .tokens = unit->tokens.items, .is_checked = is_checked};
+    erase_markers(&rewriter);
+    rewrite_launches(&rewriter);
+    /* The host compiler is sure to refuse such a source, and explains it best if it sees it as written. */
+    if (!unit->is_balanced)
+        return rewriter.problems;
+    rewriter.outline = outline_read(unit);
+    /* Both of these wrap a body. The shared variables' braces lie inside the kernel's. */
+    for (size_t i = 0; i < rewriter.outline.declarations.count; i++) {
+        const struct declaration *function = &rewriter.outline.declarations.items[i];
+        if (function->body && function->marks & MARK_GLOBAL)
+            rewrite_kernel(&rewriter, function);
+    }
+    rewrite_shared(&rewriter);
+    rewrite_symbols(&rewriter);
+    rewrite_host_functions(&rewriter);
+    enforce_rules(&rewriter);
+    if (is_checked)
+        note_vector_types(&rewriter);
+    return rewriter.problems;
+}
+
+void rewrite_host_only(struct unit *unit)
+{
+    if (!unit->is_balanced)
+        return;
+    struct rewriter rewriter = {.unit = unit, .tokens = unit->tokens.items, .outline = outline_read(unit)};
+    rewrite_host_functions(&rewriter);
+}

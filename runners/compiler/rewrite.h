@@ -1,0 +1,55 @@
+/* Turns CUDA into C++ that calls the emulator (runners/emulator/include/lab/rewrite.h). */
+#ifndef LAB_COMPILER_REWRITE_H
+#define LAB_COMPILER_REWRITE_H
+
+#include "runners/compiler/outline.h"
+
+/* Starts the message of the `deprecated` attribute that marks a function as one to listen for. */
+#define SUSPECT_TAG "lab-suspect:"
+
+struct problem {
+    const char *file;
+    int line, column;
+    const char *message; /* for an unsupported feature, its name */
+    bool is_unsupported;
+    /* If set, the problem is a call that nvcc refuses, provided that it resolves to a marked function of this
+     * name. Only the host compiler can tell that, by warning of the attribute on this line. */
+    const char *suspect;
+};
+
+struct problems {
+    struct problem *items;
+    size_t count, capacity;
+};
+
+struct rewriter {
+    struct unit *unit;
+    struct token *tokens;
+    struct outline outline;
+    struct problems problems;
+    bool is_checked;
+};
+
+struct problems rewrite_cuda(struct unit *unit, bool is_checked);
+/* For plain C++ that includes cuda_runtime.h: only its calls of the runtime API change. */
+void rewrite_host_only(struct unit *unit);
+
+/* nvcc compiles twice, with and without __CUDA_ARCH__. This makes one unit of the two preprocessed forms, in
+ * which each function has the body for the side that it runs on. */
+struct unit passes_merge(const struct unit *device, const struct unit *host);
+
+/* ---- The parts of the rewriter ---- */
+
+struct problem *rewriter_complain(struct rewriter *rewriter, size_t index, const char *message);
+void rewriter_erase(struct rewriter *rewriter, size_t first, size_t last);
+/* If a launch's "<<<" starts at `index`, the token after it; else 0. */
+size_t launch_opener_end(const struct token *tokens, size_t index);
+
+void rewrite_launches(struct rewriter *rewriter);
+void rewrite_kernel(struct rewriter *rewriter, const struct declaration *kernel);
+void rewrite_api_calls(struct rewriter *rewriter, const struct declaration *function);
+void rewrite_symbols(struct rewriter *rewriter);
+void rewrite_shared(struct rewriter *rewriter);
+void enforce_rules(struct rewriter *rewriter);
+
+#endif

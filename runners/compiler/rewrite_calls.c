@@ -1,0 +1,104 @@
+/* Calls of the runtime API tell the engine what only the source knows: which variable an allocation is for,
+ * and that a result is thrown away. */
+#include "runners/compiler/rewrite.h"
+
+#include <string.h>
+
+static bool is_declared_by_program(const struct rewriter *rewriter, const struct token *name)
+{
+    for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
+        const struct token *declared = &rewriter->tokens[rewriter->outline.declarations.items[i].name];
+        if (tokens_equal(declared, name) && !declared->file->is_system)
+            return true;
+    }
+    return false;
+}
+
+static bool ends_label(const struct token *t, size_t colon)
+{
+    size_t i = colon - 1;
+    while (t[i].kind == TOKEN_WORD || t[i].kind == TOKEN_NUMBER || t[i].kind == TOKEN_LITERAL ||
+           token_is_any(&t[i], ":: -"))
+        i--;
+    return token_is_any(&t[i + 1], "case default") || (i + 2 == colon && token_is_any(&t[i], "; { }"));
+}
+
+static bool starts_statement(const struct token *t, size_t i)
+{
+    if (token_is(&t[i - 1], ")"))
+        return token_is_any(&t[t[i - 1].partner - 1], "if while for constexpr");
+    if (token_is(&t[i - 1], ":"))
+        return ends_label(t, i - 1);
+    return token_is_any(&t[i - 1], "; { } else do");
+}
+
+static bool is_discarded(const struct token *t, size_t name)
+{
+    size_t first = token_is(&t[name - 1], "::") ? name - 1 : name, after = t[name + 1].partner + 1;
+    /* The last statement of ({ ... }) is its value. */
+    if (!token_is(&t[after], ";") ||
+        (token_is(&t[after + 1], "}") && token_is(&t[t[after + 1].partner - 1], "(")))
+        return false;
+    /* A program that asks for the last error and drops it means to clear it. */
+    return starts_statement(t, first) && !token_is_any(&t[name], "cudaGetLastError cudaPeekAtLastError");
+}
+
+/* Narrows [*first, *end) from (void **)&x, (&x) or static_cast<void **>(&x) to &x. */
+static void strip_casts(const struct unit *unit, size_t *first, size_t *end)
+{
+    const struct token *t = unit->tokens.items;
+    while (*first < *end) {
+        if (token_is_any(&t[*first], "reinterpret_cast static_cast const_cast") &&
+            angle_end(unit, *first + 1))
+            *first = angle_end(unit, *first + 1) + 1;
+        if (!token_is(&t[*first], "("))
+            return;
+        if (t[*first].partner + 1 == *end) {
+            ++*first;
+            --*end;
+        } else {
+            *first = t[*first].partner + 1;
+        }
+    }
+}
+
+static void name_allocation(struct rewriter *rewriter, size_t open)
+{
+    const struct token *t = rewriter->tokens;
+    struct unit *unit = rewriter->unit;
+    size_t comma = open + 1;
+    while (comma < t[open].partner && !token_is(&t[comma], ","))
+        comma = (t[comma].partner > comma ? t[comma].partner : comma) + 1;
+    size_t first = open + 1, end = comma;
+    strip_casts(unit, &first, &end);
+    if (first + 1 >= end || !token_is(&t[first++], "&"))
+        return;
+    if (token_is(&t[first], "(") && t[first].partner + 1 == end) {
+        first++;
+        end--;
+    }
+    const char *variable = unit_text(unit, first, end);
+    if (first == end || strpbrk(variable, "<{"))
+        return;
+    unit_insert_after(unit, open,
+                      str_format(unit->arena, "(::lab_name_next_allocation(%s, sizeof ::lab_pointee((%s))),",
+                                 quote_string(unit->arena, variable), variable));
+    unit_insert_before(unit, comma, ")");
+}
+
+void rewrite_api_calls(struct rewriter *rewriter, const struct declaration *function)
+{
+    const struct token *t = rewriter->tokens;
+    for (size_t i = function->body; i < function->last; i++) {
+        bool is_api_name = token_starts_with(&t[i], "cuda") && t[i].length > 4 && t[i].text[4] >= 'A' &&
+                           t[i].text[4] <= 'Z' && !memchr(t[i].text, '_', t[i].length);
+        if (!is_api_name || !token_is(&t[i + 1], "(") || token_is_any(&t[i - 1], ". ->") ||
+            is_declared_by_program(rewriter, &t[i]))
+            continue;
+        if (token_is_any(&t[i], "cudaMalloc cudaMallocManaged cudaMallocHost cudaHostAlloc cudaMallocPitch "
+                                "cudaMallocAsync"))
+            name_allocation(rewriter, i + 1);
+        if (is_discarded(t, i))
+            unit_insert_after(rewriter->unit, t[i + 1].partner, ", ::lab_discard()");
+    }
+}

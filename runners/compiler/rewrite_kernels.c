@@ -1,0 +1,149 @@
+/* A launch stays an ordinary call, so overloads, deduction and function pointers are the host compiler's
+ * work:
+ *
+ *     k<<<g, b>>>(x)                 (lab_configure(file, line, g, b), k(x))
+ *     __global__ void k(T p) {...}   void k(T p) { lab_run_grid(&self, [=](decltype(p) p) mutable {...}, p);
+ * }
+ */
+#include "runners/compiler/rewrite.h"
+
+size_t launch_opener_end(const struct token *tokens, size_t index)
+{
+    if (!token_is_any(&tokens[index], "< <<") || token_is_any(&tokens[index - 1], "operator < <<"))
+        return 0;
+    size_t angles = 0;
+    for (; token_is_any(&tokens[index], "< <<"); index++)
+        angles += tokens[index].length;
+    return angles == 3 ? index : 0;
+}
+
+/* The "(" of the arguments after a configuration that starts at `first`, or 0. */
+static size_t find_arguments(const struct token *t, size_t first)
+{
+    size_t angles = 0;
+    for (size_t i = first; t[i].kind != TOKEN_END && !token_is_any(&t[i], "; ) ] }"); i++) {
+        if (angles >= 3 && token_is(&t[i], "("))
+            return t[i].partner ? i : 0;
+        angles = token_is_any(&t[i], "> >>") ? angles + t[i].length : 0;
+        if (t[i].partner > i)
+            i = t[i].partner;
+    }
+    return 0;
+}
+
+static bool is_name(const struct token *token)
+{
+    return token->kind == TOKEN_WORD && !token_leads_expression(token);
+}
+
+/* The first token of the postfix expression that ends at `last`, or 0. */
+static size_t find_callee(const struct unit *unit, size_t last)
+{
+    const struct token *t = unit->tokens.items;
+    for (size_t i = last; i > 0;) {
+        if (token_is_any(&t[i], "> >>")) {
+            i = angle_start(unit, i);
+            i -= i > 0;
+        } else if (token_is_any(&t[i], ") ]") && t[i].partner) {
+            i = t[i].partner - 1;
+            if (token_is(&t[i + 1], "(") && !is_name(&t[i]) && !token_is_any(&t[i], "] > >>"))
+                return i + 1;
+        } else if (is_name(&t[i])) {
+            i -= token_is(&t[i - 1], "template");
+            if (!token_is_any(&t[i - 1], ":: . ->"))
+                return i;
+            if (token_is(&t[i - 1], "::") && !is_name(&t[i - 2]) && !token_is_any(&t[i - 2], "> >>"))
+                return i - 1;
+            i -= 2;
+        } else {
+            break;
+        }
+    }
+    return 0;
+}
+
+static void rewrite_launch(struct rewriter *rewriter, size_t opener, size_t configuration)
+{
+    struct token *t = rewriter->tokens;
+    struct arena *arena = rewriter->unit->arena;
+    size_t callee = find_callee(rewriter->unit, opener - 1), arguments = find_arguments(t, configuration);
+    if (!callee || !arguments) {
+        rewriter_complain(rewriter, opener,
+                          "expected a launch of the form kernel<<<grid, block>>>(arguments)");
+        return;
+    }
+    rewriter_erase(rewriter, opener, configuration - 1);
+    t[opener].instead = str_format(arena, "(::lab_configure(%s, %d,",
+                                   quote_string(arena, t[callee].file->name), t[callee].line);
+    /* In k<<<1, size<int>>>>() the closing angles start in the middle of a token. */
+    for (size_t i = arguments - 1, left = 3; left > 0; i--) {
+        t[i].instead = t[i].length > left ? ">" : "";
+        left -= t[i].length > left ? left : t[i].length;
+    }
+    unit_insert_after(rewriter->unit, arguments - 1, "),");
+    unit_insert_after(rewriter->unit, t[arguments].partner, ")");
+    unit_swap(rewriter->unit, callee, opener, arguments);
+}
+
+void rewrite_launches(struct rewriter *rewriter)
+{
+    /* Backwards, so that a launch within another's configuration is swapped before it is moved. */
+    for (size_t i = rewriter->unit->tokens.count - 2; i > 0; i--) {
+        size_t configuration = launch_opener_end(rewriter->tokens, i);
+        if (configuration)
+            rewrite_launch(rewriter, i, configuration);
+    }
+}
+
+/* The definition's __launch_bounds__, else that of the only other declaration of its name. */
+static const char *thread_bound(const struct rewriter *rewriter, const struct declaration *kernel)
+{
+    const struct token *t = rewriter->tokens;
+    size_t bounds = kernel->bounds, others = 0;
+    for (size_t i = 0; !kernel->bounds && !kernel->is_template && i < rewriter->outline.declarations.count;
+         i++) {
+        const struct declaration *other = &rewriter->outline.declarations.items[i];
+        if (other != kernel && other->name && tokens_equal(&t[other->name], &t[kernel->name]))
+            bounds = others++ == 0 && other < kernel && !other->body && !other->is_template &&
+                             str_equal(other->scope, kernel->scope)
+                         ? other->bounds
+                         : 0;
+    }
+    if (!bounds)
+        return "0";
+    return str_format(rewriter->unit->arena, "::lab_first_bound%s",
+                      unit_text(rewriter->unit, bounds, t[bounds].partner + 1));
+}
+
+void rewrite_kernel(struct rewriter *rewriter, const struct declaration *kernel)
+{
+    struct token *t = rewriter->tokens;
+    struct arena *arena = rewriter->unit->arena;
+    struct text opening = {.arena = arena}, closing = {.arena = arena};
+    text_addf(&opening,
+              "static const struct lab_kernel lab_self = {__func__, __PRETTY_FUNCTION__, %s, %d, %s}; "
+              "::lab_run_grid(&lab_self, [=](",
+              quote_string(arena, t[kernel->name].file->name), t[kernel->name].line,
+              thread_bound(rewriter, kernel));
+    /* A parameter that is not recognized here is captured, which is slower and means the same. */
+    struct variables parameters = parameters_read(rewriter->unit, kernel->parameters);
+    for (size_t i = 0; i < parameters.declarators.count; i++) {
+        const struct token *token = &t[parameters.declarators.items[i].name];
+        const char *name = token_string(arena, token), *pack = token_is(token - 1, "...") ? "..." : "";
+        text_addf(&opening, "%s__attribute__((unused)) decltype(%s) %s%s", i ? ", " : "", name, pack, name);
+        text_addf(&closing, ", %s%s", name, pack);
+    }
+    text_add(&opening, ") mutable -> void {");
+    text_add(&closing, "); }");
+    size_t end = t[kernel->body].partner;
+    unit_insert_after(rewriter->unit, kernel->body, opening.data);
+    if (rewriter->is_checked)
+        unit_insert_before(rewriter->unit, end, "::lab_reached_end();");
+    unit_insert_after(rewriter->unit, end, closing.data);
+    for (size_t i = kernel->body; i < end; i++) {
+        if (token_is_any(&t[i], "__func__ __FUNCTION__"))
+            t[i].instead = "lab_self.name";
+        else if (token_is(&t[i], "__PRETTY_FUNCTION__"))
+            t[i].instead = "lab_self.signature";
+    }
+}

@@ -1,0 +1,85 @@
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "runners/compiler/build.h"
+#include "runners/emulator/flags.h"
+
+struct object {
+    const struct runtime *runtime;
+    size_t index;
+};
+
+static bool compile_object(void *context, const char *path)
+{
+    const struct object *object = context;
+    const struct build *build = object->runtime->build;
+    const char *source = object->runtime->sources.items[object->index];
+    struct strings argv = {0};
+    struct text output = {.arena = build->arena};
+    strings_add_all(build->arena, &argv, &object->runtime->command);
+    strings_add_each(build->arena, &argv, "-I", build->root, "-I", build->headers, "-c", source, "-o", path,
+                     NULL);
+    if (tool_run(&argv, &output) == STATUS_BUILT)
+        return true;
+    text_addf(&output, "lab-cc: %s cannot build the emulator's %s\n", build->host.path, source);
+    print_to_stderr(&output);
+    return false;
+}
+
+static enum status make_object(const void *context, size_t index)
+{
+    const struct runtime *runtime = context;
+    struct object object = {runtime, index};
+    return cache_get(&runtime->build->cache, runtime->names.items[index], compile_object, &object)
+               ? STATUS_BUILT
+               : STATUS_FAULT;
+}
+
+static struct strings list_sources(const struct build *build)
+{
+    static const char *const parts[] = {"runtime", "api", "lines"};
+    struct strings sources = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *folder = str_format(build->arena, "%s/runners/emulator/%s", build->root, parts[i]);
+        struct strings names = folder_list(build->arena, folder);
+        for (size_t j = 0; j < names.count; j++)
+            if (names.items[j][0] != '.' && str_ends_with(names.items[j], ".c"))
+                strings_add(build->arena, &sources, path_join(build->arena, folder, names.items[j]));
+    }
+    return sources;
+}
+
+void runtime_plan(const struct build *build, struct runtime *runtime, struct tasks *tasks)
+{
+    struct arena *arena = build->arena;
+    *runtime = (struct runtime){.build = build, .sources = list_sources(build)};
+    strings_add_each(arena, &runtime->command, build->host.path, "-x", "c", "-std=c11", "-D_DEFAULT_SOURCE",
+                     "-D_DARWIN_C_SOURCE", "-pipe", "-w", NULL);
+    for (const char *const *flag = lab_runtime_flags; *flag; flag++)
+        strings_add(arena, &runtime->command, *flag);
+    if (build->options->is_shared)
+        strings_add(arena, &runtime->command, "-fPIC");
+    const char *command = strings_join(arena, &runtime->command, "\n");
+    for (size_t i = 0; i < runtime->sources.count; i++) {
+        struct hash key;
+        hash_start(&key);
+        hash_add_string(&key, build->host.identity);
+        hash_add_string(&key, command);
+        digest_add_source(build, runtime->sources.items[i], &key);
+        strings_add(arena, &runtime->names, cache_name(&build->cache, &key, ".o"));
+        if (!cache_find(&build->cache, runtime->names.items[i]))
+            *LIST_ADD(arena, tasks) = (struct task){make_object, runtime, i};
+    }
+}
+
+bool runtime_add_objects(const struct runtime *runtime, struct strings *argv, struct error *err)
+{
+    const struct build *build = runtime->build;
+    for (size_t i = 0; i < runtime->names.count; i++) {
+        const char *path =
+            cache_get(&build->cache, runtime->names.items[i], compile_object, &(struct object){runtime, i});
+        if (!path)
+            return error_set(err, ERROR_RUNNER, "cannot keep the emulator in %s", build->cache.folder);
+        strings_add(build->arena, argv, path);
+    }
+    return true;
+}

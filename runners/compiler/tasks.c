@@ -1,0 +1,145 @@
+#include "runners/compiler/tasks.h"
+
+#include "lab/base/file.h"
+#include "lab/base/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static volatile sig_atomic_t interruption;
+static bool prints_commands;
+
+static void note_interruption(int number)
+{
+    interruption = number;
+}
+
+static void handle_ending_signals(void (*handler)(int))
+{
+    for (size_t i = 0; i < COUNT_OF(ending_signals); i++) {
+        struct sigaction action = {.sa_handler = handler}, previous;
+        if (sigaction(ending_signals[i], NULL, &previous) == 0 && previous.sa_handler != SIG_IGN)
+            sigaction(ending_signals[i], &action, NULL);
+    }
+}
+
+void interruptions_defer(void)
+{
+    handle_ending_signals(note_interruption);
+}
+
+void interruptions_resume(void)
+{
+    handle_ending_signals(SIG_DFL);
+    if (interruption)
+        raise(interruption);
+}
+
+void tools_set_verbose(bool is_verbose)
+{
+    prints_commands = is_verbose;
+}
+
+enum status fail_with(const struct error *err)
+{
+    if (!interruption)
+        error_print(err, "lab-cc");
+    return err->kind == ERROR_USAGE ? STATUS_USAGE : STATUS_FAULT;
+}
+
+void print_to_stderr(const struct text *text)
+{
+    if (!interruption)
+        fd_write_all(STDERR_FILENO, text->data, text->length);
+}
+
+static void drain(int fd, pid_t tool, struct text *output)
+{
+    char chunk[16 * 1024];
+    for (ssize_t got; (got = read(fd, chunk, sizeof chunk)) != 0;) {
+        if (got > 0) {
+            text_add_bytes(output, chunk, (size_t)got);
+        } else if (errno != EINTR || interruption) {
+            kill(tool, SIGTERM);
+            return;
+        }
+    }
+}
+
+enum status tool_run(const struct strings *argv, struct text *output)
+{
+    if (interruption)
+        return STATUS_FAULT;
+    if (prints_commands)
+        fprintf(stderr, "#$ %s\n", strings_join(output->arena, argv, " "));
+    struct error err;
+    int ends[2] = {-1, -1};
+    pid_t tool = -1;
+    bool started = fd_pipe(ends) || error_from_errno(&err, "start", argv->items[0]);
+    struct process_spec spec = {.argv = *argv, .fds = {-1, ends[1], ends[1]}, .fd_count = 3};
+    strings_add(output->arena, &spec.env, "LC_ALL=C");
+    started = started && process_start(&spec, &tool, &err);
+    fd_close(&ends[1]);
+    text_add(output, "");
+    if (started)
+        drain(ends[0], tool, output);
+    fd_close(&ends[0]);
+    if (!started)
+        return fail_with(&err);
+    int code = process_exit_code(process_wait(tool));
+    if (code > 128)
+        text_addf(output, "lab-cc: %s was ended by signal %d\n", argv->items[0], code - 128);
+    /* Both compilers and all linkers refuse their input with 1. */
+    return code == 0 ? STATUS_BUILT : code == 1 ? STATUS_NOT_BUILT : STATUS_FAULT;
+}
+
+static enum status wait_for_one(pid_t *running, size_t *count)
+{
+    int status = 0;
+    pid_t ended;
+    while ((ended = wait(&status)) < 0 && errno == EINTR)
+        for (size_t i = 0; interruption && i < *count; i++)
+            kill(running[i], interruption);
+    if (ended < 0) {
+        *count = 0;
+        return STATUS_FAULT;
+    }
+    for (size_t i = 0; i < *count; i++)
+        if (running[i] == ended) {
+            running[i] = running[--*count];
+            int code = process_exit_code(status);
+            if (code > 128 && !interruption)
+                fprintf(stderr, "lab-cc: a part of the build was ended by signal %d\n", code - 128);
+            return code < STATUS_FAULT ? (enum status)code : STATUS_FAULT;
+        }
+    return STATUS_BUILT;
+}
+
+enum status tasks_run(struct arena *arena, const struct tasks *tasks)
+{
+    size_t limit = (size_t)process_core_count(), count = 0, next = 0;
+    pid_t *running = arena_alloc(arena, limit, sizeof *running);
+    enum status worst = STATUS_BUILT;
+    signal(SIGCHLD, SIG_DFL);
+    while (count > 0 || (next < tasks->count && !interruption)) {
+        enum status status = STATUS_BUILT;
+        if (next < tasks->count && count < limit && !interruption) {
+            const struct task *task = &tasks->items[next++];
+            pid_t child = tasks->count > 1 ? fork() : -1;
+            if (child == 0)
+                _exit((int)task->run(task->context, task->index));
+            if (child > 0)
+                running[count++] = child;
+            else
+                status = task->run(task->context, task->index);
+        } else {
+            status = wait_for_one(running, &count);
+        }
+        worst = status > worst ? status : worst;
+    }
+    return interruption ? STATUS_FAULT : worst;
+}

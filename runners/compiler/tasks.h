@@ -1,0 +1,40 @@
+/* Running tools, and running parts of a build side by side. */
+#ifndef LAB_COMPILER_TASKS_H
+#define LAB_COMPILER_TASKS_H
+
+#include "lab/base/error.h"
+
+/* The exit statuses of lab-cc and of each task. A greater one overrides a lesser. */
+enum status { STATUS_BUILT, STATUS_NOT_BUILT, STATUS_USAGE, STATUS_FAULT };
+
+/* Has each tool's command line printed before it runs. */
+void tools_set_verbose(bool is_verbose);
+/* Appends its stdout and stderr, in English, to `output`. A tool that fails has not built; one that cannot
+ * start or is killed is a fault. */
+enum status tool_run(const struct strings *argv, struct text *output);
+
+/* Prints the error, and returns its status. */
+enum status fail_with(const struct error *err);
+/* In one write, so that the words of tasks do not mingle. */
+void print_to_stderr(const struct text *text);
+
+struct task {
+    enum status (*run)(const void *context, size_t index);
+    const void *context;
+    size_t index;
+};
+
+struct tasks {
+    struct task *items;
+    size_t count, capacity;
+};
+
+/* Each in a process of its own, as many at once as there are cores. Returns the worst status. */
+enum status tasks_run(struct arena *arena, const struct tasks *tasks);
+
+/* From here on, a signal that would end the process only stops further tools and tasks from starting... */
+void interruptions_defer(void);
+/* ...and takes effect here, after the cleaning up. */
+void interruptions_resume(void);
+
+#endif

@@ -1,0 +1,112 @@
+#include "runners/compiler/unsupported.h"
+
+#include "lab/base/text.h"
+
+#include <string.h>
+
+struct feature {
+    const char *name;
+    const char *patterns; /* separated by spaces; a final * stands for anything */
+};
+
+static const struct feature headers[] = {
+    {"tensor cores (mma.h)", "mma.h"},
+    {"cuBLAS", "cublas.h cublas_v2.h cublas_api.h cublasLt.h cublasXt.h nvblas.h"},
+    {"cuFFT", "cufft.h cufftXt.h cufftw.h"},
+    {"cuRAND", "curand.h curand_kernel.h curand_mtgp32* curand_normal.h curand_uniform.h"},
+    {"cuDNN", "cudnn.h cudnn_frontend.h cudnn_backend.h"},
+    {"cuSPARSE", "cusparse.h cusparse_v2.h cusparseLt.h"},
+    {"cuSOLVER", "cusolverDn.h cusolverSp.h cusolverRf.h cusolverMg.h cusolver_common.h"},
+    {"cuTENSOR", "cutensor.h"},
+    {"NPP", "npp.h nppi.h npps.h nppdefs.h"},
+    {"NCCL", "nccl.h"},
+    {"NVRTC", "nvrtc.h nvJitLink.h"},
+    {"NVML", "nvml.h"},
+    {"NVTX", "nvToolsExt.h nvToolsExtCuda.h nvtx3/*"},
+    {"CUPTI", "cupti.h"},
+    {"Thrust", "thrust/*"},
+    {"CUB", "cub/*"},
+    {"CUTLASS", "cutlass/* cute/*"},
+    {"libcu++",
+     "cuda/std/* cuda/atomic cuda/barrier cuda/pipeline cuda/semaphore cuda/latch cuda/functional "
+     "cuda/annotated_ptr cuda/ptx cuda/memory_resource cuda/stream_ref cuda/cmath cuda/iterator nv/target"},
+    {"asynchronous copies to shared memory", "cuda_pipeline.h cuda_pipeline_primitives.h cuda_awbarrier.h "
+                                             "cuda_awbarrier_primitives.h cooperative_groups/memcpy_async.h"},
+    {"graphics interoperability", "cuda_gl_interop.h cudaGL.h cuda_egl_interop.h cuda_vdpau_interop.h"},
+    {"textures",
+     "texture_types.h texture_fetch_functions.h texture_indirect_functions.h cuda_texture_types.h "
+     "channel_descriptor.h"},
+    {"surfaces", "surface_types.h surface_functions.h surface_indirect_functions.h cuda_surface_types.h"},
+    {"half precision (cuda_fp16.h)", "cuda_fp16.h"},
+    {"bfloat16 (cuda_bf16.h)", "cuda_bf16.h"},
+    {"floating point of 8 bits or fewer", "cuda_fp8.h cuda_fp6.h cuda_fp4.h"},
+    {"the driver API", "cudaTypedefs.h cudaProfiler.h"},
+    {"this header of the CUDA toolkit",
+     "cuComplex.h cuda_occupancy.h cuda_device_runtime_api.h cooperative_groups/* cooperative_groups.h crt/* "
+     "sm_20_* "
+     "sm_30_* sm_32_* sm_35_* sm_60_* sm_61_* device_atomic_functions.h device_double_functions.h "
+     "device_functions.h "
+     "device_types.h builtin_types.h common_functions.h driver_functions.h host_config.h host_defines.h "
+     "library_types.h math_functions.h math_constants.h vector_functions.h"},
+};
+
+static const struct feature names[] = {
+    {"textures",
+     "texture tex1D* tex2D* tex3D* texCubemap* cudaTexture* cudaBindTexture* cudaUnbindTexture "
+     "cudaCreateTextureObject cudaDestroyTextureObject cudaResourceDesc cudaResourceType* cudaChannelFormat* "
+     "cudaCreateChannelDesc cudaReadMode* cudaFilterMode* cudaAddressMode* cudaArray cudaArray_t "
+     "cudaMallocArray cudaMalloc3DArray cudaFreeArray cudaMemcpyToArray cudaMemcpy2DToArray"},
+    {"surfaces", "surf1D* surf2D* surf3D* cudaSurface* cudaCreateSurfaceObject cudaBindSurfaceToArray"},
+    {"graphics interoperability", "cudaGraphics* cudaGL*"},
+    {"CUDA graphs",
+     "cudaGraph* cudaStreamBeginCapture cudaStreamEndCapture cudaStreamCapture* cudaStreamIsCapturing "
+     "cudaKernelNodeParams"},
+    {"the driver API",
+     "CUresult CUdevice CUdeviceptr CUcontext CUmodule CUfunction CUstream CUevent CUDA_SUCCESS cuInit "
+     "cuDevice* cuCtx* cuModule* cuMem* cuLaunch* cuStream* cuEvent* cuDriverGetVersion cuGetError*"},
+    {"grid-wide synchronization", "this_grid grid_group this_multi_grid cudaLaunchCooperativeKernel*"},
+    {"thread block clusters",
+     "__cluster_dims__ this_cluster cluster_group cudaLaunchKernelEx cudaLaunchConfig_t"},
+    {"tensor cores (mma.h)", "wmma nvcuda"},
+    {"memory shared between processes", "cudaIpc*"},
+    {"memory pools", "cudaMemPool* cudaDeviceGetDefaultMemPool"},
+    {"a launch through cudaLaunchKernel", "cudaLaunchKernel"},
+};
+
+static bool matches(const char *patterns, const char *text)
+{
+    while (*patterns) {
+        size_t length = strcspn(patterns, " "), fixed = length - (patterns[length - 1] == '*');
+        if (strncmp(patterns, text, fixed) == 0 && (fixed < length || text[fixed] == '\0'))
+            return true;
+        patterns += length + (patterns[length] == ' ');
+    }
+    return false;
+}
+
+static const struct feature *find(const struct feature *features, size_t count, const char *text)
+{
+    for (size_t i = 0; i < count; i++)
+        if (matches(features[i].patterns, text))
+            return &features[i];
+    return NULL;
+}
+
+const char *feature_of_header(struct arena *arena, const char *path)
+{
+    /* A toolkit's headers lie right under a folder of one of these names. */
+    static const char *const roots[] = {"/include/", "/cccl/"};
+    for (size_t i = 0; i < COUNT_OF(roots); i++)
+        for (const char *root; (root = strstr(path, roots[i]));)
+            path = root + strlen(roots[i]);
+    const struct feature *feature = find(headers, COUNT_OF(headers), path);
+    if (feature == &headers[COUNT_OF(headers) - 1])
+        return str_format(arena, "the toolkit's header %s", path);
+    return feature ? feature->name : NULL;
+}
+
+const char *feature_of_name(const char *name)
+{
+    const struct feature *feature = find(names, COUNT_OF(names), name);
+    return feature ? feature->name : NULL;
+}

@@ -1,0 +1,108 @@
+/* Reads the line table of the program, or shared library, that the emulator is linked into. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* for dl_iterate_phdr */
+#endif
+
+#include "runners/emulator/lines/table.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#ifdef __APPLE__
+#include <dlfcn.h>
+#include <mach-o/dyld.h>
+#else
+#include <link.h>
+#include <sys/auxv.h>
+#endif
+
+static pthread_once_t table_is_read = PTHREAD_ONCE_INIT;
+static struct lab_line_table table;
+static uintptr_t load_bias;
+
+static bool read_table(const char *path)
+{
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    struct stat status;
+    void *file = fstat(fd, &status) == 0 ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0)
+                                         : MAP_FAILED;
+    close(fd);
+    if (file == MAP_FAILED)
+        return false;
+    struct lab_debug_sections sections =
+        lab_debug_sections_of((struct lab_bytes){file, (size_t)status.st_size});
+    table = lab_line_table_read(&sections);
+    return true;
+}
+
+#ifdef __APPLE__
+
+/* lab-cc has dsymutil put the table in IMAGE.dSYM. */
+static void read_own_table(void)
+{
+    static const char inside[] = ".dSYM/Contents/Resources/DWARF/";
+    static char path[2 * PATH_MAX + sizeof inside];
+    Dl_info own;
+    if (!dladdr(&table, &own) || strlen(own.dli_fname) >= PATH_MAX)
+        return;
+    for (uint32_t i = 0; i < _dyld_image_count(); i++)
+        if (_dyld_get_image_header(i) == own.dli_fbase)
+            load_bias = (uintptr_t)_dyld_get_image_vmaddr_slide(i);
+    const char *slash = strrchr(own.dli_fname, '/');
+    stpcpy(stpcpy(stpcpy(path, own.dli_fname), inside), slash ? slash + 1 : own.dli_fname);
+    read_table(path);
+}
+
+#else
+
+static int find_own_image(struct dl_phdr_info *image, size_t size, void *name)
+{
+    (void)size;
+    for (size_t i = 0; i < image->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &image->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            (uintptr_t)&table - image->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+            load_bias = image->dlpi_addr;
+            *(const char **)name = image->dlpi_name;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static void read_own_table(void)
+{
+    const char *name = NULL;
+    dl_iterate_phdr(find_own_image, &name);
+    /* The program itself has an empty name, and a confined one may have no /proc. */
+    if (!read_table(name) && !read_table("/proc/self/exe"))
+        read_table((const char *)getauxval(AT_EXECFN)); /* NOLINT(performance-no-int-to-ptr): its interface */
+}
+
+#endif
+
+int lab_line_of(const void *return_address, struct lab_line *out)
+{
+    pthread_once(&table_is_read, read_own_table);
+    return lab_line_table_find(&table, (uintptr_t)return_address - 1 - load_bias, out);
+}
+
+int lab_line_is_library(const struct lab_line *line)
+{
+    static const char *const signs[] = {"/runners/emulator/include/",
+                                        "/include/c++/",
+                                        "/usr/include/",
+                                        "/lib/gcc/",
+                                        "/lib/clang/",
+                                        "/include/g++"};
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (strstr(line->file, signs[i]))
+            return 1;
+    return 0;
+}
