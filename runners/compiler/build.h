@@ -23,7 +23,7 @@ enum status build_run(struct build *build);
 /* The compiler with the flags that change what the headers mean, which a precompiled header is built with. */
 struct strings command_start(const struct build *build, enum language language, enum mode mode);
 void command_add_search_paths(const struct build *build, struct strings *argv);
-void command_add_warnings(const struct build *build, struct strings *argv);
+void command_add_warnings(const struct build *build, enum language language, struct strings *argv);
 void command_add_link_flags(const struct build *build, struct strings *argv);
 /* The program's own macros as directives. They follow the prelude, which a -DN=100 could break. */
 void command_define_macros(const struct build *build, struct text *out);

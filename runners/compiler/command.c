@@ -92,13 +92,16 @@ void command_add_search_paths(const struct build *build, struct strings *argv)
     add_folders(build, "-isystem", &build->options->system_folders, argv);
 }
 
-void command_add_warnings(const struct build *build, struct strings *argv)
+void command_add_warnings(const struct build *build, enum language language, struct strings *argv)
 {
     const struct strings *flags = &build->options->host_flags;
     for (size_t i = 0; i < flags->count; i++)
         if (is_warning_flag(flags->items[i]) && !is_overruled(flags->items[i]))
             strings_add(build->arena, argv, flags->items[i]);
     strings_add(build->arena, argv, "-Wno-error=deprecated-declarations");
+    /* Again, since -Wall undoes some of them. */
+    if (flags->count > 0)
+        host_add_dialect_flags(build->arena, &build->host, language != LANGUAGE_C, argv);
 }
 
 /* Whatever uses one of these was refused at its header, so the library is either ours or not needed. */

@@ -160,7 +160,7 @@ static enum status compile_unit(struct compilation *job, const struct unit *unit
         return fail_with(&err);
     struct strings argv = {0};
     strings_add_all(arena, &argv, &job->command);
-    command_add_warnings(job->build, &argv);
+    command_add_warnings(job->build, job->source->language, &argv);
     if (job->clang_prelude)
         strings_add_each(arena, &argv, "-Xclang", "-fno-validate-pch", "-Xclang", "-include-pch", "-Xclang",
                          job->clang_prelude, NULL);

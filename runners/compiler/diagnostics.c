@@ -192,6 +192,29 @@ static const char *missing_feature(struct arena *arena, const char *text)
     return is_missing_file ? feature_of_header(arena, name) : feature_of_name(name);
 }
 
+/* 'lab_type_of_s' {aka 'int [4]'} becomes 'int [4]'. */
+static const char *without_our_aliases(struct arena *arena, const char *text)
+{
+    struct text out = {.arena = arena};
+    for (const char *aka; (aka = strstr(text, "aka '"));) {
+        const char *meaning = aka + strlen("aka "), *end = strchr(meaning + 1, '\''),
+                   *alias = aka - strlen("' {");
+        if (!end || !end[1] || (size_t)(aka - text) <= strlen("' {"))
+            break;
+        while (alias > text && *--alias != '\'')
+            continue;
+        if (bytes_find(alias, (size_t)(aka - alias), "lab_")) {
+            text_addf(&out, "%.*s%.*s", (int)(alias - text), text, (int)(end + 1 - meaning), meaning);
+            text = end + 2;
+        } else {
+            text_add_bytes(&out, text, (size_t)(end - text));
+            text = end;
+        }
+    }
+    text_add(&out, text);
+    return out.data;
+}
+
 static const char *in_learners_terms(struct arena *arena, const char *text)
 {
     if (strstr(text, "lab_configure"))
@@ -201,9 +224,10 @@ static const char *in_learners_terms(struct arena *arena, const char *text)
     const char *suggestion = strstr(text, "; did you mean 'lab_");
     if (suggestion)
         text = str_slice(arena, text, (size_t)(suggestion - text));
-    text = str_replace(arena, text, "static assertion failed: the size of the __shared__",
-                       "the size of the __shared__");
-    return str_replace(arena, text, "lab_type_of_", "type of ");
+    const char *size = strstr(text, "the size of the __shared__");
+    if (size)
+        return str_slice(arena, size, strcspn(size, "\""));
+    return str_replace(arena, without_our_aliases(arena, text), "lab_type_of_", "");
 }
 
 static void confirm_suspect(struct report *report, const struct message *warning,

@@ -44,6 +44,13 @@ bool token_leads_expression(const struct token *token)
                         "if else do while for switch return case throw constexpr sizeof delete and or not");
 }
 
+size_t enclosing_end(const struct token *t, size_t i)
+{
+    while (t[i].kind != TOKEN_END && !token_is_any(&t[i], ") ] }"))
+        i = (t[i].partner > i ? t[i].partner : i) + 1;
+    return i;
+}
+
 bool runs_on_device(const struct declaration *function)
 {
     return function->marks & (MARK_GLOBAL | MARK_DEVICE);

@@ -60,6 +60,8 @@ bool token_leads_expression(const struct token *token);
 size_t angle_end(const struct unit *unit, size_t open);
 size_t angle_start(const struct unit *unit, size_t close);
 
+/* The bracket that closes whatever the token stands in. */
+size_t enclosing_end(const struct token *t, size_t i);
 bool opens_class_body(const struct token *t, size_t open);
 bool runs_on_device(const struct declaration *function);
 bool runs_on_host(const struct declaration *function);

@@ -45,6 +45,9 @@ void rewriter_erase(struct rewriter *rewriter, size_t first, size_t last);
 /* If a launch's "<<<" starts at `index`, the token after it; else 0. */
 size_t launch_opener_end(const struct token *tokens, size_t index);
 
+/* sizeof((variable)[0]...), with `rank` subscripts. */
+const char *element_size(struct arena *arena, const char *variable, unsigned rank);
+
 void rewrite_launches(struct rewriter *rewriter);
 void rewrite_kernel(struct rewriter *rewriter, const struct declaration *kernel);
 void rewrite_api_calls(struct rewriter *rewriter, const struct declaration *function);

@@ -115,32 +115,42 @@ static const char *thread_bound(const struct rewriter *rewriter, const struct de
                       unit_text(rewriter->unit, bounds, t[bounds].partner + 1));
 }
 
-void rewrite_kernel(struct rewriter *rewriter, const struct declaration *kernel)
+/* A parameter that is not recognized here is captured, which is slower and means the same. */
+static void wrap_body(struct rewriter *rewriter, const struct declaration *kernel)
 {
-    struct token *t = rewriter->tokens;
+    const struct token *t = rewriter->tokens;
     struct arena *arena = rewriter->unit->arena;
-    struct text opening = {.arena = arena}, closing = {.arena = arena};
-    text_addf(&opening,
-              "static const struct lab_kernel lab_self = {__func__, __PRETTY_FUNCTION__, %s, %d, %s}; "
-              "::lab_run_grid(&lab_self, [=](",
-              quote_string(arena, t[kernel->name].file->name), t[kernel->name].line,
-              thread_bound(rewriter, kernel));
-    /* A parameter that is not recognized here is captured, which is slower and means the same. */
+    struct strings types = {0}, declarations = {0};
+    struct text arguments = {.arena = arena};
     struct variables parameters = parameters_read(rewriter->unit, kernel->parameters);
     for (size_t i = 0; i < parameters.declarators.count; i++) {
         const struct token *token = &t[parameters.declarators.items[i].name];
         const char *name = token_string(arena, token), *pack = token_is(token - 1, "...") ? "..." : "";
-        text_addf(&opening, "%s__attribute__((unused)) decltype(%s) %s%s", i ? ", " : "", name, pack, name);
-        text_addf(&closing, ", %s%s", name, pack);
+        strings_add(arena, &types, str_format(arena, "decltype(%s)%s", name, pack));
+        strings_add(arena, &declarations,
+                    str_format(arena,
+                               "__attribute__((unused)) typename ::lab_parameter<decltype(%s)>::type %s%s",
+                               name, pack, name));
+        text_addf(&arguments, ", %s%s", name, pack);
     }
-    text_add(&opening, ") mutable -> void {");
-    text_add(&closing, "); }");
-    size_t end = t[kernel->body].partner;
-    unit_insert_after(rewriter->unit, kernel->body, opening.data);
+    unit_insert_after(
+        rewriter->unit, kernel->body,
+        str_format(arena,
+                   "static const struct lab_kernel lab_self = {__func__, __PRETTY_FUNCTION__, %s, %d, %s}; "
+                   "::lab_run_grid<%s>(&lab_self, [=](%s) mutable -> void {",
+                   quote_string(arena, t[kernel->name].file->name), t[kernel->name].line,
+                   thread_bound(rewriter, kernel), strings_join(arena, &types, ", "),
+                   strings_join(arena, &declarations, ", ")));
     if (rewriter->is_checked)
-        unit_insert_before(rewriter->unit, end, "::lab_reached_end();");
-    unit_insert_after(rewriter->unit, end, closing.data);
-    for (size_t i = kernel->body; i < end; i++) {
+        unit_insert_before(rewriter->unit, kernel->last, "::lab_reached_end();");
+    unit_insert_after(rewriter->unit, kernel->last, str_format(arena, "%s); }", text_string(&arguments)));
+}
+
+void rewrite_kernel(struct rewriter *rewriter, const struct declaration *kernel)
+{
+    struct token *t = rewriter->tokens;
+    wrap_body(rewriter, kernel);
+    for (size_t i = kernel->body; i < kernel->last; i++) {
         if (token_is_any(&t[i], "__func__ __FUNCTION__"))
             t[i].instead = "lab_self.name";
         else if (token_is(&t[i], "__PRETTY_FUNCTION__"))

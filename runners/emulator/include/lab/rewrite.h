@@ -44,17 +44,45 @@ template <class Thread> LAB_UNWATCHED void lab_run_thread(const void *thread)
     (*(const Thread *)thread)();
 }
 
+/* How a thread receives a parameter. A GPU copies its bytes, and runs no constructor or destructor. */
+template <class T, bool = __is_class(T)> struct lab_has_special_members {
+    static const bool value = false;
+};
+template <class T> struct lab_has_special_members<T, true> {
+    static const bool value = !__is_trivially_copyable(T);
+};
+template <class T, bool = lab_has_special_members<T>::value> struct lab_parameter {
+    typedef T type;
+    typedef T &carrier;
+};
+template <class T> struct lab_parameter<T, true> {
+    typedef T &type;
+    struct carrier {
+        alignas(T) char bytes[sizeof(T)];
+        LAB_UNWATCHED carrier(T &original)
+        {
+            for (size_t i = 0; i < sizeof(T); i++)
+                bytes[i] = ((const char *)__builtin_addressof(original))[i];
+        }
+        LAB_UNWATCHED operator T &() { return *(T *)bytes; }
+    };
+};
+
 /* A kernel's body becomes a lambda. Its parameters are passed and not captured, which makes them plain local
  * variables, and the checks spend no time on those. */
-template <class Body, class... Parameters>
+template <class... Parameters, class Body>
 LAB_UNWATCHED void lab_run_grid(const struct lab_kernel *kernel, const Body &body, Parameters &...parameters)
 {
     auto thread = [&]() LAB_UNWATCHED {
         Body own(body);
-        own(parameters...);
+        own(static_cast<typename lab_parameter<Parameters>::carrier>(parameters)...);
     };
     lab_run_kernel(kernel, lab_run_thread<decltype(thread)>, &thread);
 }
+
+template <size_t left, size_t right> struct lab_greater {
+    static const size_t value = left > right ? left : right;
+};
 
 /* One of these follows each __device__, __constant__ and __managed__ variable. */
 struct lab_symbol {

@@ -1,8 +1,7 @@
-/* Variables in device memory. A __device__ variable stays what it is, and is announced to the engine.
- * A __shared__ one leaves only its type and a key, and its name is bound to this block's instance:
+/* A __shared__ variable leaves only its type and a key, and its name is bound to this block's instance:
  *
  *     __shared__ float s[8];   typedef float lab_type_of_s[8]; static char lab_key_of_s;
- *                              lab_type_of_s &s = *(lab_type_of_s *)lab_shared(&lab_key_of_s, ...);
+ *                              auto &s = *(lab_type_of_s *)lab_shared(&lab_key_of_s, ...);
  *
  * The binding is local, so each function or lambda that names a variable from outside binds it again. */
 #include "runners/compiler/rewrite.h"
@@ -13,7 +12,8 @@ struct shared_variable {
     const struct token *name;
     size_t declared, scope_end; /* it is visible between these tokens */
     const char *scope;          /* its namespace, or "" in a function */
-    const char *binding;
+    const char *value, *binding;
+    bool is_spelled_out; /* every use is replaced by the value, and nothing is bound */
 };
 
 struct shared_variables {
@@ -29,24 +29,6 @@ struct storage {
     const char *alignment; /* alignas(...) specifiers */
 };
 
-static const char *element_size(struct arena *arena, const char *variable, unsigned rank)
-{
-    struct text size = {.arena = arena};
-    text_addf(&size, "sizeof((%s)", variable);
-    for (unsigned i = 0; i < rank; i++)
-        text_add(&size, "[0]");
-    text_add_char(&size, ')');
-    return size.data;
-}
-
-static bool has_word(const struct token *t, size_t first, size_t end, const char *words)
-{
-    for (size_t i = first; i < end; i++)
-        if (token_is_any(&t[i], words))
-            return true;
-    return false;
-}
-
 /* The first token of the declaration in a function that holds the token `inside`. */
 static size_t statement_start(const struct token *t, size_t inside)
 {
@@ -57,73 +39,6 @@ static size_t statement_start(const struct token *t, size_t inside)
             return i + 1;
     }
 }
-
-static size_t enclosing_end(const struct token *t, size_t i)
-{
-    while (t[i].kind != TOKEN_END && !token_is_any(&t[i], ") ] }"))
-        i = (t[i].partner > i ? t[i].partner : i) + 1;
-    return i;
-}
-
-/* ---- __device__, __constant__ and __managed__ ---- */
-
-static void announce_symbols(struct rewriter *rewriter, size_t first, unsigned marks)
-{
-    const struct token *t = rewriter->tokens;
-    struct arena *arena = rewriter->unit->arena;
-    const char *kind = marks & MARK_MANAGED ? "MANAGED" : marks & MARK_CONSTANT ? "CONSTANT" : "DEVICE";
-    struct variables variables = variables_read(rewriter->unit, first);
-    for (size_t i = 0; i < variables.declarators.count; i++) {
-        const struct declarator *variable = &variables.declarators.items[i];
-        size_t specifiers_end = variables.declarators.items[0].name;
-        if (has_word(t, first, specifiers_end, "typedef using") ||
-            (has_word(t, first, specifiers_end, "extern") && !variable->has_initializer))
-            continue;
-        const char *name = token_string(arena, &t[variable->name]);
-        unit_insert_after(rewriter->unit, variables.semicolon,
-                          str_format(arena,
-                                     "static ::lab_symbol lab_symbol_%zu(LAB_MEMORY_%s, "
-                                     "__builtin_addressof(%s), sizeof(%s), %s, \"%s\");",
-                                     variable->name, kind, name, name,
-                                     element_size(arena, name, variable->rank), name));
-    }
-}
-
-static void announce_static_symbols(struct rewriter *rewriter, const struct declaration *function)
-{
-    const struct token *t = rewriter->tokens;
-    for (size_t i = function->body; i < function->last; i++) {
-        if (!token_is(&t[i], "static"))
-            continue;
-        size_t first = i;
-        unsigned marks = 0;
-        while (token_mark(&t[first - 1]))
-            first--;
-        for (size_t end = first; t[end].kind == TOKEN_WORD; end++)
-            marks |= token_mark(&t[end]);
-        /* In device code, `static` alone means device memory. A constant needs no announcing. */
-        bool is_implied = !runs_on_host(function) && !function->is_constexpr &&
-                          token_is_any(&t[first - 1], "; { }") && !token_is_any(&t[i + 1], "const constexpr");
-        if ((is_implied || marks & (MARK_DEVICE | MARK_CONSTANT | MARK_MANAGED)) && !(marks & MARK_SHARED) &&
-            !opens_class_body(t, t[enclosing_end(t, i)].partner))
-            announce_symbols(rewriter, first, marks);
-    }
-}
-
-void rewrite_symbols(struct rewriter *rewriter)
-{
-    for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
-        const struct declaration *found = &rewriter->outline.declarations.items[i];
-        if (found->body)
-            announce_static_symbols(rewriter, found);
-        else if (found->marks & (MARK_DEVICE | MARK_CONSTANT | MARK_MANAGED) &&
-                 !(found->marks & MARK_SHARED) && !found->parameters && !found->in_class &&
-                 !found->is_template)
-            announce_symbols(rewriter, found->first, found->marks);
-    }
-}
-
-/* ---- __shared__ ---- */
 
 /* Takes out of the declaration what a typedef cannot hold. */
 static void read_storage(struct rewriter *rewriter, size_t first, size_t end, struct storage *storage)
@@ -147,19 +62,69 @@ static void read_storage(struct rewriter *rewriter, size_t first, size_t end, st
     storage->alignment = text_string(&alignment);
 }
 
-static const char *shared_binding(struct arena *arena, const struct storage *storage, const char *name,
-                                  unsigned rank)
+static const char *shared_value(struct arena *arena, const struct storage *storage, const char *name,
+                                unsigned rank)
 {
     const char *type = str_format(arena, "%slab_type_of_%s", storage->scope, name);
     const char *key = str_format(arena, "%slab_key_of_%s", storage->scope, name);
     const char *element = element_size(arena, str_format(arena, "*(%s *)0", type), rank);
-    const char *address = storage->is_dynamic
-                              ? str_format(arena, "::lab_dynamic_shared(%s, \"%s\")", element, name)
-                              : str_format(arena,
-                                           "::lab_shared(&%s, sizeof(%s), %s, __alignof__(%s) > alignof(%s) "
-                                           "? __alignof__(%s) : alignof(%s), \"%s\")",
-                                           key, type, element, key, type, key, type, name);
-    return str_format(arena, "__attribute__((unused)) %s &%s = *(%s *)%s;", type, name, type, address);
+    if (storage->is_dynamic)
+        return str_format(arena, "(*(%s *)::lab_dynamic_shared(%s, \"%s\"))", type, element, name);
+    return str_format(arena,
+                      "(*(%s *)::lab_shared(&%s, sizeof(%s), %s, ::lab_greater<__alignof__(%s), "
+                      "alignof(%s)>::value, \"%s\"))",
+                      type, key, type, element, key, type, name);
+}
+
+/* Whether a name is being declared, as far as the word before it tells. */
+static bool follows_type(const struct token *name)
+{
+    return name[-1].kind == TOKEN_WORD && !token_leads_expression(name - 1);
+}
+
+static bool has_label(const struct token *t, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i = (t[i].partner > i ? t[i].partner : i) + 1)
+        if (token_is_any(&t[i], "case default") ||
+            (token_is(&t[i + 1], ":") && token_is_any(&t[i - 1], "; }")))
+            return true;
+    return false;
+}
+
+/* A jump may not pass the binding of a reference, so where one might, there is none. */
+static void spell_out_uses(struct token *t, const struct shared_variable *variable)
+{
+    for (size_t i = variable->declared; i < variable->scope_end; i++) {
+        if (!tokens_equal(&t[i], variable->name) || token_is_any(&t[i - 1], ". -> ::"))
+            continue;
+        if (follows_type(&t[i]))
+            i = enclosing_end(t, i);
+        else
+            t[i].instead = variable->value;
+    }
+}
+
+/* A name such as space::tile passes by any local binding. */
+static void spell_out_qualified_uses(struct rewriter *rewriter, const struct shared_variable *variable)
+{
+    struct token *t = rewriter->tokens;
+    for (size_t i = variable->declared; t[i].kind != TOKEN_END; i++) {
+        if (!tokens_equal(&t[i], variable->name) || !token_is(&t[i - 1], "::") ||
+            token_is_any(&t[i - 2], "> >>"))
+            continue;
+        size_t first = i - 1;
+        while (token_is(&t[first], "::") && t[first - 1].kind == TOKEN_WORD &&
+               !token_leads_expression(&t[first - 1]))
+            first -= 1 + token_is(&t[first - 2], "::");
+        const char *scope = str_replace(rewriter->unit->arena, unit_text(rewriter->unit, first, i), " ", "");
+        if (token_is(&t[first - 1], "using") ||
+            !(*scope == ':'
+                  ? str_equal(variable->scope, scope)
+                  : str_ends_with(variable->scope, str_format(rewriter->unit->arena, "::%s", scope))))
+            continue;
+        rewriter_erase(rewriter, first, i);
+        t[i].instead = variable->value;
+    }
 }
 
 static bool is_redeclared(const struct shared_variables *known, const struct shared_variable *variable)
@@ -179,8 +144,13 @@ static void declare_shared_variable(struct rewriter *rewriter, const struct decl
     struct arena *arena = rewriter->unit->arena;
     struct token *token = &rewriter->tokens[declarator->name];
     const char *name = token_string(arena, token);
-    struct shared_variable variable = {token, semicolon, storage->scope_end, storage->scope,
-                                       shared_binding(arena, storage, name, declarator->rank)};
+    struct shared_variable variable = {.name = token,
+                                       .declared = semicolon,
+                                       .scope_end = storage->scope_end,
+                                       .scope = storage->scope,
+                                       .value = shared_value(arena, storage, name, declarator->rank)};
+    variable.binding = str_format(arena, "__attribute__((unused)) auto &%s = %s;", name, variable.value);
+    variable.is_spelled_out = !*storage->scope && has_label(rewriter->tokens, semicolon, storage->scope_end);
     token->instead = str_format(arena, "lab_type_of_%s", name);
     if (declarator->has_initializer)
         rewriter_complain(rewriter, declarator->name,
@@ -199,11 +169,15 @@ static void declare_shared_variable(struct rewriter *rewriter, const struct decl
                   "%s__attribute__((unused)) static char lab_key_of_%s; ",
                   name, name, storage->alignment, name);
     /* At file scope the name is only declared, for sizeof and decltype. */
-    if (*storage->scope)
+    if (*storage->scope) {
         text_addf(&text, "extern lab_type_of_%s %s;", name, name);
-    else
+        spell_out_qualified_uses(rewriter, &variable);
+    } else if (variable.is_spelled_out) {
+        spell_out_uses(rewriter->tokens, &variable);
+    } else {
         text_add(&text, variable.binding);
-    unit_insert_after(rewriter->unit, semicolon, text.data);
+    }
+    unit_insert_after(rewriter->unit, semicolon, text_string(&text));
     *LIST_ADD(arena, known) = variable;
 }
 
@@ -230,8 +204,7 @@ static bool body_uses(const struct token *t, size_t body, const struct token *na
     for (size_t i = body; i < t[body].partner; i++) {
         if (!tokens_equal(&t[i], name) || token_is_any(&t[i - 1], ". -> ::"))
             continue;
-        bool is_declaration = t[i - 1].kind == TOKEN_WORD && !token_leads_expression(&t[i - 1]);
-        if (!is_declaration)
+        if (!follows_type(&t[i]))
             return true;
         i = enclosing_end(t, i);
     }
@@ -292,8 +265,7 @@ static bool is_hidden(const struct rewriter *rewriter, const struct declaration 
 {
     const struct token *t = rewriter->tokens;
     for (size_t i = *variable->scope ? function->body : variable->declared; i < place; i++)
-        if (tokens_equal(&t[i], variable->name) && t[i - 1].kind == TOKEN_WORD &&
-            !token_leads_expression(&t[i - 1]) && enclosing_end(t, i) > place)
+        if (tokens_equal(&t[i], variable->name) && follows_type(&t[i]) && enclosing_end(t, i) > place)
             return true;
     return *variable->scope && (is_parameter(rewriter->unit, function->parameters, variable->name) ||
                                 may_be_member(rewriter, function, variable->name));
@@ -305,8 +277,8 @@ static void bind_outer_variables(struct rewriter *rewriter, const struct declara
     const struct token *t = rewriter->tokens;
     for (size_t i = 0; i < known->count; i++) {
         const struct shared_variable *variable = &known->items[i];
-        if (!is_nearest(known, i, function, body) || !body_uses(t, body, variable->name) ||
-            is_parameter(rewriter->unit, parameters, variable->name) ||
+        if (variable->is_spelled_out || !is_nearest(known, i, function, body) ||
+            !body_uses(t, body, variable->name) || is_parameter(rewriter->unit, parameters, variable->name) ||
             is_hidden(rewriter, function, variable, body))
             continue;
         unit_insert_after(rewriter->unit, body, variable->binding);

@@ -1,0 +1,76 @@
+/* A __device__, __constant__ or __managed__ variable stays what it is, and is announced to the engine. */
+#include "runners/compiler/rewrite.h"
+
+const char *element_size(struct arena *arena, const char *variable, unsigned rank)
+{
+    struct text size = {.arena = arena};
+    text_addf(&size, "sizeof((%s)", variable);
+    for (unsigned i = 0; i < rank; i++)
+        text_add(&size, "[0]");
+    text_add_char(&size, ')');
+    return size.data;
+}
+
+static bool has_word(const struct token *t, size_t first, size_t end, const char *words)
+{
+    for (size_t i = first; i < end; i++)
+        if (token_is_any(&t[i], words))
+            return true;
+    return false;
+}
+
+static void announce_symbols(struct rewriter *rewriter, size_t first, unsigned marks)
+{
+    const struct token *t = rewriter->tokens;
+    struct arena *arena = rewriter->unit->arena;
+    const char *kind = marks & MARK_MANAGED ? "MANAGED" : marks & MARK_CONSTANT ? "CONSTANT" : "DEVICE";
+    struct variables variables = variables_read(rewriter->unit, first);
+    for (size_t i = 0; i < variables.declarators.count; i++) {
+        const struct declarator *variable = &variables.declarators.items[i];
+        size_t specifiers_end = variables.declarators.items[0].name;
+        if (has_word(t, first, specifiers_end, "typedef using") ||
+            (has_word(t, first, specifiers_end, "extern") && !variable->has_initializer))
+            continue;
+        const char *name = token_string(arena, &t[variable->name]);
+        unit_insert_after(rewriter->unit, variables.semicolon,
+                          str_format(arena,
+                                     "static ::lab_symbol lab_symbol_%zu(LAB_MEMORY_%s, "
+                                     "__builtin_addressof(%s), sizeof(%s), %s, \"%s\");",
+                                     variable->name, kind, name, name,
+                                     element_size(arena, name, variable->rank), name));
+    }
+}
+
+static void announce_static_symbols(struct rewriter *rewriter, const struct declaration *function)
+{
+    const struct token *t = rewriter->tokens;
+    for (size_t i = function->body; i < function->last; i++) {
+        if (!token_is(&t[i], "static"))
+            continue;
+        size_t first = i;
+        unsigned marks = 0;
+        while (token_mark(&t[first - 1]))
+            first--;
+        for (size_t end = first; t[end].kind == TOKEN_WORD; end++)
+            marks |= token_mark(&t[end]);
+        /* In device code, `static` alone means device memory. A constant needs no announcing. */
+        bool is_implied = !runs_on_host(function) && !function->is_constexpr &&
+                          token_is_any(&t[first - 1], "; { }") && !token_is_any(&t[i + 1], "const constexpr");
+        if ((is_implied || marks & (MARK_DEVICE | MARK_CONSTANT | MARK_MANAGED)) && !(marks & MARK_SHARED) &&
+            !opens_class_body(t, t[enclosing_end(t, i)].partner))
+            announce_symbols(rewriter, first, marks);
+    }
+}
+
+void rewrite_symbols(struct rewriter *rewriter)
+{
+    for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
+        const struct declaration *found = &rewriter->outline.declarations.items[i];
+        if (found->body)
+            announce_static_symbols(rewriter, found);
+        else if (found->marks & (MARK_DEVICE | MARK_CONSTANT | MARK_MANAGED) &&
+                 !(found->marks & MARK_SHARED) && !found->parameters && !found->in_class &&
+                 !found->is_template)
+            announce_symbols(rewriter, found->first, found->marks);
+    }
+}
