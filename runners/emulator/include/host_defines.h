@@ -6,4 +6,10 @@
 
 #include "lab/rewrite.h"
 
+/* Around the functions of an optional header that kernels may call. Only lab/editor.h needs to know. */
+#ifndef LAB_DEVICE_CODE_BEGIN
+#define LAB_DEVICE_CODE_BEGIN
+#define LAB_DEVICE_CODE_END
+#endif
+
 #endif

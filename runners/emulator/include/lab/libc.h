@@ -26,11 +26,13 @@ long clock(void) LAB_LIBC_NOTHROW __asm__(LAB_SYMBOL(lab_clock));
 #include <assert.h>
 #include <ctype.h>
 #include <limits.h>
-#include <new>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#ifndef __CUDA__ /* else lab/editor.h includes it */
+#include <new>
+#endif
 
 #ifndef __GLIBCXX__
 #include <cmath>

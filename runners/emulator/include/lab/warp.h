@@ -21,10 +21,12 @@ LAB_INTRINSIC int lab_lane()
 
 /* ---- Barriers and fences ---- */
 
+#ifndef __CUDA__ /* in an editor, clang has it built in */
 LAB_COLLECTIVE void __syncthreads()
 {
     lab_barrier(0, LAB_SITE);
 }
+#endif
 LAB_COLLECTIVE int __syncthreads_count(int predicate)
 {
     return lab_barrier(predicate, LAB_SITE).yes;

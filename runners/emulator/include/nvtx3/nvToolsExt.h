@@ -1,0 +1,2 @@
+/* The name of nvToolsExt.h since CUDA 10. */
+#include "../nvToolsExt.h"

@@ -1,0 +1,80 @@
+"""The CUDA headers and the runtime API. The programs in fixtures/emulator check themselves, and suit a GPU too."""
+
+import shutil
+import subprocess
+
+import pytest
+from conftest import FIXTURES, ROOT
+
+INCLUDE = ROOT / "runners" / "emulator" / "include"
+PROGRAMS = sorted((FIXTURES / "emulator").glob("*.cu"))
+EDITOR_FLAGS = [
+    *("-x", "cuda", "--cuda-host-only", "-nocudainc", "-nocudalib", "-Wno-unknown-cuda-version"),
+    *("-Xclang", "-fcuda-allow-variadic-functions", "-isystem", INCLUDE, "-include", "lab/editor.h"),
+]
+
+
+def syntax_errors(compiler, *arguments, source=None):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    done = subprocess.run(
+        [compiler, "-fsyntax-only", *arguments], input=source, capture_output=True, text=True
+    )
+    assert done.returncode == 0 or done.stderr
+    return done.stderr
+
+
+@pytest.mark.parametrize("mode", ["checked", pytest.param("plain", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
+def test_program_passes_its_own_checks(emulator, cxx, program, mode):
+    outcome = emulator.run(program, cxx=cxx, mode=mode)
+    assert (outcome.stdout, outcome.status) == ("ok\n", 0)
+    assert outcome.findings == []
+
+
+def test_a_failed_expectation_fails_its_program(emulator):
+    outcome = emulator.run_text(f"""#include "{FIXTURES}/emulator/expect.h"
+        __global__ void kernel() {{ DEVICE_EXPECT(threadIdx.x != 3); }}
+        int main() {{ kernel<<<1, 4>>>(); return finish(); }}""")
+    assert (outcome.stdout, outcome.status) == ("line 2, thread 3: threadIdx.x != 3\n", 1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
+def test_program_is_valid_for_nvcc(program, tmp_path):
+    if not shutil.which("nvcc"):
+        pytest.skip("nvcc is not installed")
+    done = subprocess.run(
+        ["nvcc", "-arch=sm_80", "-c", program], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("language", [("-xc", "-std=c11"), ("-xc++", "-std=c++11")], ids=["c", "c++"])
+def test_headers_suit_host_sources(compiler, language):
+    headers = [
+        path.relative_to(INCLUDE) for path in sorted(INCLUDE.rglob("*.h")) if path.parent.name != "lab"
+    ]
+    source = "".join(f"#include <{header}>\n" for header in headers)
+    source += "__host__ __device__ cudaError_t get(void **p) { return cudaMalloc(p, sizeof(float4)); }\n"
+    assert syntax_errors(compiler, *language, "-Wall", "-Wextra", "-I", INCLUDE, "-", source=source) == ""
+
+
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
+@pytest.mark.slow
+def test_an_editor_accepts_valid_cuda(program):
+    assert syntax_errors("clang++", *EDITOR_FLAGS, program) == ""
+
+
+def test_an_editor_knows_kernels_from_functions():
+    source = """void on_host();
+        __global__ void kernel(float *p) { __shared__ float s[2]; s[0] = sqrtf(p[threadIdx.x]); __syncthreads(); }
+        __global__ void wrong() { on_host(); }
+        void launch(float *p) { kernel<<<1, dim3(2, 2)>>>(p); }"""
+    errors = [
+        line
+        for line in syntax_errors("clang++", *EDITOR_FLAGS, "-", source=source).split("\n")
+        if "error:" in line
+    ]
+    assert len(errors) == 1 and "<stdin>:3:" in errors[0]
