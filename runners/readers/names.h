@@ -1,0 +1,22 @@
+/* Names and numbers as NVIDIA's tools print them. */
+#ifndef LAB_READERS_NAMES_H
+#define LAB_READERS_NAMES_H
+
+#include "lab/base/text.h"
+
+/* "void ops::shift<(int)3>(const int *)" gives "shift<3>". */
+char *kernel_name_of(struct arena *arena, const char *signature);
+
+/* The source that shares the longest tail with `path`, which may be a bare name or lie on another machine.
+ * NULL if none has its file name. */
+const char *source_named(const struct strings *sources, const char *path);
+
+/* The count at the start of `text`, in any locale's digit groups: "4,000 bytes" gives 4000. -1 if there is
+ * none. It stops growing at NUMBER_LIMIT, so that adding counts up is safe. */
+int64_t number_at(const char *text);
+int64_t number_add(int64_t left, int64_t right);
+
+/* What follows the first `marker` in `text`, or "". */
+const char *text_after(const char *text, const char *marker);
+
+#endif

@@ -1,0 +1,206 @@
+/* ncu's source page has a table for each launch, function and file. In it, each source line is followed by
+ * its machine instructions. Only those tell loads from stores, so the counts are added up from them. */
+#include "runners/readers/csv.h"
+#include "runners/readers/names.h"
+#include "runners/readers/ncu.h"
+
+#include <limits.h>
+#include <string.h>
+
+enum column {
+    EXECUTED,
+    THREADS,
+    SPACE,
+    ACCESS,
+    WAVEFRONTS,
+    IDEAL_WAVEFRONTS,
+    SECTORS,
+    IDEAL_SECTORS,
+    DIVERGENT,
+    COLUMNS
+};
+
+/* A column is headed by its label, or by its metric where no section gives it one. */
+static const struct {
+    const char *metric, *label;
+} columns[COLUMNS] = {
+    [EXECUTED] = {"inst_executed", "Instructions Executed"},
+    [THREADS] = {"thread_inst_executed_true", "Predicated-On Thread Instructions Executed"},
+    [SPACE] = {"memory_type", "Address Space"},
+    [ACCESS] = {"memory_access_type", "Access Operation"},
+    [WAVEFRONTS] = {"memory_l1_wavefronts_shared", "L1 Wavefronts Shared"},
+    [IDEAL_WAVEFRONTS] = {"memory_l1_wavefronts_shared_ideal", "L1 Wavefronts Shared Ideal"},
+    [SECTORS] = {"memory_l2_theoretical_sectors_global", "L2 Theoretical Sectors Global"},
+    [IDEAL_SECTORS] = {"memory_l2_theoretical_sectors_global_ideal", "L2 Theoretical Sectors Global Ideal"},
+    [DIVERGENT] = {"smsp__branch_targets_threads_divergent", "Divergent Branches"},
+};
+
+enum { LINE_FIELD = 0, ADDRESS_FIELD = 2, INSTRUCTION_FIELD = 3 };
+
+void ncu_add_lines_options(struct arena *arena, struct strings *argv, const char *report_path)
+{
+    struct strings names = {0};
+    for (size_t i = 0; i < COLUMNS; i++)
+        strings_add(arena, &names, columns[i].metric);
+    strings_add_each(arena, argv, "--import", report_path, "--csv", "--page", "source", "--print-source",
+                     "cuda,sass", "--metrics", strings_join(arena, &names, ","), NULL);
+}
+
+struct page {
+    struct arena *arena;
+    const struct strings *sources;
+    kernel_list *kernels;
+    kernel_list sums; /* over every instruction, those of CUDA's headers too */
+    struct strings header, row;
+    struct kernel_profile *kernel;
+    const char *file; /* NULL in a file that is not the learner's */
+    int line;
+};
+
+static const char *field(const struct page *page, enum column column)
+{
+    const char *value = csv_field(&page->header, &page->row, columns[column].label);
+    return *value ? value : csv_field(&page->header, &page->row, columns[column].metric);
+}
+
+static int64_t number(const struct page *page, enum column column)
+{
+    int64_t value = number_at(field(page, column));
+    return value < 0 ? 0 : value;
+}
+
+static int64_t least(int64_t left, int64_t right)
+{
+    return left < right ? left : right;
+}
+
+/* "@!P0 BAR.SYNC 0x0" gives "BAR". */
+static const char *opcode_of(struct arena *arena, const char *instruction)
+{
+    instruction += strspn(instruction, " ");
+    if (*instruction == '@')
+        instruction += strcspn(instruction, " ");
+    instruction += strspn(instruction, " ");
+    return str_slice(arena, instruction, strcspn(instruction, ". "));
+}
+
+/* The hardware also counts an instruction that no lane of the warp executes. A real request needs a lane,
+ * and a sector or a wavefront. */
+static void count_access(const struct page *page, bool is_load, int64_t counts[COUNT_KINDS])
+{
+    int64_t requests = least(number(page, EXECUTED), number(page, THREADS));
+    int64_t wavefronts = number(page, WAVEFRONTS), ideal = least(wavefronts, number(page, IDEAL_WAVEFRONTS));
+    counts[is_load ? COUNT_GLOBAL_LOAD_REQUESTS : COUNT_GLOBAL_STORE_REQUESTS] =
+        least(requests, number(page, IDEAL_SECTORS));
+    counts[is_load ? COUNT_GLOBAL_LOAD_SECTORS : COUNT_GLOBAL_STORE_SECTORS] = number(page, SECTORS);
+    counts[is_load ? COUNT_GLOBAL_LOAD_IDEAL_SECTORS : COUNT_GLOBAL_STORE_IDEAL_SECTORS] =
+        number(page, IDEAL_SECTORS);
+    counts[is_load ? COUNT_SHARED_LOAD_REQUESTS : COUNT_SHARED_STORE_REQUESTS] = least(requests, ideal);
+    counts[is_load ? COUNT_SHARED_LOAD_WAVEFRONTS : COUNT_SHARED_STORE_WAVEFRONTS] = wavefronts;
+    counts[is_load ? COUNT_SHARED_LOAD_CONFLICTS : COUNT_SHARED_STORE_CONFLICTS] = wavefronts - ideal;
+}
+
+static void count_instruction(const struct page *page, int64_t counts[COUNT_KINDS])
+{
+    const char *opcode = opcode_of(page->arena, page->row.items[INSTRUCTION_FIELD]);
+    const char *access = field(page, ACCESS);
+    if (str_starts_with(opcode, "ATOM") || str_equal(opcode, "RED") || str_equal(opcode, "REDG"))
+        counts[COUNT_ATOMICS] = number(page, THREADS);
+    else if (str_equal(access, "Load") || str_equal(access, "Store"))
+        count_access(page, str_equal(access, "Load"), counts);
+    else if (str_equal(opcode, "SHFL"))
+        counts[COUNT_SHUFFLES] = number(page, EXECUTED);
+    else if (str_equal(opcode, "BAR"))
+        counts[COUNT_BARRIERS] = number(page, EXECUTED);
+    else if (str_equal(opcode, "BRA") || str_equal(opcode, "BRX") || number(page, DIVERGENT))
+        counts[COUNT_BRANCHES] = number(page, EXECUTED);
+    counts[COUNT_DIVERGENT_BRANCHES] = number(page, DIVERGENT);
+}
+
+static bool add_counts(int64_t sums[COUNT_KINDS], const int64_t counts[COUNT_KINDS])
+{
+    bool any = false;
+    for (size_t i = 0; i < COUNT_KINDS; i++) {
+        sums[i] = number_add(sums[i], counts[i]);
+        any |= counts[i] != 0;
+    }
+    return any;
+}
+
+static bool has_column(const struct page *page, enum column column)
+{
+    return strings_contain(&page->header, columns[column].label) ||
+           strings_contain(&page->header, columns[column].metric);
+}
+
+/* A report lacks the columns of what none of its instructions did. */
+static void read_instruction(struct page *page)
+{
+    int64_t counts[COUNT_KINDS] = {0};
+    count_instruction(page, counts);
+    struct kernel_profile *sum = profile_kernel(page->arena, &page->sums, page->kernel->name);
+    if (add_counts(sum->totals, counts) && page->file && page->line)
+        add_counts(profile_line(page->arena, page->kernel, page->file, page->line)->counts, counts);
+}
+
+/* Any other function was called by the kernel before it. */
+static void enter_function(struct page *page, const char *signature)
+{
+    const char *name = kernel_name_of(page->arena, signature);
+    for (size_t i = 0; i < page->kernels->count; i++)
+        if (str_equal(page->kernels->items[i].name, name))
+            page->kernel = &page->kernels->items[i];
+}
+
+static bool read_row(struct page *page)
+{
+    const struct strings *row = &page->row;
+    const char *first = row->items[LINE_FIELD];
+    if (row->count == 2 && str_starts_with(first, "File ")) {
+        page->file = source_named(page->sources, row->items[1]);
+        page->line = 0;
+    } else if (row->count == 2 && (str_equal(first, "Function Name") || str_equal(first, "Kernel Name"))) {
+        enter_function(page, row->items[1]);
+    } else if (str_equal(first, "Line No")) {
+        page->header.count = 0;
+        strings_add_all(page->arena, &page->header, row);
+        return has_column(page, EXECUTED) && has_column(page, THREADS);
+    } else if (*first) {
+        page->line = number_at(first) > 0 ? (int)least(number_at(first), INT_MAX) : 0;
+    } else if (row->count > INSTRUCTION_FIELD && str_starts_with(row->items[ADDRESS_FIELD], "0x")) {
+        if (!page->kernel || row->count != page->header.count)
+            return false;
+        read_instruction(page);
+    }
+    return true;
+}
+
+/* Shuffles and atomics are placed in CUDA's headers, so they are known for a kernel but not for a line. */
+static void finish_kernel(struct kernel_profile *kernel, const struct kernel_profile *sum)
+{
+    for (size_t i = 0; i < COUNT_KINDS; i++)
+        if (kernel->totals[i] == COUNT_UNKNOWN)
+            kernel->totals[i] = sum->totals[i];
+    for (size_t i = 0; i < kernel->lines.count; i++) {
+        kernel->lines.items[i].counts[COUNT_SHUFFLES] = COUNT_UNKNOWN;
+        kernel->lines.items[i].counts[COUNT_ATOMICS] = COUNT_UNKNOWN;
+    }
+}
+
+bool ncu_read_lines(struct arena *arena, const char *csv, const struct strings *sources, kernel_list *kernels,
+                    struct error *err)
+{
+    struct page page = {.arena = arena, .sources = sources, .kernels = kernels};
+    bool is_whole = true;
+    while (is_whole && csv_next(arena, &csv, &page.row))
+        is_whole = read_row(&page);
+    if (!is_whole || *csv || !page.sums.count) {
+        for (size_t i = 0; i < kernels->count; i++)
+            kernels->items[i].lines.count = 0;
+        error_set(err, ERROR_RUNNER, "cannot read the counts for each line that ncu printed");
+        return error_advise(err, "build with -lineinfo; `--on cpu` gives the emulator's counts");
+    }
+    for (size_t i = 0; i < page.sums.count; i++)
+        finish_kernel(profile_kernel(arena, kernels, page.sums.items[i].name), &page.sums.items[i]);
+    return true;
+}

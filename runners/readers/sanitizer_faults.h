@@ -1,0 +1,30 @@
+/* What one entry of a compute-sanitizer log means, in a learner's terms. */
+#ifndef LAB_READERS_SANITIZER_FAULTS_H
+#define LAB_READERS_SANITIZER_FAULTS_H
+
+#include "lab/run/finding.h"
+#include "runners/readers/sanitizer_log.h"
+
+enum fault_role {
+    FAULT_UNKNOWN,    /* no fault that we know: the finding is empty */
+    FAULT_MACHINE,    /* the GPU or its driver is unusable, which is not the learner's doing */
+    FAULT_ALONE,      /* the program goes on */
+    FAULT_FATAL,      /* it ends the kernel, and every later CUDA call fails */
+    FAULT_AFTERMATH,  /* one of those later calls */
+    FAULT_LAST_ERROR, /* cudaGetLastError handing over an earlier call's error */
+};
+
+struct fault {
+    enum fault_role role;
+    struct finding finding;
+    const char *api_error; /* "cudaErrorInvalidValue", for a failed call */
+};
+
+struct fault fault_of_entry(struct arena *arena, const struct log_entry *entry,
+                            const struct strings *sources);
+
+/* The driver prints a failed assert on stderr, and only there is its line. False for any other line. */
+bool fault_of_assert(struct arena *arena, const char *line, const struct strings *sources,
+                     struct finding *finding);
+
+#endif

@@ -1,0 +1,246 @@
+#include "runners/readers/sanitizer.h"
+#include "tests/unit/readers/recording.h"
+
+#define BANNER "========= COMPUTE-SANITIZER\n"
+#define NO_ERRORS BANNER "========= ERROR SUMMARY: 0 errors\n"
+
+static struct sanitizer_run run_of(enum sanitizer_tool tool, const char *log, const char *source)
+{
+    struct sanitizer_run run = {.tool = tool, .log = log, .errors = log};
+    strings_add(&memory, &run.sources, source);
+    return run;
+}
+
+static struct sanitizer_result read_log(enum sanitizer_tool tool, const char *log, const char *source)
+{
+    struct sanitizer_run run = run_of(tool, log, source);
+    return sanitizer_read(&memory, &run);
+}
+
+static const char *recorded(const char *program, enum sanitizer_tool tool)
+{
+    return fixture(str_format(&memory, "sanitizer/recorded/%s.%s.txt", program, sanitizer_names[tool]));
+}
+
+static struct sanitizer_result read_recorded(const char *program, enum sanitizer_tool tool)
+{
+    return read_log(tool, recorded(program, tool), str_format(&memory, "%s.cu", program));
+}
+
+static struct finding only_finding(struct sanitizer_result result)
+{
+    ck_assert_uint_eq(result.findings.count, 1);
+    return result.findings.items[0];
+}
+
+static bool is_clean(struct sanitizer_result result)
+{
+    return !result.gap && !result.findings.count;
+}
+
+static struct sanitizer_result merge_recorded(const char *program)
+{
+    struct sanitizer_result results[SANITIZER_TOOLS];
+    for (enum sanitizer_tool tool = 0; tool < SANITIZER_TOOLS; tool++)
+        results[tool] = read_recorded(program, tool);
+    return sanitizer_merge(&memory, results);
+}
+
+START_TEST(the_known_answers_hold)
+{
+    struct strings rows = str_split(&memory, fixture("sanitizer/expected.tsv"), "\n");
+    int checked = 0;
+    for (size_t i = 1; i < rows.count; i++) {
+        struct strings row = str_split(&memory, rows.items[i], "\t");
+        for (enum sanitizer_tool tool = 0; tool < SANITIZER_TOOLS; tool++) {
+            if (!strings_contain(&row, sanitizer_names[tool]))
+                continue;
+            struct finding finding = only_finding(read_recorded(row.items[0], tool));
+            ck_assert_str_eq(finding.kind, row.items[1]);
+            ck_assert_str_eq(finding.is_error ? "error" : "warning", row.items[2]);
+            ck_assert_str_eq(finding.tool, sanitizer_names[tool]);
+            struct strings lines = str_split(&memory, row.items[3], ",");
+            /* These were built without -g. */
+            if (str_equal(finding.kind, "leak") || str_equal(finding.kind, "api-error"))
+                ck_assert_ptr_null(finding.at.file);
+            else
+                ck_assert(strings_contain(&lines, str_format(&memory, "%d", finding.at.line)));
+            checked++;
+        }
+    }
+    ck_assert_int_eq(checked, 12);
+}
+END_TEST
+
+START_TEST(an_overrun_is_told_in_the_learners_terms)
+{
+    struct finding past = only_finding(read_recorded("global_write_past_end", SANITIZER_MEMCHECK));
+    ck_assert_str_eq(past.message, "4-byte write just past the end of an allocation of 4000 bytes");
+    ck_assert_str_eq(past.kernel, "fill");
+    ck_assert_str_eq(past.at.block, "3,0,0");
+    ck_assert_str_eq(past.at.thread, "232,0,0");
+    struct finding host = only_finding(read_recorded("host_pointer_in_kernel", SANITIZER_MEMCHECK));
+    ASSERT_CONTAINS(host.cure, "host pointer");
+}
+END_TEST
+
+START_TEST(consequences_are_folded_under_the_first_fault)
+{
+    struct finding finding = only_finding(read_recorded("global_read_in_helper", SANITIZER_MEMCHECK));
+    ck_assert_str_eq(finding.kernel, "shift<3>");
+    ck_assert_int_eq(finding.count, 1);
+    ck_assert_uint_eq(finding.consequences.count, 3);
+    ASSERT_CONTAINS(finding.consequences.items[0], "cudaDeviceSynchronize failed");
+    ASSERT_CONTAINS(finding.consequences.items[2], "512 bytes in 2 allocations");
+}
+END_TEST
+
+START_TEST(repeats_beyond_the_print_limit_are_counted)
+{
+    ck_assert_int_eq(only_finding(read_recorded("syncwarp_wrong_mask", SANITIZER_SYNCCHECK)).count, 17);
+    ck_assert_int_eq(only_finding(read_recorded("global_uninitialised", SANITIZER_INITCHECK)).count, 4);
+}
+END_TEST
+
+START_TEST(a_race_has_both_sides)
+{
+    struct finding race = only_finding(read_recorded("volatile_last_warp", SANITIZER_RACECHECK));
+    ck_assert_int_eq(race.at.line, 15);
+    ck_assert_int_eq(race.other.line, 14);
+    ASSERT_CONTAINS(race.other_message, "write");
+    ASSERT_CONTAINS(race.cure, "__syncwarp");
+    ck_assert_int_eq(race.count, 904);
+}
+END_TEST
+
+START_TEST(an_assert_that_all_four_see_is_one_finding)
+{
+    struct sanitizer_result merged = merge_recorded("device_assert");
+    ck_assert_str_eq(only_finding(merged).message, "assertion `(int)threadIdx.x < limit` failed");
+    ck_assert_int_eq(only_finding(merged).count, 1);
+    ck_assert_ptr_nonnull(merged.gap);
+}
+END_TEST
+
+START_TEST(a_correct_program_is_clean)
+{
+    ck_assert(is_clean(merge_recorded("clean_shuffle_sum")));
+}
+END_TEST
+
+START_TEST(no_hazards_in_a_kernel_that_died_is_not_clean)
+{
+    struct sanitizer_result results[SANITIZER_TOOLS] = {
+        read_recorded("host_pointer_in_kernel", SANITIZER_MEMCHECK),
+        read_recorded("host_pointer_in_kernel", SANITIZER_RACECHECK),
+    };
+    ck_assert(sanitizer_merge(&memory, results).kernel_died);
+    ASSERT_CONTAINS(results[SANITIZER_RACECHECK].gap, "kernel died");
+}
+END_TEST
+
+static const struct {
+    const char *log, *gap;
+    int exit_code;
+    bool timed_out, refused;
+} unfinished[] = {
+    {NULL, "not installed", 127, .refused = true},
+    {NULL, "no summary", 0, .refused = false},
+    {BANNER, "no summary", 139, .refused = false},
+    {NO_ERRORS, "status 3", 3, .refused = false},
+    {NO_ERRORS, "out of time", 0, .timed_out = true},
+    {BANNER "========= ERROR SUMMARY: 2 errors\n", "does not describe", 0, .refused = false},
+    {BANNER "========= Error: Target application terminated before first instrumented API call\n",
+     "before any CUDA call", 255, .refused = false},
+    {NO_ERRORS "========= Internal Sanitizer Error: Errors might go undetected.\n", "undetected", 0,
+     .refused = false},
+    {NO_ERRORS "========= Error: Device not supported. Please refer to the documentation\n",
+     "does not support", 0, .refused = true},
+    {NO_ERRORS "========= Program hit cudaErrorNoDevice (error 100) due to \"no device\" on CUDA API call to "
+               "cudaMalloc.\n",
+     "cudaErrorNoDevice", 0, .refused = true},
+};
+
+START_TEST(an_unfinished_check_gives_its_reason_and_blames_nobody)
+{
+    struct sanitizer_run run = run_of(SANITIZER_MEMCHECK, unfinished[_i].log, "a.cu");
+    run.exit_code = unfinished[_i].exit_code;
+    run.timed_out = unfinished[_i].timed_out;
+    struct sanitizer_result result = sanitizer_read(&memory, &run);
+    ASSERT_CONTAINS(result.gap, unfinished[_i].gap);
+    ck_assert_ptr_nonnull(result.next);
+    ck_assert_int_eq(result.refused, unfinished[_i].refused);
+    ck_assert_uint_eq(result.findings.count, 0);
+}
+END_TEST
+
+/* Written in the layout of CUDA 12, which gives whole paths and every host frame. */
+START_TEST(a_failed_launch_is_placed_at_the_launch)
+{
+    const char *log = BANNER
+        "========= Program hit cudaErrorInvalidConfiguration (error 9) due to \"invalid configuration "
+        "argument\" on CUDA API call to cudaLaunchKernel.\n"
+        "=========     Host Frame:cudaError cudaLaunchKernel<char>(char*) in /cuda/cuda_runtime.h:216 [0x1]\n"
+        "=========                in /far/my work/program\n"
+        "=========     Host Frame:__device_stub__Z5paintPi(int*) in /tmp/a.cudafe1.stub.c:13 [0x2]\n"
+        "=========     Host Frame:paint(int*) in /far/my work/src/a.cu:4 [0x3]\n"
+        "=========     Host Frame:main in /far/my work/src/a.cu:11 [0x4]\n"
+        "========= Program hit cudaErrorInvalidConfiguration (error 9) due to \"invalid configuration "
+        "argument\" on CUDA API call to cudaGetLastError.\n"
+        "========= ERROR SUMMARY: 2 errors\n";
+    struct sanitizer_run run = run_of(SANITIZER_MEMCHECK, log, "old/a.cu");
+    strings_add(&memory, &run.sources, "src/a.cu");
+    struct finding finding = only_finding(sanitizer_read(&memory, &run));
+    ck_assert_str_eq(finding.at.file, "src/a.cu");
+    ck_assert_int_eq(finding.at.line, 11);
+}
+END_TEST
+
+START_TEST(a_percent_sign_in_the_log_path_is_escaped)
+{
+    struct strings argv = {0};
+    sanitizer_add_options(&memory, &argv, SANITIZER_RACECHECK, "100%p/log");
+    ck_assert(strings_contain(&argv, "100%%p/log"));
+    ck_assert(!strings_contain(&argv, "--leak-check"));
+}
+END_TEST
+
+START_TEST(a_log_that_is_cut_short_is_never_clean)
+{
+    const char *log = recorded("clean_shuffle_sum", _i);
+    for (size_t length = 0; length < strlen(log); length++)
+        ck_assert_ptr_nonnull(read_log(_i, str_slice(&memory, log, length), "a.cu").gap);
+}
+END_TEST
+
+START_TEST(a_mangled_log_of_a_fault_is_never_clean)
+{
+    static const char *const programs[] = {"leak", "shared_race_reduction", "global_uninitialised",
+                                           "syncwarp_wrong_mask"};
+    const char *log = recorded(programs[_i], _i), *source = str_format(&memory, "%s.cu", programs[_i]);
+    uint64_t seed = 1;
+    for (int round = 0; round < 500; round++) {
+        const char *changed = mangled(log, &seed);
+        ck_assert_msg(!is_clean(read_log(_i, changed, source)), "%s", changed);
+        ck_assert(!is_clean(read_log(_i, str_slice(&memory, log, random_below(&seed, strlen(log))), source)));
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, the_known_answers_hold);
+    tcase_add_test(tests, an_overrun_is_told_in_the_learners_terms);
+    tcase_add_test(tests, consequences_are_folded_under_the_first_fault);
+    tcase_add_test(tests, repeats_beyond_the_print_limit_are_counted);
+    tcase_add_test(tests, a_race_has_both_sides);
+    tcase_add_test(tests, an_assert_that_all_four_see_is_one_finding);
+    tcase_add_test(tests, a_correct_program_is_clean);
+    tcase_add_test(tests, no_hazards_in_a_kernel_that_died_is_not_clean);
+    tcase_add_loop_test(tests, an_unfinished_check_gives_its_reason_and_blames_nobody, 0,
+                        COUNT_OF(unfinished));
+    tcase_add_test(tests, a_failed_launch_is_placed_at_the_launch);
+    tcase_add_test(tests, a_percent_sign_in_the_log_path_is_escaped);
+    tcase_add_loop_test(tests, a_log_that_is_cut_short_is_never_clean, 0, SANITIZER_TOOLS);
+    tcase_add_loop_test(tests, a_mangled_log_of_a_fault_is_never_clean, 0, SANITIZER_TOOLS);
+}
