@@ -1,4 +1,4 @@
-"""The CUDA headers and the runtime API. The programs in fixtures/emulator check themselves, and suit a GPU too."""
+"""The CUDA headers and the runtime API. The fixtures check themselves, and run on a GPU too."""
 
 import shutil
 import subprocess
@@ -69,7 +69,7 @@ def test_an_editor_accepts_valid_cuda(program):
 
 def test_an_editor_knows_kernels_from_functions():
     source = """void on_host();
-        __global__ void kernel(float *p) { __shared__ float s[2]; s[0] = sqrtf(p[threadIdx.x]); __syncthreads(); }
+        __global__ void kernel(float *p) { __shared__ float s; s = sqrt(p[threadIdx.x]); __syncthreads(); }
         __global__ void wrong() { on_host(); }
         void launch(float *p) { kernel<<<1, dim3(2, 2)>>>(p); }"""
     errors = [

@@ -31,8 +31,8 @@ static void *create(struct object object)
     size_t index = object_count++;
     objects[index] = object;
     lab_api_unlock();
-    return (void *)(FIRST_HANDLE +
-                    index * HANDLE_STEP); /* NOLINT(performance-no-int-to-ptr): never followed */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a handle is never followed */
+    return (void *)(FIRST_HANDLE + index * HANDLE_STEP);
 }
 
 static size_t index_of(const void *handle)

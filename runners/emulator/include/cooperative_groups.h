@@ -231,6 +231,11 @@ template <unsigned Size> class lab_tile<Size, false> : public thread_group
     LAB_UNWATCHED unsigned meta_group_size() const { return lab_meta_size; }
 };
 
+/* The shared memory that such tiles need on a GPU before Ampere. */
+template <unsigned Threads = 1024> struct block_tile_memory {
+    char lab_unused;
+};
+
 template <unsigned Size, class Parent = void> class thread_block_tile;
 
 template <unsigned Size> class thread_block_tile<Size, void> : public lab_tile<Size>
@@ -253,6 +258,10 @@ template <unsigned Size, class Parent> class thread_block_tile : public thread_b
 /* ---- Making groups ---- */
 
 LAB_INTRINSIC thread_block this_thread_block()
+{
+    return thread_block();
+}
+template <unsigned Threads> LAB_INTRINSIC thread_block this_thread_block(block_tile_memory<Threads> &)
 {
     return thread_block();
 }

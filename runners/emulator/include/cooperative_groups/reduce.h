@@ -20,6 +20,13 @@ template <class T, class Combine> LAB_COLLECTIVE T reduce(const lab_lanes &group
     return value;
 }
 
+template <unsigned Size, class T, class Combine>
+LAB_INTRINSIC T reduce(const lab_tile<Size, false> &, T value, Combine)
+{
+    lab_unsupported("reducing over a tile of more than 32 threads");
+    return value;
+}
+
 } // namespace cooperative_groups
 
 LAB_DEVICE_CODE_END

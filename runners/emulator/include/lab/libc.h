@@ -16,9 +16,7 @@ double remquo(double, double, int *) LAB_LIBC_NOTHROW __asm__(LAB_SYMBOL(lab_rem
 void sincosf(float, float *, float *) LAB_LIBC_NOTHROW __asm__(LAB_SYMBOL(lab_sincosf));
 void sincos(double, double *, double *) LAB_LIBC_NOTHROW __asm__(LAB_SYMBOL(lab_sincos));
 long long clock64(void) __asm__(LAB_SYMBOL(lab_clock64));
-#if defined __APPLE__
-unsigned long clock(void) __asm__(LAB_SYMBOL(lab_clock));
-#else
+#ifndef __APPLE__ /* whose <time.h> names the symbol itself */
 long clock(void) LAB_LIBC_NOTHROW __asm__(LAB_SYMBOL(lab_clock));
 #endif
 }

@@ -1,0 +1,2 @@
+/* The name of nvToolsExtCuda.h since CUDA 10. */
+#include "../nvToolsExtCuda.h"

@@ -1,0 +1,2 @@
+/* The name of nvToolsExtCudaRt.h since CUDA 10. */
+#include "../nvToolsExtCudaRt.h"
