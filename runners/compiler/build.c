@@ -10,7 +10,11 @@ static enum status run_and_show(const struct build *build, const struct strings 
 {
     struct text output = {.arena = build->arena};
     enum status status = tool_run(argv, &output);
-    print_to_stderr(&output);
+    /* The linker names temporary objects, whose own names say all that matters. */
+    const char *work = str_format(build->arena, "%s/", build->cache.work);
+    struct text shown = {.arena = build->arena};
+    text_add(&shown, str_replace(build->arena, text_string(&output), work, ""));
+    print_to_stderr(&shown);
     return status;
 }
 
@@ -21,7 +25,7 @@ static const char *object_of(const struct build *build, size_t input)
         return path;
     if (build->options->goal == GOAL_OBJECTS)
         return options_output(build->arena, build->options, path);
-    return str_format(build->arena, "%s/%zu-%s.o", build->cache.work, input, path_name(path));
+    return str_format(build->arena, "%s/%s.%zu.o", build->cache.work, path_name(path), input);
 }
 
 /* Runs the command, and sends what it writes to `path`, or to stdout if that is NULL. */

@@ -10,6 +10,12 @@ struct source_text {
     LIST(struct token) tokens;
 };
 
+struct table {
+    struct arena *arena;
+    unsigned *cells;
+    size_t capacity;
+};
+
 struct span {
     struct token *tokens;
     size_t count;
@@ -72,7 +78,7 @@ static void align_middle(struct span output, struct span source, unsigned *table
     }
 }
 
-static void align_line(struct span output, struct span source, unsigned *table)
+static void align_line(struct span output, struct span source, struct table *table)
 {
     for (; output.count && source.count && tokens_equal(output.tokens, source.tokens);
          output.count--, source.count--)
@@ -80,22 +86,26 @@ static void align_line(struct span output, struct span source, unsigned *table)
     while (output.count && source.count > 1 &&
            tokens_equal(&output.tokens[output.count - 1], &source.tokens[source.count - 1]))
         output.tokens[--output.count].column = source.tokens[--source.count].column;
-    if (output.count && source.count && (output.count + 1) * (source.count + 1) <= TABLE_MAX)
-        align_middle(output, source, table);
+    size_t cells = (output.count + 1) * (source.count + 1);
+    if (output.count == 0 || source.count == 0 || cells > TABLE_MAX)
+        return;
+    if (cells > table->capacity)
+        table->cells = arena_alloc(table->arena, table->capacity = 2 * cells, sizeof *table->cells);
+    align_middle(output, source, table->cells);
 }
 
 void unit_restore_columns(struct unit *unit, source_reader *read)
 {
     for (struct source_file *file = unit->files; file; file = file->next)
         read_source(unit, file, read);
-    unsigned *table = arena_alloc(unit->arena, TABLE_MAX, sizeof *table);
+    struct table table = {.arena = unit->arena};
     for (struct token *first = unit->tokens.items + 1; first->kind != TOKEN_END;) {
         struct span line = {first, 1};
         while (first[line.count].kind != TOKEN_END && first[line.count].file == first->file &&
                first[line.count].line == first->line)
             line.count++;
         if (first->file->text)
-            align_line(line, source_line(first->file->text, first->line), table);
+            align_line(line, source_line(first->file->text, first->line), &table);
         first += line.count;
     }
 }

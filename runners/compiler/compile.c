@@ -52,8 +52,7 @@ static bool write_settings(const struct compilation *job, const char *path, bool
     return file_write(path, text.data, text.length, 0600, err);
 }
 
-static struct strings preprocessor_command(const struct compilation *job, const char *settings,
-                                           const char *output)
+static struct strings preprocessor_command(const struct compilation *job, const char *settings)
 {
     const struct build *build = job->build;
     struct arena *arena = build->arena;
@@ -68,7 +67,7 @@ static struct strings preprocessor_command(const struct compilation *job, const 
     for (size_t i = 0; i < build->options->forced_includes.count; i++)
         strings_add_each(arena, &argv, "-include", build->options->forced_includes.items[i], NULL);
     strings_add_each(arena, &argv, "-E", "-x", job->source->language == LANGUAGE_C ? "c" : "c++",
-                     job->source->path, "-o", output, NULL);
+                     job->source->path, NULL);
     return argv;
 }
 
@@ -100,17 +99,18 @@ static enum status preprocess(struct compilation *job, bool for_device, struct u
     struct error err;
     if (!write_settings(job, settings, for_device, &err))
         return fail_with(&err);
-    struct strings argv = preprocessor_command(job, settings, output);
+    struct strings argv = preprocessor_command(job, settings);
     text_truncate(&job->preprocessor_messages, 0);
-    enum status status = tool_run(&argv, &job->preprocessor_messages);
-    if (status != STATUS_BUILT)
+    enum status status = tool_run_into(&argv, output, &job->preprocessor_messages);
+    if (status == STATUS_FAULT)
         return status;
     if (!file_read(output, INT_MAX, &text, &err))
         return fail_with(&err);
-    const char *start = cut_prelude(job, &text);
+    const char *start = status == STATUS_BUILT ? cut_prelude(job, &text) : text.data;
     *unit = unit_read(arena, job->source->path, start, text.length - (size_t)(start - text.data));
+    /* Even after a failure, which may well have come from within such a header. */
     report_toolkit_headers(&job->report, unit);
-    if (job->report.has_error)
+    if (status != STATUS_BUILT || job->report.has_error)
         return STATUS_NOT_BUILT;
     unit_restore_columns(unit, read_source);
     return STATUS_BUILT;

@@ -243,18 +243,26 @@ static void confirm_suspect(struct report *report, const struct message *warning
     }
 }
 
+static bool is_helpful(const struct report *report, const struct message *note, const struct message *main)
+{
+    bool is_backtrace = note->level == LEVEL_CONTEXT || str_starts_with(note->text, "in ");
+    if (note->level > LEVEL_NOTE || strstr(note->text, "lab_"))
+        return false;
+    /* From a library, only the signatures of candidates help. */
+    if (is_in_library(report, note))
+        return !is_backtrace && strchr(note->text, '(');
+    return !is_backtrace || note->line != main->line;
+}
+
 static void write_notes(struct report *report, const struct message *group, size_t count,
                         const struct message *main)
 {
     for (size_t i = 0, written = 0; i < count && written < NOTES_MAX; i++) {
         struct message note = group[i];
-        if (note.level > LEVEL_NOTE || strstr(note.text, "lab_") ||
-            (note.line == main->line && note.column == main->column && note.level == LEVEL_CONTEXT) ||
-            (is_in_library(report, &note) &&
-             (note.level == LEVEL_CONTEXT || !strstr(note.text, "(") || str_starts_with(note.text, "in "))))
+        if (!is_helpful(report, &note, main))
             continue;
         if (is_ours(report, &note))
-            note.file = NULL;
+            note = (struct message){LEVEL_NOTE, main->file, main->line, main->column, note.text};
         write_message(report, &note);
         written++;
     }
@@ -270,12 +278,19 @@ static void write_group(struct report *report, const struct message *group, size
     }
     if (main.level == LEVEL_WARNING && (report->hides_warnings || is_ours(report, &main)))
         return;
+    bool is_moved = is_in_library(report, &main);
     for (size_t i = 0; i < count && is_in_library(report, &main); i++)
         if (!is_in_library(report, &group[i]))
             main = (struct message){main.level, group[i].file, group[i].line, group[i].column, main.text};
     const char *text = in_learners_terms(report->arena, main.text);
     bool is_about_launch = strstr(main.text, "lab_configure");
     main.text = text;
+    /* One mistake often has many echoes within a library, and rewriting repeats some expressions. */
+    const char *summary =
+        str_format(report->arena, "%s:%d:%d:%s", main.file, main.line, (int)main.level, is_moved ? "" : text);
+    if (strings_contain(&report->said, summary))
+        return;
+    strings_add(report->arena, &report->said, summary);
     write_message(report, &main);
     if (!is_about_launch)
         write_notes(report, group, count, &main);

@@ -11,7 +11,7 @@ struct report {
     bool hides_warnings;
     int64_t next_id;
     struct text text, records;
-    struct strings features; /* each is reported once */
+    struct strings features, said; /* each is reported once */
     bool has_error;
 };
 

@@ -80,9 +80,10 @@ static void name_allocation(struct rewriter *rewriter, size_t open)
     const char *variable = unit_text(unit, first, end);
     if (first == end || strpbrk(variable, "<{"))
         return;
-    unit_insert_after(unit, open,
-                      str_format(unit->arena, "(::lab_name_next_allocation(%s, sizeof ::lab_pointee((%s))),",
-                                 quote_string(unit->arena, variable), variable));
+    unit_insert_after(
+        unit, open,
+        str_format(unit->arena, "(::lab_name_next_allocation(%s, sizeof ::lab_pointee((" EDIT_RETURN "%s))),",
+                   quote_string(unit->arena, variable), variable));
     unit_insert_before(unit, comma, ")");
 }
 

@@ -161,13 +161,17 @@ static void declare_shared_variable(struct rewriter *rewriter, const struct decl
     if (storage->is_dynamic && is_redeclared(known, &variable))
         return;
     struct text text = {.arena = arena};
-    if (!storage->is_dynamic)
+    if (!storage->is_dynamic) {
         text_addf(&text,
-                  "static_assert(__builtin_constant_p(sizeof(lab_type_of_%s)), \"the size of the __shared__ "
-                  "array %s "
-                  "must be a constant; for a size that the launch gives, declare it extern __shared__\"); "
-                  "%s__attribute__((unused)) static char lab_key_of_%s; ",
-                  name, name, storage->alignment, name);
+                  "static_assert(" EDIT_RETURN "__builtin_constant_p" EDIT_RETURN "(sizeof(lab_type_of_%s)),",
+                  name);
+        text_addf(
+            &text,
+            "\"the size of the __shared__ array '%s' must be a constant; for a size that the launch gives, "
+            "declare it extern __shared__\");",
+            name);
+        text_addf(&text, " %s__attribute__((unused)) static char lab_key_of_%s; ", storage->alignment, name);
+    }
     /* At file scope the name is only declared, for sizeof and decltype. */
     if (*storage->scope) {
         text_addf(&text, "extern lab_type_of_%s %s;", name, name);

@@ -2,31 +2,36 @@
  * fault is certain. */
 #include "runners/compiler/rewrite.h"
 
-/* The declarations of the functions that have one name. */
+/* What the functions of one name are. */
+enum side { SIDE_KERNEL = 1, SIDE_DEVICE = 2, SIDE_HOST = 4, SIDE_EITHER = 8 };
+
 struct namesakes {
-    bool has_kernel, has_other, has_host_definition;
+    unsigned sides;
+    bool is_defined; /* a mere declaration might be that of a library function with a version for each side */
 };
 
-static bool is_plain_host_function(const struct declaration *function)
+static enum side side_of(const struct declaration *function)
 {
-    return !runs_on_device(function) && !function->is_constexpr && !function->in_class;
+    if (function->marks & MARK_GLOBAL)
+        return SIDE_KERNEL;
+    if (function->is_constexpr || function->in_class || (runs_on_host(function) && runs_on_device(function)))
+        return SIDE_EITHER;
+    return runs_on_host(function) ? SIDE_HOST : SIDE_DEVICE;
 }
 
 static struct namesakes find_namesakes(const struct rewriter *rewriter, const struct token *name)
 {
     struct namesakes found = {0};
-    bool has_device_version = false;
     for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
         const struct declaration *function = &rewriter->outline.declarations.items[i];
         if (!function->name || !tokens_equal(&rewriter->tokens[function->name], name))
             continue;
-        found.has_kernel |= (function->marks & MARK_GLOBAL) != 0;
-        found.has_other |= !(function->marks & MARK_GLOBAL);
-        found.has_host_definition |= function->body && is_plain_host_function(function);
-        has_device_version |= !is_plain_host_function(function);
+        found.sides |= rewriter->tokens[function->name].file->is_system ? SIDE_EITHER : side_of(function);
+        found.is_defined |= function->body != 0;
     }
     /* CUDA has its own overloads of these, which may not rank as the emulator's do. */
-    found.has_host_definition &= !has_device_version && !token_is_any(name, "min max abs");
+    if (token_is_any(name, "min max abs"))
+        found.sides |= SIDE_EITHER;
     return found;
 }
 
@@ -68,42 +73,57 @@ static size_t count_mentions(const struct rewriter *rewriter, const struct token
     return count;
 }
 
-static void check_launch(struct rewriter *rewriter, size_t name, struct namesakes callee)
+/* nvcc judges a template only when it is instantiated, and may pass over a function that nothing uses. */
+static bool is_surely_compiled(const struct rewriter *rewriter, const struct declaration *function)
 {
-    const char *text = token_string(rewriter->unit->arena, &rewriter->tokens[name]);
-    if (callee.has_other && !callee.has_kernel &&
-        count_mentions(rewriter, &rewriter->tokens[name], true) == 1)
-        suspect(rewriter, name,
-                str_format(rewriter->unit->arena,
-                           "'%s' cannot be launched, because it is not a kernel; declare it __global__",
-                           text));
+    const struct token *name = &rewriter->tokens[function->name];
+    if (function->marks & MARK_GLOBAL)
+        return !function->is_template || count_mentions(rewriter, name, false) > 1;
+    return !function->is_template && (token_is(name, "main") || count_mentions(rewriter, name, false) > 1);
 }
 
-static void check_call(struct rewriter *rewriter, const struct declaration *caller, size_t name,
-                       struct namesakes callee)
+static bool holds_device_code(const struct rewriter *rewriter, const struct declaration *function)
 {
-    const struct token *t = rewriter->tokens;
+    for (size_t i = function->body; i < function->last; i++)
+        if (token_mark(&rewriter->tokens[i]))
+            return true;
+    return rewriter->unit->names_cuda_arch;
+}
+
+static void check_use(struct rewriter *rewriter, const struct declaration *caller, size_t name,
+                      bool is_launch)
+{
     struct arena *arena = rewriter->unit->arena;
-    const char *text = token_string(arena, &t[name]);
-    /* nvcc judges a template only when it is instantiated, and an inline function only when it is used. */
-    bool is_surely_compiled =
-        !runs_on_host(caller) && !caller->in_class &&
-        (caller->marks & MARK_GLOBAL
-             ? !caller->is_template || count_mentions(rewriter, &t[caller->name], false) > 1
-             : !caller->is_template && count_mentions(rewriter, &t[caller->name], false) > 1);
-    if (callee.has_kernel && !callee.has_other && count_mentions(rewriter, &t[name], true) == 1)
-        suspect(
-            rewriter, name,
-            str_format(
-                arena,
-                "the kernel '%s' is called without a launch configuration; write %s<<<grid, block>>>(...)",
-                text, text));
-    else if (callee.has_host_definition && is_surely_compiled)
-        suspect(rewriter, name,
-                str_format(arena,
-                           "device code cannot call the host function '%s'; declare it __device__, or "
-                           "__host__ __device__ if both sides use it",
-                           text));
+    struct namesakes callee = find_namesakes(rewriter, &rewriter->tokens[name]);
+    const char *text = callee.sides ? token_string(arena, &rewriter->tokens[name]) : NULL, *message = NULL;
+    if (is_launch && callee.sides && !(callee.sides & SIDE_KERNEL))
+        message = str_format(
+            arena, "'%s' cannot be launched, because it is not a kernel; declare it __global__", text);
+    else if (!is_launch && callee.sides == SIDE_KERNEL)
+        message = str_format(
+            arena, "the kernel '%s' is called without a launch configuration; write %s<<<grid, block>>>(...)",
+            text, text);
+    /* A suspect is confirmed by its line alone, which another use of the name on that line could do. */
+    if (message && count_mentions(rewriter, &rewriter->tokens[name], true) > 1)
+        return;
+    /* A definition need not repeat the keywords of its declaration. */
+    enum side side = side_of(caller);
+    if (callee.sides && find_namesakes(rewriter, &rewriter->tokens[caller->name]).sides != side)
+        side = SIDE_EITHER;
+    if (!message && callee.sides == SIDE_HOST && callee.is_defined && side & (SIDE_KERNEL | SIDE_DEVICE) &&
+        is_surely_compiled(rewriter, caller))
+        message = str_format(arena,
+                             "device code cannot call the host function '%s'; declare it __device__, or "
+                             "__host__ __device__ if both sides use it",
+                             text);
+    if (!message && callee.sides == SIDE_DEVICE && side == SIDE_HOST &&
+        is_surely_compiled(rewriter, caller) && !holds_device_code(rewriter, caller))
+        message = str_format(arena,
+                             "host code cannot call the __device__ function '%s'; call it from a kernel, or "
+                             "declare it __host__ __device__",
+                             text);
+    if (message)
+        suspect(rewriter, name, message);
 }
 
 static void check_calls(struct rewriter *rewriter, const struct declaration *caller)
@@ -120,13 +140,8 @@ static void check_calls(struct rewriter *rewriter, const struct declaration *cal
             continue;
         size_t next = after_template_arguments(rewriter->unit, i);
         bool is_launch = launch_opener_end(t, next);
-        if (!is_launch && !token_is(&t[next], "("))
-            continue;
-        struct namesakes callee = find_namesakes(rewriter, &t[i]);
-        if (is_launch)
-            check_launch(rewriter, i, callee);
-        else if (callee.has_kernel || callee.has_host_definition)
-            check_call(rewriter, caller, i, callee);
+        if (is_launch || token_is(&t[next], "("))
+            check_use(rewriter, caller, i, is_launch);
     }
 }
 
@@ -141,6 +156,35 @@ static void check_result_type(struct rewriter *rewriter, const struct declaratio
                           str_format(rewriter->unit->arena,
                                      "the kernel '%s' must return void; write its result to device memory",
                                      token_string(rewriter->unit->arena, &t[kernel->name])));
+}
+
+static bool have_same_signature(const struct token *t, const struct declaration *left,
+                                const struct declaration *right)
+{
+    size_t length = t[left->parameters].partner - left->name;
+    if (left->is_template || right->is_template || right->in_class || !str_equal(left->scope, right->scope) ||
+        token_is(&t[left->name - 1], "::") || token_is(&t[right->name - 1], "::") ||
+        length != t[right->parameters].partner - right->name)
+        return false;
+    for (size_t i = 0; i < length; i++)
+        if (!tokens_equal(&t[left->name + i], &t[right->name + i]))
+            return false;
+    return true;
+}
+
+/* A definition that lacks the keyword would run once, on the host. */
+static void check_redeclarations(struct rewriter *rewriter, const struct declaration *kernel)
+{
+    struct arena *arena = rewriter->unit->arena;
+    for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
+        const struct declaration *other = &rewriter->outline.declarations.items[i];
+        if (other->body && !(other->marks & MARK_GLOBAL) && !kernel->in_class &&
+            have_same_signature(rewriter->tokens, kernel, other))
+            rewriter_complain(
+                rewriter, other->name,
+                str_format(arena, "'%s' is declared as a kernel, so its definition needs __global__ too",
+                           token_string(arena, &rewriter->tokens[other->name])));
+    }
 }
 
 static void check_assembly(struct rewriter *rewriter, const struct declaration *function)
@@ -170,6 +214,8 @@ void enforce_rules(struct rewriter *rewriter)
             continue;
         if (function->marks & MARK_GLOBAL)
             check_result_type(rewriter, function);
+        if (function->marks & MARK_GLOBAL && !function->body)
+            check_redeclarations(rewriter, function);
         if (function->body)
             check_calls(rewriter, function);
         if (function->body && runs_on_device(function) &&

@@ -65,7 +65,9 @@ void runtime_plan(const struct build *build, struct runtime *runtime, struct tas
         hash_add_string(&key, build->host.identity);
         hash_add_string(&key, command);
         digest_add_source(build, runtime->sources.items[i], &key);
-        strings_add(arena, &runtime->names, cache_name(&build->cache, &key, ".o"));
+        strings_add(arena, &runtime->names,
+                    cache_name(&build->cache, &key,
+                               str_format(arena, ".%s.o", path_name(runtime->sources.items[i]))));
         if (!cache_find(&build->cache, runtime->names.items[i]))
             *LIST_ADD(arena, tasks) = (struct task){make_object, runtime, i};
     }

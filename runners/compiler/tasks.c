@@ -4,6 +4,7 @@
 #include "lab/base/process.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -70,7 +71,7 @@ static void drain(int fd, pid_t tool, struct text *output)
     }
 }
 
-enum status tool_run(const struct strings *argv, struct text *output)
+static enum status run(const struct strings *argv, int stdout_fd, struct text *output)
 {
     if (interruption)
         return STATUS_FAULT;
@@ -80,7 +81,8 @@ enum status tool_run(const struct strings *argv, struct text *output)
     int ends[2] = {-1, -1};
     pid_t tool = -1;
     bool started = fd_pipe(ends) || error_from_errno(&err, "start", argv->items[0]);
-    struct process_spec spec = {.argv = *argv, .fds = {-1, ends[1], ends[1]}, .fd_count = 3};
+    struct process_spec spec = {
+        .argv = *argv, .fds = {-1, stdout_fd >= 0 ? stdout_fd : ends[1], ends[1]}, .fd_count = 3};
     strings_add(output->arena, &spec.env, "LC_ALL=C");
     started = started && process_start(&spec, &tool, &err);
     fd_close(&ends[1]);
@@ -95,6 +97,24 @@ enum status tool_run(const struct strings *argv, struct text *output)
         text_addf(output, "lab-cc: %s was ended by signal %d\n", argv->items[0], code - 128);
     /* Both compilers and all linkers refuse their input with 1. */
     return code == 0 ? STATUS_BUILT : code == 1 ? STATUS_NOT_BUILT : STATUS_FAULT;
+}
+
+enum status tool_run(const struct strings *argv, struct text *output)
+{
+    return run(argv, -1, output);
+}
+
+enum status tool_run_into(const struct strings *argv, const char *path, struct text *output)
+{
+    struct error err;
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        error_from_errno(&err, "write", path);
+        return fail_with(&err);
+    }
+    enum status status = run(argv, fd, output);
+    close(fd);
+    return status;
 }
 
 static enum status wait_for_one(pid_t *running, size_t *count)

@@ -13,6 +13,9 @@ void tools_set_verbose(bool is_verbose);
  * start or is killed is a fault. */
 enum status tool_run(const struct strings *argv, struct text *output);
 
+/* The same, with its stdout written to a file, which stays even if the tool fails. */
+enum status tool_run_into(const struct strings *argv, const char *path, struct text *output);
+
 /* Prints the error, and returns its status. */
 enum status fail_with(const struct error *err);
 /* In one write, so that the words of tasks do not mingle. */

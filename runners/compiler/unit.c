@@ -335,8 +335,13 @@ static void write_edit(struct writer *writer, const struct token *place, const c
     if (!text)
         return;
     writer->needs_space = true;
-    if (*text)
-        write_at(writer, place, text, strlen(text));
+    while (*text) {
+        size_t length = 0;
+        while (text[length] && text[length] != EDIT_RETURN[0])
+            length++;
+        write_at(writer, place, text, length);
+        text += length + (text[length] != '\0');
+    }
 }
 
 static void write_token(struct writer *writer, const struct token *token)

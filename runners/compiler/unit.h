@@ -8,6 +8,9 @@
 /* Every CUDA keyword reaches the rewriter as a word that starts so. */
 #define MARKER_PREFIX "__lab_"
 
+/* In an edit, has what follows start at the token's column again, for the sake of errors in it. */
+#define EDIT_RETURN "\r"
+
 struct source_file {
     const char *name;
     const char *quoted; /* as in a line marker */
