@@ -1,0 +1,189 @@
+#include "lab/course/config.h"
+
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/course/document.h"
+#include "lab/course/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct runner_config built_in_runners[] = {
+    {.name = "cpu", .place = "local", .toolchain = "cpu"},
+    {.name = "gpu", .place = "local", .toolchain = "nvcc"},
+};
+
+static void put_runner(struct arena *arena, struct config *config, struct runner_config runner)
+{
+    for (size_t i = 0; i < config->runners.count; i++)
+        if (str_equal(config->runners.items[i].name, runner.name)) {
+            config->runners.items[i] = runner;
+            return;
+        }
+    *LIST_ADD(arena, &config->runners) = runner;
+}
+
+static const char *origin_of(struct node node)
+{
+    return str_format(node.document->arena, "%s:%zu", node.document->file.path, node.line);
+}
+
+/* A path on this machine: from the home folder after "~/", else from the folder of the YAML file. */
+static const char *read_local_path(struct node node)
+{
+    struct arena *arena = node.document->arena;
+    const char *path = node_text(node, NULL), *home = getenv("HOME");
+    if (!path)
+        return NULL;
+    if (home && str_starts_with(path, "~/"))
+        return path_join(arena, home, path + 2);
+    const char *folder = path_real(arena, path_folder(arena, node.document->file.path));
+    return folder ? path_tidy(arena, path_join(arena, folder, path)) : path;
+}
+
+static struct strings read_flags(struct node node)
+{
+    struct strings flags =
+        node_is_text(node) ? str_split(node.document->arena, node_text(node, ""), " \t\n") : node_texts(node);
+    for (size_t i = 0; i < flags.count; i++)
+        if (strchr(flags.items[i], '\n'))
+            node_complain(node, "a flag cannot span lines");
+    return flags;
+}
+
+static struct strings read_env(struct node node)
+{
+    struct strings env = {0};
+    node_expect_keys(node, NULL);
+    for (size_t i = 0; i < node_pair_count(node); i++) {
+        struct node value = node_pair(node, i);
+        if (!*value.key || strchr(value.key, '='))
+            node_complain(value, "'%s' cannot be the name of a variable", value.key);
+        strings_add(node.document->arena, &env,
+                    str_format(node.document->arena, "%s=%s", value.key, node_text(value, "")));
+    }
+    return env;
+}
+
+static const char *read_place(struct node node)
+{
+    if (node_get(node, "ssh").yaml)
+        return "ssh";
+    /* Otherwise a runner that has lost its host would quietly run here. */
+    for (size_t i = 0; i < node_pair_count(node); i++) {
+        struct node value = node_pair(node, i);
+        for (const char *const *key = WORDS("ssh", "ssh_config", "user", "port", "identity"); *key; key++)
+            if (str_equal(value.key, *key) && node_complain(value, "the runner '%s' names no host", node.key))
+                error_advise(node.document->err, "add 'ssh: HOST'");
+    }
+    return "local";
+}
+
+static struct runner_config read_runner(struct node node, const char *const *toolchains)
+{
+    node_expect_keys(node, WORDS("toolchain", "cuda", "flags", "env", "host_compiler", "python", "dir", "ssh",
+                                 "ssh_config", "user", "port", "identity"));
+    int toolchain = node_choice(node_get(node, "toolchain"), toolchains, -1);
+    struct runner_config runner = {
+        .name = node.key,
+        .place = read_place(node),
+        .toolchain = toolchain >= 0 ? toolchains[toolchain] : str_equal(node.key, "cpu") ? "cpu" : "nvcc",
+        .origin = origin_of(node),
+        .cuda = node_text(node_get(node, "cuda"), NULL),
+        .host_compiler = node_text(node_get(node, "host_compiler"), NULL),
+        .python = node_text(node_get(node, "python"), NULL),
+        .flags = read_flags(node_get(node, "flags")),
+        .env = read_env(node_get(node, "env")),
+        .ssh = node_text(node_get(node, "ssh"), NULL),
+        .ssh_config = read_local_path(node_get(node, "ssh_config")),
+        .user = node_text(node_get(node, "user"), NULL),
+        .identity = read_local_path(node_get(node, "identity")),
+        .dir = node_text(node_get(node, "dir"), NULL),
+        .port = (int)node_integer(node_get(node, "port"), 1, 65535, 0),
+    };
+    if (!runner.ssh) {
+        runner.cuda = read_local_path(node_get(node, "cuda"));
+        runner.dir = read_local_path(node_get(node, "dir"));
+        if (runner.host_compiler && strchr(runner.host_compiler, '/'))
+            runner.host_compiler = read_local_path(node_get(node, "host_compiler"));
+    }
+    return runner;
+}
+
+static bool read_config(struct arena *arena, const char *path, const char *const *toolchains,
+                        struct config *config, struct error *err)
+{
+    file_list files = {0};
+    if (!files_load(arena, &files, path, path, err))
+        return false;
+    struct document document;
+    struct node root = document_open(&document, arena, files.items[0], err);
+    node_expect_keys(root, WORDS("default", "runners", "exercises"));
+    struct node runners = node_get(root, "runners");
+    node_expect_keys(runners, NULL);
+    for (size_t i = 0; i < node_pair_count(runners); i++)
+        put_runner(arena, config, read_runner(node_pair(runners, i), toolchains));
+
+    struct node preferred = node_get(root, "default"), exercises = node_get(root, "exercises");
+    if (preferred.yaml) {
+        config->default_runner = node_text(preferred, NULL);
+        config->default_origin = origin_of(preferred);
+    }
+    if (exercises.yaml && (config->exercises = read_local_path(exercises)) && !file_is_folder(config->exercises))
+        node_complain(exercises, "there is no folder %s", config->exercises);
+    return document_close(&document);
+}
+
+const char *config_personal_path(struct arena *arena)
+{
+    return path_join(arena, path_user_folder(arena, "XDG_CONFIG_HOME", ".config"), "lab.yaml");
+}
+
+/* The nearest lab.yaml, as a path from the current folder, so that messages are short. */
+static const char *find_workspace(struct arena *arena, const char *personal, struct config *config)
+{
+    const char *upwards = "";
+    for (const char *folder = path_real(arena, "."); folder; folder = path_folder(arena, folder)) {
+        const char *path = path_join(arena, folder, "lab.yaml");
+        if (file_exists(path) && !str_equal(path, path_real(arena, personal))) {
+            config->workspace = folder;
+            return str_format(arena, "%slab.yaml", upwards);
+        }
+        if (str_equal(folder, "/"))
+            break;
+        upwards = str_format(arena, "../%s", upwards);
+    }
+    return NULL;
+}
+
+bool config_load(struct arena *arena, const char *const *toolchains, struct config *config, struct error *err)
+{
+    *config = (struct config){0};
+    for (size_t i = 0; i < COUNT_OF(built_in_runners); i++)
+        put_runner(arena, config, built_in_runners[i]);
+    const char *personal = config_personal_path(arena), *nearest = find_workspace(arena, personal, config);
+    return (!file_exists(personal) || read_config(arena, personal, toolchains, config, err)) &&
+           (!nearest || read_config(arena, nearest, toolchains, config, err));
+}
+
+const struct runner_config *config_runner(const struct config *config, const char *name, const char *origin,
+                                          struct error *err)
+{
+    for (size_t i = 0; i < config->runners.count; i++)
+        if (str_equal(config->runners.items[i].name, name))
+            return &config->runners.items[i];
+    struct arena scratch = {0};
+    struct strings names = {0};
+    for (size_t i = 0; i < config->runners.count; i++)
+        strings_add(&scratch, &names, config->runners.items[i].name);
+    error_set(err, ERROR_USAGE, "%s%sthere is no runner '%s'", origin ? origin : "", origin ? ": " : "", name);
+    suggest_in_error(err, name, names.items, "runners");
+    arena_release(&scratch);
+    return NULL;
+}
+
+const char *config_database_path(struct arena *arena, const struct config *config)
+{
+    return config->workspace ? path_join(arena, config->workspace, ".lab/lab.db")
+                             : path_join(arena, path_user_folder(arena, "XDG_STATE_HOME", ".local/state"), "lab.db");
+}

@@ -1,0 +1,34 @@
+/* lab.yaml: the workspace's, laid over the personal one (docs/runners.md). */
+#ifndef LAB_COURSE_CONFIG_H
+#define LAB_COURSE_CONFIG_H
+
+#include "lab/base/error.h"
+
+/* Any text but the first three may be NULL. */
+struct runner_config {
+    const char *name, *place, *toolchain;
+    const char *origin; /* "lab.yaml:3" */
+    const char *cuda, *host_compiler, *python;
+    struct strings flags;
+    struct strings env; /* NAME=VALUE */
+    const char *ssh, *ssh_config, *user, *identity;
+    const char *dir;
+    int port;
+};
+
+struct config {
+    const char *workspace; /* the folder of the nearest lab.yaml at or above the current one, or NULL */
+    const char *default_runner, *default_origin;
+    const char *exercises; /* a folder of further exercises, or NULL */
+    LIST(struct runner_config) runners;
+};
+
+/* `toolchains` ends with NULL. */
+bool config_load(struct arena *arena, const char *const *toolchains, struct config *config, struct error *err);
+/* `origin` says where the name came from, and may be NULL. */
+const struct runner_config *config_runner(const struct config *config, const char *name, const char *origin,
+                                          struct error *err);
+const char *config_personal_path(struct arena *arena);
+const char *config_database_path(struct arena *arena, const struct config *config);
+
+#endif

@@ -1,0 +1,68 @@
+#include "lab/course/course.h"
+
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/course/bundle.h"
+#include "lab/course/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const struct course_entry *course_find(const course *entries, const char *name)
+{
+    for (size_t i = 0; i < entries->count; i++)
+        if (str_equal(entries->items[i].name, name))
+            return &entries->items[i];
+    return NULL;
+}
+
+static void add_unless_taken(struct arena *arena, course *entries, const char *folder, bool is_built_in)
+{
+    if (!course_find(entries, exercise_name_of(folder)))
+        *LIST_ADD(arena, entries) = (struct course_entry){exercise_name_of(folder), folder, is_built_in};
+}
+
+static int by_folder_name(const void *left, const void *right)
+{
+    return strcmp(path_name(((const struct course_entry *)left)->folder),
+                  path_name(((const struct course_entry *)right)->folder));
+}
+
+course course_list(struct arena *arena, const struct config *config)
+{
+    course entries = {0};
+    struct strings names = config->exercises ? folder_list(arena, config->exercises) : (struct strings){0};
+    for (size_t i = 0; i < names.count; i++) {
+        const char *folder = path_join(arena, config->exercises, names.items[i]);
+        if (file_exists(path_join(arena, folder, "exercise.yaml")))
+            add_unless_taken(arena, &entries, folder, false);
+    }
+    for (size_t i = 0; i < bundle_count; i++) {
+        const char *path = bundle_files[i].path;
+        if (str_starts_with(path, "exercises/") && str_ends_with(path, "/exercise.yaml"))
+            add_unless_taken(arena, &entries, path_folder(arena, path), true);
+    }
+    if (entries.count > 0)
+        qsort(entries.items, entries.count, sizeof *entries.items, by_folder_name);
+    return entries;
+}
+
+bool course_complain(struct arena *arena, const course *entries, const char *name, struct error *err)
+{
+    struct strings names = {0};
+    for (size_t i = 0; i < entries->count; i++)
+        strings_add(arena, &names, entries->items[i].name);
+    error_set(err, ERROR_USAGE, "there is no exercise '%s'", name);
+    return suggest_in_error(err, name, names.items, "exercises");
+}
+
+bool course_load(struct arena *arena, const struct course_entry *entry, struct exercise *exercise,
+                 struct error *err)
+{
+    file_list files = {0};
+    if (entry->is_built_in)
+        files = bundle_below(arena, str_format(arena, "%s/", entry->folder));
+    else if (!files_load_folder(arena, &files, entry->folder, NULL, err))
+        return false;
+    return exercise_read(arena, entry->folder, files, exercise, err);
+}

@@ -1,0 +1,179 @@
+#include "lab/course/exercise.h"
+
+#include "lab/base/path.h"
+#include "lab/course/kernel_spec.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { CASE_NAME_LIMIT = 127, USUAL_TIME_LIMIT_MS = 10000 };
+
+#define COMMON_KEYS "name", "title", "suite", "kind", "files", "time_limit", "cases", "hints", "demands", "wrong"
+#define KERNEL_KEYS "arguments", "tolerance"
+#define PROGRAM_KEYS "build", "usage", "output", "silent"
+
+const char *exercise_name_of(const char *folder)
+{
+    const char *name = path_name(folder);
+    size_t digits = strspn(name, "0123456789");
+    return digits > 0 && name[digits] == '-' ? name + digits + 1 : name;
+}
+
+static bool has_control_character(const char *text)
+{
+    while ((unsigned char)*text >= ' ')
+        text++;
+    return *text != '\0';
+}
+
+static void expect_inner_path(struct node node, const char *path)
+{
+    if (!*path || path[0] == '-' || !path_stays_inside(path) || has_control_character(path))
+        node_complain(node, "'%s' must be a plain path inside the learner's folder", path);
+}
+
+static void read_program_spec(struct node root, struct exercise *exercise)
+{
+    struct node build = node_get(root, "build"), output = node_get(root, "output");
+    node_expect_keys(build, WORDS("make", "program"));
+    if (build.yaml) {
+        exercise->make_target = node_text(node_require(build, "make"), "");
+        exercise->program = node_text(node_require(build, "program"), "");
+        expect_inner_path(build, exercise->make_target);
+        expect_inner_path(build, exercise->program);
+    }
+    node_expect_keys(output, WORDS("argument"));
+    if (output.yaml)
+        exercise->output_argument = (size_t)node_integer(node_require(output, "argument"), 1, 1000, 1);
+    exercise->usage = node_text(node_get(root, "usage"), NULL);
+    exercise->is_silent = node_flag(node_get(root, "silent"), false);
+    if (exercise->is_silent && !output.yaml)
+        node_complain(node_get(root, "silent"), "a silent program needs 'output:', since stdout cannot be judged");
+}
+
+static void read_program_case(struct node node, const struct exercise *exercise, struct exercise_case *result)
+{
+    node_expect_keys(node, WORDS("name", "args", "checked", "profiled"));
+    result->args = node_texts(node_get(node, "args"));
+    if (result->args.count < exercise->output_argument)
+        node_complain(node, "argument %zu is the output, but this case has %zu", exercise->output_argument,
+                      result->args.count);
+    if (!result->name)
+        result->name = result->args.count ? strings_join(node.document->arena, &result->args, " ") : "no arguments";
+}
+
+static void read_cases(struct node cases, struct exercise *exercise)
+{
+    for (size_t i = 0; i < node_item_count(cases); i++) {
+        struct node node = node_item(cases, i);
+        struct exercise_case added = {.name = node_text(node_get(node, "name"), NULL),
+                                      .is_checked = node_flag(node_get(node, "checked"), true),
+                                      .is_profiled = node_flag(node_get(node, "profiled"), false)};
+        (exercise->kind == EXERCISE_KERNEL ? kernel_spec_read_case : read_program_case)(node, exercise, &added);
+        if (!*added.name || strlen(added.name) > CASE_NAME_LIMIT || has_control_character(added.name) ||
+            strchr(added.name, '\\'))
+            node_complain(node, "this case needs a name of one line, at most %d bytes, with no backslash",
+                          CASE_NAME_LIMIT);
+        if (added.is_profiled && !added.is_checked)
+            node_complain(node, "a profiled case must be checked too");
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            const struct exercise_case *other = &exercise->cases.items[earlier];
+            if (str_equal(other->name, added.name) && node_complain(node, "two cases are named '%s'", added.name))
+                error_advise(node.document->err, "give one a 'name:' of its own");
+            if (other->is_profiled && added.is_profiled)
+                node_complain(node, "only one case can be profiled");
+        }
+        *LIST_ADD(cases.document->arena, &exercise->cases) = added;
+    }
+    if (exercise->cases.count == 0)
+        node_complain(cases, "there must be at least one case");
+}
+
+static void read_demands(struct node demands, struct exercise *exercise)
+{
+    for (size_t i = 0; i < node_item_count(demands); i++) {
+        struct node node = node_item(demands, i);
+        node_expect_keys(node, WORDS("count", "per", "at_least", "at_most", "why"));
+        struct demand demand = {
+            .count = (enum count)node_choice(node_require(node, "count"), count_names, 0),
+            .per = (enum count)node_choice(node_get(node, "per"), count_names, COUNT_KINDS),
+            .at_least = node_number(node_get(node, "at_least"), -INFINITY),
+            .at_most = node_number(node_get(node, "at_most"), INFINITY),
+            .why = node_text(node_get(node, "why"), NULL),
+        };
+        if ((isinf(demand.at_least) && isinf(demand.at_most)) || demand.at_least > demand.at_most)
+            node_complain(node, "a demand needs 'at_least' or 'at_most', and the first cannot be the greater");
+        *LIST_ADD(demands.document->arena, &exercise->demands) = demand;
+    }
+    bool has_profiled_case = false;
+    for (size_t i = 0; i < exercise->cases.count; i++)
+        has_profiled_case |= exercise->cases.items[i].is_profiled;
+    if (exercise->demands.count > 0 && !has_profiled_case && node_complain(demands, "no case is profiled"))
+        error_advise(demands.document->err, "add 'profiled: true' to the case in which demands are measured");
+}
+
+static void check_wrong_variants(struct node variants)
+{
+    for (size_t i = 0; i < node_item_count(variants); i++) {
+        struct node node = node_item(variants, i);
+        node_expect_keys(node, WORDS("name", "fails_with", "why"));
+        node_text(node_require(node, "name"), NULL);
+        node_choice(node_require(node, "fails_with"),
+                    WORDS("wrong-answer", "demand", "compile", "out-of-bounds", "misaligned", "uninitialized",
+                          "race", "barrier", "api-error", "assert", "crash", "timeout"),
+                    0);
+    }
+}
+
+static void read_identity(struct node root, const char *folder, struct exercise *exercise)
+{
+    struct node name = node_require(root, "name"), files = node_get(root, "files");
+    exercise->name = node_text(name, "");
+    if (!str_equal(exercise->name, exercise_name_of(folder)))
+        node_complain(name, "the name must be its folder's, '%s'", exercise_name_of(folder));
+    exercise->title = node_text(node_get(root, "title"), exercise->name);
+    exercise->suite = node_text(node_get(root, "suite"), "other");
+    exercise->hand_in = node_texts(files);
+    if (exercise->hand_in.count == 0)
+        strings_add(root.document->arena, &exercise->hand_in,
+                    str_format(root.document->arena, "%s.cu", exercise->name));
+    for (size_t i = 0; i < exercise->hand_in.count; i++)
+        expect_inner_path(files, exercise->hand_in.items[i]);
+}
+
+static bool has_file(const char *folder, const struct exercise *exercise, const char *path, struct error *err)
+{
+    if (files_find(&exercise->files, path))
+        return true;
+    error_set(err, ERROR_USAGE, "the exercise in %s has no %s", folder, path);
+    return error_advise(err, "add it, as docs/exercises.md describes");
+}
+
+bool exercise_read(struct arena *arena, const char *folder, file_list files, struct exercise *exercise,
+                   struct error *err)
+{
+    *exercise = (struct exercise){.files = files};
+    if (!has_file(folder, exercise, "exercise.yaml", err))
+        return false;
+    struct file yaml = *files_find(&files, "exercise.yaml");
+    yaml.path = path_join(arena, folder, yaml.path);
+    struct document document;
+    struct node root = document_open(&document, arena, yaml, err);
+    node_expect_keys(root, WORDS(COMMON_KEYS, KERNEL_KEYS, PROGRAM_KEYS));
+    read_identity(root, folder, exercise);
+    exercise->kind = (enum exercise_kind)node_choice(node_require(root, "kind"), WORDS("kernel", "program"), 0);
+    if (exercise->kind == EXERCISE_KERNEL) {
+        node_expect_keys(root, WORDS(COMMON_KEYS, KERNEL_KEYS));
+        kernel_spec_read(root, exercise);
+    } else {
+        node_expect_keys(root, WORDS(COMMON_KEYS, PROGRAM_KEYS));
+        read_program_spec(root, exercise);
+    }
+    exercise->time_limit_ms = node_duration_ms(node_get(root, "time_limit"), USUAL_TIME_LIMIT_MS);
+    exercise->hints = node_texts(node_get(root, "hints"));
+    read_cases(node_require(root, "cases"), exercise);
+    read_demands(node_get(root, "demands"), exercise);
+    check_wrong_variants(node_get(root, "wrong"));
+    return document_close(&document) && has_file(folder, exercise, "reference.c", err) &&
+           has_file(folder, exercise, str_format(arena, "starter/%s", exercise->hand_in.items[0]), err);
+}

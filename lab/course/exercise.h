@@ -1,0 +1,79 @@
+/* An exercise: its exercise.yaml and the files beside it (docs/exercises.md). */
+#ifndef LAB_COURSE_EXERCISE_H
+#define LAB_COURSE_EXERCISE_H
+
+#include "lab/course/files.h"
+#include "lab/run/profile.h"
+
+enum exercise_kind { EXERCISE_KERNEL, EXERCISE_PROGRAM };
+
+/* The order is that of the driver's protocol. */
+enum role { ROLE_SCALAR, ROLE_INPUT, ROLE_OUTPUT, ROLE_INOUT };
+
+struct value_type {
+    const char *name, *c_name;
+    bool is_real;
+    size_t bytes;
+    double lowest, highest;
+};
+
+struct value_range {
+    double low, high;
+    bool is_whole;
+};
+
+struct argument {
+    const char *name;
+    const struct value_type *type;
+    enum role role;
+    const char *count; /* a formula */
+    struct value_range values;
+};
+
+/* What one case makes of one argument. */
+struct setting {
+    double value;  /* of a scalar */
+    int64_t count; /* of an array */
+    struct value_range values;
+};
+
+struct exercise_case {
+    const char *name;
+    bool is_checked, is_profiled, is_exact;
+    struct setting *settings; /* of a kernel: one for each argument */
+    struct strings args;      /* of a program */
+};
+
+struct demand {
+    enum count count;
+    enum count per; /* COUNT_KINDS: none */
+    double at_least, at_most;
+    const char *why;
+};
+
+struct exercise {
+    const char *name, *title, *suite;
+    enum exercise_kind kind;
+    file_list files;         /* the whole folder */
+    struct strings hand_in;  /* the `files` key */
+    double time_limit_ms;
+    LIST(struct exercise_case) cases;
+    LIST(struct demand) demands;
+    struct strings hints;
+
+    LIST(struct argument) arguments;
+    double absolute_tolerance, relative_tolerance;
+
+    const char *make_target, *program; /* NULL without `build` */
+    const char *usage;
+    size_t output_argument; /* from 1; 0: stdout */
+    bool is_silent;
+};
+
+/* `folder` is for messages, and its last part is NN-NAME or NAME. */
+bool exercise_read(struct arena *arena, const char *folder, file_list files, struct exercise *exercise,
+                   struct error *err);
+/* The name of the exercise in a folder of this name. */
+const char *exercise_name_of(const char *folder);
+
+#endif

@@ -1,0 +1,13 @@
+/* The parts of exercise.yaml that only kernel exercises have. */
+#ifndef LAB_COURSE_KERNEL_SPEC_H
+#define LAB_COURSE_KERNEL_SPEC_H
+
+#include "lab/course/document.h"
+#include "lab/course/exercise.h"
+
+/* `arguments` and `tolerance`. */
+void kernel_spec_read(struct node root, struct exercise *exercise);
+/* Its settings and, unless it has one, its name. */
+void kernel_spec_read_case(struct node node, const struct exercise *exercise, struct exercise_case *result);
+
+#endif

@@ -1,0 +1,143 @@
+/* The planning half of an attempt; reading.c has the other. */
+#include "lab/run/attempt.h"
+
+#include "lab/run/kit.h"
+
+enum {
+    SECOND_MS = 1000,
+    BUILD_LIMIT_MS = 300 * SECOND_MS,
+    OWN_PROGRAM_LIMIT_MS = 30 * SECOND_MS,
+    OWN_INPUT_LIMIT_MS = 600 * SECOND_MS, /* an exercise's program on an input of any size */
+    WATCHED_SLOWDOWN = 6,                 /* for `lab check` and `lab profile` */
+    BUILD_OUTPUT_LIMIT = 4 * 1024 * 1024,
+    EXERCISE_OUTPUT_LIMIT = 4 * 1024 * 1024,
+    OWN_PROGRAM_OUTPUT_LIMIT = 32 * 1024 * 1024
+};
+
+bool attempt_start(struct attempt *attempt, struct error *err)
+{
+    const struct exercise *exercise = attempt->request->target.exercise;
+    attempt->plan = !exercise ? &sources_plan : exercise->kind == EXERCISE_KERNEL ? &kernel_plan : &program_plan;
+    attempt->pass_count = 1;
+    struct runner *runner = attempt->runner;
+    if (!runner_prepare(runner, err))
+        return false;
+    job_add_step(attempt->arena, &attempt->job, kit_lab_cc_step(runner));
+    return runner->toolchain->plan_build(attempt, err) && attempt->plan->add_steps(attempt, err) &&
+           runner->place->start(runner, &attempt->job, err);
+}
+
+struct step *attempt_step(struct attempt *attempt, size_t index)
+{
+    return &attempt->job.steps.items[index];
+}
+
+void attempt_add_work(struct attempt *attempt)
+{
+    const file_list *files = &attempt->request->target.files;
+    for (size_t i = 0; i < files->count; i++)
+        job_add_file(attempt->arena, &attempt->job,
+                     str_format(attempt->arena, ATTEMPT_WORK "/%s", files->items[i].path), files->items[i].bytes,
+                     files->items[i].length);
+}
+
+struct step attempt_build_step(const struct attempt *attempt, const char *folder)
+{
+    struct step step = runner_step(attempt->runner, "build the program", PHASE_COMPILE);
+    step.folder = folder;
+    step.time_limit_ms = BUILD_LIMIT_MS;
+    step.output_limit = BUILD_OUTPUT_LIMIT;
+    /* Messages are parsed, so they must be in English. */
+    strings_add_each(attempt->arena, &step.env, "LC_ALL=C", "LANGUAGE", "GCC_COLORS=", NULL);
+    strings_add_all(attempt->arena, &step.env, &attempt->build_env);
+    return step;
+}
+
+void attempt_add_compile_command(const struct attempt *attempt, struct step *step)
+{
+    const struct strings *sources = &attempt->request->target.sources;
+    strings_add(attempt->arena, &step->argv, KIT_LAB_CC);
+    for (size_t i = 0; i < sources->count; i++) {
+        const char *path = job_literal(attempt->arena, sources->items[i]);
+        strings_add(attempt->arena, &step->argv, path[0] == '-' ? str_format(attempt->arena, "./%s", path) : path);
+    }
+    strings_add_each(attempt->arena, &step->argv, "-o", ATTEMPT_PROGRAM, NULL);
+}
+
+struct step attempt_harness_step(const struct attempt *attempt, const char *title, const char *source,
+                                 const char *key)
+{
+    struct arena *arena = attempt->arena;
+    struct step step = attempt_build_step(attempt, JOB_KIT);
+    step.title = title;
+    step.is_trusted = true;
+    step.product = kit_product_path(arena, "harness.o", (const char *const[]){source, key, attempt->build_key, NULL});
+    /* The user's flags are for the user's code. */
+    strings_add(arena, &step.env, "LAB_CC_FLAGS");
+    strings_add_each(arena, &step.argv, KIT_LAB_CC, "-c", source, "-I.", "-O2", "-D_DEFAULT_SOURCE", "-o",
+                     JOB_PRODUCT, NULL);
+    strings_add_all(arena, &step.argv, &attempt->harness_flags);
+    return step;
+}
+
+static double time_limit_ms(const struct request *request)
+{
+    if (request->time_limit_ms > 0)
+        return request->time_limit_ms;
+    const struct exercise *exercise = request->target.exercise;
+    if (exercise && request->has_args)
+        return OWN_INPUT_LIMIT_MS;
+    return (exercise ? exercise->time_limit_ms : OWN_PROGRAM_LIMIT_MS) *
+           (request->purpose == PURPOSE_RUN ? 1 : WATCHED_SLOWDOWN);
+}
+
+struct step attempt_run_step(const struct attempt *attempt, const char *folder)
+{
+    struct step step = runner_step(attempt->runner, "run the program", PHASE_EXECUTE);
+    step.folder = folder;
+    step.on_failure = ONLY_A_LIMIT_ENDS_JOB;
+    step.time_limit_ms = time_limit_ms(attempt->request);
+    step.output_limit = attempt->request->target.exercise ? EXERCISE_OUTPUT_LIMIT : OWN_PROGRAM_OUTPUT_LIMIT;
+    return step;
+}
+
+void attempt_add_execution(struct attempt *attempt, struct step step, struct execution execution)
+{
+    execution.step = job_add_step(attempt->arena, &attempt->job, step);
+    attempt->runner->toolchain->plan_execution(attempt, &execution);
+    *LIST_ADD(attempt->arena, &attempt->executions) = execution;
+}
+
+/* The one that is marked, else the last that is small enough to check, else the first. */
+static const struct exercise_case *profiled_case(const struct exercise *exercise)
+{
+    const struct exercise_case *chosen = &exercise->cases.items[0];
+    for (size_t i = 0; i < exercise->cases.count && !chosen->is_profiled; i++)
+        if (exercise->cases.items[i].is_checked)
+            chosen = &exercise->cases.items[i];
+    return chosen;
+}
+
+bool attempt_wants_case(const struct attempt *attempt, const struct exercise_case *candidate)
+{
+    return attempt->cases == ALL_CASES || (attempt->cases == CHECKED_CASES && candidate->is_checked) ||
+           candidate == profiled_case(attempt->request->target.exercise);
+}
+
+enum watch attempt_watch(const struct attempt *attempt)
+{
+    const struct request *request = attempt->request;
+    const struct exercise *exercise = request->target.exercise;
+    bool has_demands = request->purpose == PURPOSE_RUN && exercise && exercise->demands.count && !request->has_args;
+    return attempt->is_unwatched                               ? WATCH_NOTHING
+           : request->purpose == PURPOSE_PROFILE || has_demands ? WATCH_COUNTS
+                                                                : WATCH_FAULTS;
+}
+
+enum watch attempt_watch_for(const struct attempt *attempt, const struct exercise_case *candidate)
+{
+    if (candidate == profiled_case(attempt->request->target.exercise) &&
+        (candidate->is_checked || attempt->request->purpose != PURPOSE_RUN))
+        return attempt_watch(attempt);
+    return candidate->is_checked ? WATCH_FAULTS : WATCH_NOTHING;
+}

@@ -1,0 +1,107 @@
+#include "lab/run/job.h"
+
+#include "lab/base/path.h"
+
+const char *const step_end_names[STEP_END_KINDS] = {"not-run",     "cached",  "exited",     "signalled",
+                                                    "out-of-time", "flooded", "not-started"};
+
+const char *job_literal(struct arena *arena, const char *text)
+{
+    return str_replace(arena, text, JOB_MARK, JOB_VARIABLE(""));
+}
+
+void job_add_file(struct arena *arena, struct job *job, const char *path, const char *bytes, size_t length)
+{
+    *LIST_ADD(arena, &job->files) = (struct job_file){.path = path, .bytes = bytes, .length = length};
+}
+
+size_t job_add_step(struct arena *arena, struct job *job, struct step step)
+{
+    *LIST_ADD(arena, &job->steps) = step;
+    return job->steps.count - 1;
+}
+
+const struct text *job_returned(const struct job_result *result, const char *path)
+{
+    for (size_t i = 0; i < result->files.count; i++)
+        if (str_equal(result->files.items[i].path, path))
+            return &result->files.items[i].content;
+    return NULL;
+}
+
+bool step_succeeded(enum step_end end, int code)
+{
+    return end == STEP_CACHED || (end == STEP_EXITED && code == 0);
+}
+
+const char *job_find_c_compiler(struct arena *arena)
+{
+    const char *found = NULL;
+    for (const char *const *name = (const char *const[]){"cc", "gcc", "clang", NULL}; *name && !found; name++)
+        found = path_find_program(arena, *name);
+    return found;
+}
+
+static void step_queue(struct stream *stream, const struct step *step)
+{
+    struct text *frame = stream_begin(stream, "step");
+    record_add_all(frame, "argv", &step->argv);
+    record_add_all(frame, "env", &step->env);
+    record_add(frame, "folder", step->folder);
+    record_add(frame, "input", step->input);
+    record_add_int(frame, "takes_input", step->takes_input);
+    record_add_int(frame, "with_previous", step->with_previous);
+    record_add_int(frame, "linked", step->is_linked);
+    record_add_int(frame, "on_failure", step->on_failure);
+    record_add(frame, "product", step->product);
+    record_add_all(frame, "want", &step->wants);
+    record_add_double(frame, "time_limit_ms", step->time_limit_ms);
+    record_add_int(frame, "output_limit", (int64_t)step->output_limit);
+    stream_end(stream, NULL, 0);
+}
+
+struct step step_from_record(struct arena *arena, const struct record *borrowed)
+{
+    struct record record = {0};
+    for (size_t i = 0; i < borrowed->fields.count; i++) {
+        struct record_field field = borrowed->fields.items[i];
+        *LIST_ADD(arena, &record.fields) = (struct record_field){field.key, str_copy(arena, field.value)};
+    }
+    return (struct step){
+        .argv = record_get_all(arena, &record, "argv"),
+        .env = record_get_all(arena, &record, "env"),
+        .folder = record_get(&record, "folder"),
+        .input = record_get(&record, "input"),
+        .takes_input = record_int(&record, "takes_input"),
+        .with_previous = record_int(&record, "with_previous"),
+        .is_linked = record_int(&record, "linked"),
+        .on_failure = (enum on_failure)record_int(&record, "on_failure"),
+        .product = record_get(&record, "product"),
+        .wants = record_get_all(arena, &record, "want"),
+        .time_limit_ms = record_double(&record, "time_limit_ms"),
+        .output_limit = (size_t)record_int(&record, "output_limit"),
+    };
+}
+
+void job_queue(struct stream *stream, const struct job *job)
+{
+    for (size_t i = 0; i < job->files.count; i++) {
+        const struct job_file *file = &job->files.items[i];
+        if (file->link_target) {
+            struct text *frame = stream_begin(stream, "link");
+            record_add(frame, "path", file->path);
+            record_add(frame, "target", file->link_target);
+            stream_end(stream, NULL, 0);
+        } else {
+            stream_queue_file(stream, "file", file->path, 0644, file->bytes, file->length);
+        }
+    }
+    for (size_t i = 0; i < job->searches.count; i++) {
+        record_add(stream_begin(stream, "search"), "for", job->searches.items[i]);
+        stream_end(stream, NULL, 0);
+    }
+    for (size_t i = 0; i < job->steps.count; i++)
+        step_queue(stream, &job->steps.items[i]);
+    stream_begin(stream, "run");
+    stream_end(stream, NULL, 0);
+}

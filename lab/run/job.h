@@ -1,0 +1,122 @@
+/* All work is a job: files, steps and the outputs wanted. An agent runs it in a new folder at some place.
+ * The agent shares this file, so it needs libc alone. The frames are in docs/protocols.md. */
+#ifndef LAB_RUN_JOB_H
+#define LAB_RUN_JOB_H
+
+#include "lab/run/stream.h"
+
+/* A job does not know where it will run. In a step's argv, env and folder, in a link's target and in a
+ * search, the agent replaces these. Text from a user goes through job_literal. */
+#define JOB_MARK "\001"
+#define JOB_VARIABLE(name) JOB_MARK name JOB_MARK /* the agent's environment variable */
+#define JOB_FOLDER JOB_VARIABLE(":job")
+#define JOB_HOME JOB_VARIABLE(":home")       /* all that the agent keeps */
+#define JOB_KIT JOB_VARIABLE(":kit")         /* our libc-only sources, and what has been built from them */
+#define JOB_PROJECT JOB_VARIABLE(":project") /* the place's view of job.project */
+#define JOB_PRODUCT JOB_VARIABLE(":product") /* where a step writes its product */
+#define JOB_CC JOB_VARIABLE(":cc")           /* the place's C compiler */
+
+enum { JOB_REPORT_FD = 3, JOB_LINK_IN_FD = 4, JOB_LINK_OUT_FD = 5 };
+
+enum phase {
+    PHASE_CONNECT,
+    PHASE_SYNC,
+    PHASE_COMPILE,
+    PHASE_LAUNCH,
+    PHASE_EXECUTE,
+    PHASE_CHECK,
+    PHASE_FETCH,
+    PHASE_TOTAL,
+    PHASE_KINDS
+};
+
+enum on_failure { FAILURE_ENDS_JOB, ONLY_A_LIMIT_ENDS_JOB, NOTHING_ENDS_JOB };
+
+struct step {
+    struct strings argv;
+    struct strings env;     /* NAME=VALUE sets, NAME removes */
+    const char *folder;     /* NULL: the job's */
+    const char *input;      /* stdin, through a pipe */
+    bool takes_input;       /* or whatever arrives on our own stdin while it runs */
+    bool with_previous;     /* starts at the same time as the step before */
+    bool is_linked;         /* and each reads on JOB_LINK_IN_FD what the other writes on JOB_LINK_OUT_FD */
+    enum on_failure on_failure;
+    const char *product;  /* a path in the kit. If it exists, the step is not run */
+    struct strings wants; /* files of the job that are sent back, and removed, when the step ends */
+    double time_limit_ms; /* 0: none */
+    size_t output_limit;  /* for stdout and stderr together; 0: none */
+
+    /* The rest stays with the client. */
+    const char *title; /* "build the judge" */
+    bool is_trusted;   /* our own code: its failure is never the user's */
+    bool is_shown;     /* its output goes to the listener as it comes */
+    enum phase phase;
+};
+
+struct job_file {
+    const char *path;
+    const char *bytes;
+    size_t length;
+    const char *link_target; /* in place of bytes */
+};
+
+struct job {
+    const char *project; /* an absolute folder of the user's that steps work in, or NULL */
+    LIST(struct job_file) files;
+    LIST(struct step) steps;
+    struct strings searches; /* for programs: a bare name along PATH, or else a glob pattern */
+};
+
+enum step_end {
+    STEP_NOT_RUN,
+    STEP_CACHED,
+    STEP_EXITED,
+    STEP_SIGNALLED,
+    STEP_OUT_OF_TIME,
+    STEP_FLOODED,
+    STEP_NOT_STARTED,
+    STEP_END_KINDS
+};
+extern const char *const step_end_names[STEP_END_KINDS];
+
+struct step_result {
+    enum step_end end;
+    int code;                    /* the exit status or the signal */
+    double start_ms, elapsed_ms; /* from the start of the job */
+    struct text out, err, report;
+};
+
+struct found_program {
+    const char *search, *path;
+    const char *stamp; /* changes when the program does */
+};
+
+struct returned_file {
+    const char *path;
+    struct text content;
+};
+
+struct job_result {
+    struct step_result *steps; /* one for each of the job's */
+    LIST(struct returned_file) files;
+    LIST(struct found_program) programs;
+    double sync_ms, total_ms; /* as the client saw them */
+};
+
+const char *job_literal(struct arena *arena, const char *text);
+void job_add_file(struct arena *arena, struct job *job, const char *path, const char *bytes, size_t length);
+/* The new step's index. */
+size_t job_add_step(struct arena *arena, struct job *job, struct step step);
+/* NULL if it did not come back. */
+const struct text *job_returned(const struct job_result *result, const char *path);
+bool step_succeeded(enum step_end end, int code);
+
+/* The first of cc, gcc and clang on this machine's PATH, or NULL. */
+const char *job_find_c_compiler(struct arena *arena);
+
+/* Queues all but the first frame, `job`, which is the place's to write. */
+void job_queue(struct stream *stream, const struct job *job);
+/* The result borrows nothing from the record. */
+struct step step_from_record(struct arena *arena, const struct record *record);
+
+#endif

@@ -1,0 +1,89 @@
+#include "lab/run/kit.h"
+
+#include "lab/base/hash.h"
+#include "lab/course/bundle.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { TOOL_BUILD_LIMIT_MS = 10 * 60 * 1000, TOOL_OUTPUT_LIMIT = 1024 * 1024 };
+
+void kit_add_c_flags(struct arena *arena, struct strings *argv)
+{
+    strings_add_each(arena, argv, "-std=c11", "-O1", "-D_DEFAULT_SOURCE", "-D_DARWIN_C_SOURCE", NULL);
+    const char *more = getenv("LAB_TOOL_CFLAGS");
+    struct strings flags = str_split(arena, more ? more : "", " ");
+    strings_add_all(arena, argv, &flags);
+}
+
+static void add_sources(struct arena *arena, struct strings *paths, const char *folder)
+{
+    for (size_t i = 0; i < bundle_count; i++)
+        if (str_starts_with(bundle_files[i].path, folder) && str_ends_with(bundle_files[i].path, ".c"))
+            strings_add(arena, paths, bundle_files[i].path);
+}
+
+static void inline_file(const file_list *kit, const char *path, struct strings *seen, struct text *unit)
+{
+    static const char directive[] = "#include \"";
+    const struct file *file = files_find(kit, path);
+    if (!file || strings_contain(seen, path))
+        return;
+    strings_add(unit->arena, seen, path);
+    for (const char *line = file->bytes; *line;) {
+        size_t length = strcspn(line, "\n");
+        if (str_starts_with(line, directive)) {
+            const char *name = line + strlen(directive);
+            inline_file(kit, str_slice(unit->arena, name, strcspn(name, "\"")), seen, unit);
+        } else {
+            text_add_bytes(unit, line, length);
+            text_add_char(unit, '\n');
+        }
+        line += length + (line[length] == '\n');
+    }
+}
+
+struct text kit_agent_source(struct arena *arena)
+{
+    file_list kit = bundle_kit(arena);
+    struct strings paths = {0}, seen = {0};
+    add_sources(arena, &paths, "lab/");
+    add_sources(arena, &paths, "runners/agent/");
+    struct text unit = {.arena = arena};
+    /* First, so that no header is left behind in some source's #if. */
+    inline_file(&kit, "lab/base/file.h", &seen, &unit);
+    inline_file(&kit, "lab/base/process.h", &seen, &unit);
+    for (size_t i = 0; i < paths.count; i++)
+        inline_file(&kit, paths.items[i], &seen, &unit);
+    return unit;
+}
+
+struct step kit_product_step(const struct runner *runner, const char *title, const char *product)
+{
+    struct step step = runner_step(runner, title, PHASE_COMPILE);
+    step.is_trusted = true;
+    step.product = product;
+    step.folder = JOB_KIT;
+    step.time_limit_ms = TOOL_BUILD_LIMIT_MS;
+    step.output_limit = TOOL_OUTPUT_LIMIT;
+    strings_add_each(runner->arena, &step.argv, JOB_CC, "-I.", "-o", JOB_PRODUCT, NULL);
+    kit_add_c_flags(runner->arena, &step.argv);
+    return step;
+}
+
+struct step kit_lab_cc_step(const struct runner *runner)
+{
+    struct step step = kit_product_step(runner, "build lab's compiler driver", "bin/lab-cc");
+    add_sources(runner->arena, &step.argv, "lab/base/");
+    add_sources(runner->arena, &step.argv, "runners/compiler/");
+    return step;
+}
+
+const char *kit_product_path(struct arena *arena, const char *name, const char *const *parts)
+{
+    struct hash hash;
+    hash_start(&hash);
+    for (; *parts; parts++)
+        hash_add_string(&hash, *parts);
+    return str_format(arena, "products/%.20s-%s", hash_finish(arena, &hash), name);
+}

@@ -1,0 +1,216 @@
+/* A kernel exercise: the learner's solve in our driver, linked by pipes to the judge. */
+#include "lab/run/attempt.h"
+#include "lab/run/kit.h"
+
+/* Holds a whole block of 1,024 threads that strays by one float each, and keeps cudaMalloc's alignment. */
+enum { GUARD_BYTES = 4096 };
+
+#define JUDGE_OBJECT "products/judge.o"
+
+static const char *parameter_type(struct arena *arena, const struct argument *argument)
+{
+    return str_format(arena, "%s%s%s", argument->role == ROLE_INPUT ? "const " : "", argument->type->c_name,
+                      argument->role == ROLE_SCALAR ? "" : " *");
+}
+
+/* Forced into the learner's file too, so that a changed signature is a compile error and not a crash. */
+static const char *declare_solve(struct arena *arena, const struct exercise *exercise)
+{
+    struct strings types = {0};
+    for (size_t i = 0; i < exercise->arguments.count; i++)
+        strings_add(arena, &types, parameter_type(arena, &exercise->arguments.items[i]));
+    return str_format(arena, "#ifdef __cplusplus\nextern \"C\"\n#endif\nvoid solve(%s);\n",
+                      strings_join(arena, &types, ", "));
+}
+
+static const char *call_solve(struct arena *arena, const struct exercise *exercise)
+{
+    struct strings values = {0};
+    for (size_t i = 0; i < exercise->arguments.count; i++) {
+        const struct argument *argument = &exercise->arguments.items[i];
+        strings_add(arena, &values,
+                    str_format(arena, "%s(%s *)arguments[%zu]", argument->role == ROLE_SCALAR ? "*" : "",
+                               argument->type->c_name, i));
+    }
+    return str_format(arena, "%sstatic void lab_call_solve(void *const *arguments)\n{\n    solve(%s);\n}\n",
+                      declare_solve(arena, exercise), strings_join(arena, &values, ", "));
+}
+
+static const char *call_reference(struct arena *arena, const struct exercise *exercise)
+{
+    struct strings values = {0};
+    for (size_t i = 0; i < exercise->arguments.count; i++) {
+        const struct argument *argument = &exercise->arguments.items[i];
+        if (argument->role != ROLE_OUTPUT)
+            strings_add(arena, &values,
+                        str_format(arena, "%s(const %s *)inputs[%zu]", argument->role == ROLE_SCALAR ? "*" : "",
+                                   argument->type->c_name, i));
+        if (argument->role == ROLE_OUTPUT || argument->role == ROLE_INOUT)
+            strings_add(arena, &values, str_format(arena, "outputs[%zu]", i));
+    }
+    return str_format(arena,
+                      "#include \"reference.c\"\nvoid lab_call_reference(void *const *inputs, struct expected "
+                      "*const *outputs)\n{\n    reference(%s);\n}\n",
+                      strings_join(arena, &values, ", "));
+}
+
+static void add_text_file(struct attempt *attempt, const char *path, const char *text)
+{
+    struct text content = {.arena = attempt->arena};
+    text_add(&content, text);
+    job_add_file(attempt->arena, &attempt->job, path, content.data, content.length);
+}
+
+/* Gives the judge's path. All of it but the reference is compiled once, for every exercise. */
+static const char *add_judge_build(struct attempt *attempt, const struct exercise *exercise)
+{
+    struct arena *arena = attempt->arena;
+    struct step common = kit_product_step(attempt->runner, "build the judge", JUDGE_OBJECT);
+    strings_add_each(arena, &common.argv, "-c", "runners/harness/judge_unit.c", NULL);
+    job_add_step(arena, &attempt->job, common);
+
+    const char *reference = files_find(&exercise->files, "reference.c")->bytes;
+    const char *call = call_reference(arena, exercise);
+    add_text_file(attempt, "judge/reference.c", reference);
+    add_text_file(attempt, "judge/call.c", call);
+    struct step own = kit_product_step(attempt->runner, "build the exercise's reference.c",
+                                       kit_product_path(arena, "judge", (const char *const[]){reference, call, NULL}));
+    strings_add_each(arena, &own.argv, "-O2", "-ffp-contract=off", "-Irunners/harness",
+                     "-Werror=incompatible-pointer-types", "-Werror=int-conversion", JOB_FOLDER "/judge/call.c",
+                     JUDGE_OBJECT, "-lm", NULL);
+    job_add_step(arena, &attempt->job, own);
+    return str_format(arena, JOB_KIT "/%s", own.product);
+}
+
+static void add_driver_build(struct attempt *attempt, const struct exercise *exercise)
+{
+    struct arena *arena = attempt->arena;
+    const char *call = call_solve(arena, exercise);
+    add_text_file(attempt, "driver/lab_call_solve.h", call);
+    add_text_file(attempt, "driver/solve.h", declare_solve(arena, exercise));
+    struct step driver = attempt_harness_step(attempt, "build the driver", "runners/harness/driver.c", call);
+    strings_add_each(arena, &driver.argv, "-DLAB_HAS_CALL_SOLVE", "-I" JOB_FOLDER "/driver", NULL);
+    driver.with_previous = true;
+    job_add_step(arena, &attempt->job, driver);
+
+    attempt_add_work(attempt);
+    struct step build = attempt_build_step(attempt, ATTEMPT_WORK);
+    attempt_add_compile_command(attempt, &build);
+    strings_add_each(arena, &build.argv, "-include", "../driver/solve.h",
+                     str_format(arena, JOB_KIT "/%s", driver.product), NULL);
+    attempt->build_step = job_add_step(arena, &attempt->job, build);
+}
+
+static void plan_case(const struct attempt *attempt, const struct exercise_case *planned, struct text *plan)
+{
+    const struct exercise *exercise = attempt->request->target.exercise;
+    record_begin(plan, "case");
+    record_add(plan, "name", planned->name);
+    record_add_int(plan, "watch", attempt_watch_for(attempt, planned));
+    /* Guard bands would hide a stray access from a sanitizer that only knows allocations. */
+    record_add_int(plan, "guard_bytes", attempt->pass_count > 1 ? 0 : GUARD_BYTES);
+    record_add_double(plan, "absolute", planned->is_exact ? 0 : exercise->absolute_tolerance);
+    record_add_double(plan, "relative", planned->is_exact ? 0 : exercise->relative_tolerance);
+    record_end(plan);
+    for (size_t i = 0; i < exercise->arguments.count; i++) {
+        const struct argument *argument = &exercise->arguments.items[i];
+        const struct setting *setting = &planned->settings[i];
+        record_begin(plan, "argument");
+        record_add(plan, "name", argument->name);
+        record_add(plan, "type", argument->type->name);
+        record_add_int(plan, "role", argument->role);
+        record_add_double(plan, "value", setting->value);
+        record_add_int(plan, "count", setting->count);
+        record_add_double(plan, "low", setting->values.low);
+        record_add_double(plan, "high", setting->values.high);
+        record_add_int(plan, "whole", setting->values.is_whole);
+        record_end(plan);
+    }
+    record_begin(plan, "solve");
+    record_end(plan);
+}
+
+static const char *plan_for_judge(struct attempt *attempt, const struct exercise *exercise)
+{
+    struct text plan = {.arena = attempt->arena};
+    record_begin(&plan, "seed");
+    record_add_int(&plan, "value", attempt->request->seed);
+    record_end(&plan);
+    for (size_t i = 0; i < exercise->cases.count; i++) {
+        const struct exercise_case *planned = &exercise->cases.items[i];
+        if (!attempt_wants_case(attempt, planned))
+            continue;
+        plan_case(attempt, planned, &plan);
+        result_case(attempt->arena, attempt->result, planned->name)->is_checked =
+            attempt_watch_for(attempt, planned) != WATCH_NOTHING;
+    }
+    return plan.data;
+}
+
+static bool add_steps(struct attempt *attempt, struct error *err)
+{
+    const struct exercise *exercise = attempt->request->target.exercise;
+    if (attempt->request->has_args) {
+        error_set(err, ERROR_USAGE, "%s takes no arguments: lab calls its solve function", exercise->name);
+        return error_advise(err, "leave out '--' and what follows it");
+    }
+    const char *judge_path = add_judge_build(attempt, exercise), *plan = plan_for_judge(attempt, exercise);
+    add_driver_build(attempt, exercise);
+    for (int pass = 0; pass < attempt->pass_count; pass++) {
+        struct step judge = {.title = "run the judge", .phase = PHASE_CHECK, .is_trusted = true, .input = plan};
+        struct step driver = attempt_run_step(attempt, ATTEMPT_WORK);
+        judge.time_limit_ms = 2 * driver.time_limit_ms + 60e3;
+        strings_add(attempt->arena, &judge.argv, judge_path);
+        strings_add(attempt->arena, &driver.argv, ATTEMPT_PROGRAM);
+        driver.is_linked = true;
+        size_t judge_step = job_add_step(attempt->arena, &attempt->job, judge);
+        attempt_add_execution(attempt, driver,
+                              (struct execution){.judge_step = judge_step, .pass = pass, .watch = attempt_watch(attempt)});
+    }
+    return true;
+}
+
+static void take_verdict(struct attempt *attempt, struct execution *execution, const struct record *verdict)
+{
+    const char *name = record_get(verdict, "name"), *message = record_get(verdict, "message");
+    struct case_result *judged = result_case(attempt->arena, attempt->result, name);
+    if (str_equal(record_get(verdict, "verdict"), "pass")) {
+        judged->verdict = judged->verdict == VERDICT_FAIL ? VERDICT_FAIL : VERDICT_PASS;
+        return;
+    }
+    if (record_int(verdict, "out_of_bounds") && !execution->has_fault)
+        attempt_add_finding(attempt, NULL,
+                            (struct finding){.kind = "out-of-bounds", .is_error = true, .tool = "lab", .message = message,
+                                             .case_name = name, .cure = "Guard each access with a test of its index."});
+    result_fail_case(attempt->arena, attempt->result, name, message ? message : "CUDA reported an error");
+    if (record_get(verdict, "expected") && !judged->array) {
+        judged->message = message;
+        judged->array = record_get(verdict, "array");
+        judged->index = record_int(verdict, "index");
+        judged->expected = record_get(verdict, "expected");
+        judged->actual = record_get(verdict, "actual");
+        judged->tolerance = record_double(verdict, "tolerance");
+    }
+}
+
+static bool judge(struct attempt *attempt, struct error *err)
+{
+    struct result *result = attempt->result;
+    for (size_t i = 0; i < attempt->executions.count; i++) {
+        struct execution *execution = &attempt->executions.items[i];
+        const struct step_result *driver = &attempt->outcome.steps[execution->step];
+        if (driver->end == STEP_NOT_STARTED)
+            return attempt_blame_step(attempt, execution->step, err);
+        const char *cursor = text_string(&attempt->outcome.steps[execution->judge_step].out);
+        size_t judged = 0;
+        for (struct record verdict; record_next(attempt->arena, &cursor, &verdict); judged++)
+            take_verdict(attempt, execution, &verdict);
+        if (judged < result->cases.count && driver->end == STEP_EXITED && !result_first_error(result) && !result->gap)
+            result_fail_case(attempt->arena, result, result->cases.items[judged].name,
+                             str_format(attempt->arena, "the program exited, with status %d, before solve returned",
+                                        driver->code));
+    }
+    return true;
+}
+
+const struct plan kernel_plan = {add_steps, judge};

@@ -1,0 +1,36 @@
+/* Sources of the user's own: built and run where they lie. There is no answer to judge but the exit status. */
+#include "lab/run/attempt.h"
+
+static bool add_steps(struct attempt *attempt, struct error *err)
+{
+    (void)err;
+    const struct request *request = attempt->request;
+    attempt->job.project = request->target.folder;
+    struct step build = attempt_build_step(attempt, JOB_PROJECT);
+    attempt_add_compile_command(attempt, &build);
+    attempt->build_step = job_add_step(attempt->arena, &attempt->job, build);
+
+    for (int pass = 0; pass < attempt->pass_count; pass++) {
+        struct step run = attempt_run_step(attempt, JOB_PROJECT);
+        strings_add(attempt->arena, &run.argv, ATTEMPT_PROGRAM);
+        for (size_t i = 0; i < request->args.count; i++)
+            strings_add(attempt->arena, &run.argv, job_literal(attempt->arena, request->args.items[i]));
+        run.is_shown = pass == 0;
+        run.takes_input = request->takes_input;
+        attempt_add_execution(attempt, run, (struct execution){.pass = pass, .watch = attempt_watch(attempt)});
+    }
+    return true;
+}
+
+static bool judge(struct attempt *attempt, struct error *err)
+{
+    const struct execution *first = &attempt->executions.items[0];
+    const struct step_result *ran = &attempt->outcome.steps[first->step];
+    if (ran->end == STEP_NOT_STARTED)
+        return attempt_blame_step(attempt, first->step, err);
+    if (ran->end == STEP_EXITED && ran->code != 0 && !first->has_fault && !attempt->result->gap)
+        attempt->result->failure = str_format(attempt->arena, "the program exited with status %d", ran->code);
+    return true;
+}
+
+const struct plan sources_plan = {add_steps, judge};

@@ -1,0 +1,231 @@
+/* The reading half of an attempt: from what the job's steps did, to findings and phase times. */
+#include "lab/run/attempt.h"
+#include "lab/run/diagnostics.h"
+
+#include <string.h>
+
+enum { LAB_CC_BROKEN = 3 };
+
+const char *step_printed(struct arena *arena, const struct step_result *result)
+{
+    return str_format(arena, "%s%s", text_string(&result->out), text_string(&result->err));
+}
+
+bool attempt_blame_step(const struct attempt *attempt, size_t index, struct error *err)
+{
+    const struct step_result *result = &attempt->outcome.steps[index];
+    const char *printed = str_trim(attempt->arena, text_string(&result->err));
+    if (!*printed)
+        printed = str_format(attempt->arena, "%s (%d)", step_end_names[result->end], result->code);
+    error_set(err, ERROR_RUNNER, "cannot %s on %s: %s", attempt->job.steps.items[index].title,
+              attempt->runner->config->name, printed);
+    return error_advise(err, "run `lab doctor --on %s` to see what is missing", attempt->runner->config->name);
+}
+
+static const char *own_name(void *context, const char *path)
+{
+    const struct attempt *attempt = context;
+    const struct file *file = target_file(attempt->arena, &attempt->request->target, path);
+    return file ? file->path : NULL;
+}
+
+/* Gives the line's text, and changes `path` to what the user calls the file. */
+static const char *locate(const struct attempt *attempt, const char **path, int line)
+{
+    const struct target *target = &attempt->request->target;
+    const struct file *file = *path ? target_file(attempt->arena, target, *path) : NULL;
+    if (!file)
+        return NULL;
+    *path = target_shown_path(target, file->path);
+    return file_line(attempt->arena, file, line);
+}
+
+static bool has_case(const struct result *result, const char *name)
+{
+    for (size_t i = 0; i < result->cases.count; i++)
+        if (str_equal(result->cases.items[i].name, name))
+            return true;
+    return false;
+}
+
+void attempt_add_finding(struct attempt *attempt, struct execution *execution, struct finding finding)
+{
+    finding.at.excerpt = locate(attempt, &finding.at.file, finding.at.line);
+    finding.other.excerpt = locate(attempt, &finding.other.file, finding.other.line);
+    if (execution && execution->case_name)
+        finding.case_name = execution->case_name;
+    if (execution)
+        execution->has_fault |= finding.is_error;
+    if (finding.is_error && has_case(attempt->result, finding.case_name))
+        result_fail_case(attempt->arena, attempt->result, finding.case_name, finding.message);
+    result_add_finding(attempt->arena, attempt->result, finding);
+}
+
+void attempt_add_kernels(struct attempt *attempt, const kernel_list *kernels, const char *counted_by)
+{
+    attempt->result->kernels = *kernels;
+    attempt->result->counted_by = counted_by;
+    for (size_t i = 0; i < kernels->count; i++)
+        for (size_t j = 0; j < kernels->items[i].lines.count; j++) {
+            struct line_profile *line = &kernels->items[i].lines.items[j];
+            line->excerpt = locate(attempt, &line->file, line->line);
+        }
+}
+
+static void add_phase_times(struct attempt *attempt)
+{
+    double *phases = attempt->result->phases_ms, reached_ms = 0;
+    /* Time in which the judge runs beside the program is the program's. */
+    for (size_t first = 0, end; first < attempt->job.steps.count; first = end) {
+        for (end = first + 1; end < attempt->job.steps.count; end++)
+            if (!attempt_step(attempt, end)->with_previous && !attempt_step(attempt, end)->is_linked)
+                break;
+        for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
+            for (size_t i = first; i < end; i++) {
+                const struct step_result *step = &attempt->outcome.steps[i];
+                double ended_ms = step->start_ms + step->elapsed_ms;
+                if (attempt_step(attempt, i)->phase == phase && ended_ms > reached_ms) {
+                    phases[PHASE_SYNC] += i == 0 ? step->start_ms : 0;
+                    phases[phase] += ended_ms - (i == 0 ? step->start_ms : reached_ms);
+                    reached_ms = ended_ms;
+                }
+            }
+    }
+    phases[PHASE_SYNC] += attempt->outcome.sync_ms;
+    double unexplained_ms = attempt->outcome.total_ms - attempt->outcome.sync_ms - reached_ms;
+    phases[PHASE_FETCH] += unexplained_ms > 0 ? unexplained_ms : 0;
+}
+
+static bool check_trusted_steps(struct attempt *attempt, struct error *err)
+{
+    for (size_t i = 0; i < attempt->job.steps.count; i++) {
+        const struct step_result *result = &attempt->outcome.steps[i];
+        const struct step *step = attempt_step(attempt, i);
+        if (step->is_trusted && step->on_failure == FAILURE_ENDS_JOB && result->end != STEP_NOT_RUN &&
+            !step_succeeded(result->end, result->code))
+            return attempt_blame_step(attempt, i, err);
+    }
+    return true;
+}
+
+static bool host_failed_build(const struct attempt *attempt, const struct step_result *build, const char *output)
+{
+    bool is_lab_cc = str_ends_with(attempt->job.steps.items[attempt->build_step].argv.items[0], "/lab-cc");
+    return build->end == STEP_NOT_STARTED || build->end == STEP_NOT_RUN || build->end == STEP_SIGNALLED ||
+           strstr(output, "No space left on device") || strstr(output, "Disk quota exceeded") ||
+           (attempt->runner->toolchain->is_emulator && is_lab_cc && build->end == STEP_EXITED &&
+            build->code == LAB_CC_BROKEN);
+}
+
+static bool read_build(struct attempt *attempt, struct error *err)
+{
+    struct arena *arena = attempt->arena;
+    const struct step_result *build = &attempt->outcome.steps[attempt->build_step];
+    const char *output = text_string(&build->err);
+    attempt->is_built = step_succeeded(build->end, build->code);
+    if (!attempt->runner->toolchain->read_build(attempt, output, err))
+        return false;
+    if (!attempt->is_built && host_failed_build(attempt, build, output))
+        return attempt_blame_step(attempt, attempt->build_step, err);
+
+    finding_list findings = report_read(arena, text_string(&build->report)).findings;
+    if (build->end == STEP_OUT_OF_TIME)
+        *LIST_ADD(arena, &findings) = (struct finding){
+            .kind = "timeout", .is_error = true, .tool = "lab", .message = "the build did not end in time"};
+    if (findings.count == 0)
+        findings = diagnostics_read(arena, output, !attempt->is_built, (struct own_files){own_name, attempt});
+    for (size_t i = 0; i < findings.count; i++)
+        attempt_add_finding(attempt, NULL, findings.items[i]);
+    if (!attempt->is_built)
+        attempt->result->failure = "it does not build";
+    return true;
+}
+
+static void read_report(struct attempt *attempt, struct execution *execution)
+{
+    struct report *report = &execution->report;
+    *report = report_read(attempt->arena, text_string(&attempt->outcome.steps[execution->step].report));
+    for (size_t i = 0; i < report->findings.count; i++)
+        attempt_add_finding(attempt, execution, report->findings.items[i]);
+    for (size_t i = 0; i < report->blames.count; i++)
+        if (has_case(attempt->result, report->blames.items[i].case_name))
+            result_fail_case(attempt->arena, attempt->result, report->blames.items[i].case_name,
+                             report->blames.items[i].message);
+    attempt->stopped_at_budget |= report->stopped_at_budget;
+    double *phases = attempt->result->phases_ms;
+    if (report->ready_ms > 0 && report->ready_ms < phases[PHASE_EXECUTE]) {
+        phases[PHASE_LAUNCH] += report->ready_ms;
+        phases[PHASE_EXECUTE] -= report->ready_ms;
+    }
+}
+
+static bool has_finding_of_kind(const struct report *report, const char *kind)
+{
+    for (size_t i = 0; i < report->findings.count; i++)
+        if (str_equal(report->findings.items[i].kind, kind))
+            return true;
+    return false;
+}
+
+/* A finding for a process that was stopped, or that died with nothing else to say why. */
+static void explain_end(struct attempt *attempt, struct execution *execution)
+{
+    struct arena *arena = attempt->arena;
+    const struct step *step = attempt_step(attempt, execution->step);
+    const struct step_result *ran = &attempt->outcome.steps[execution->step];
+    struct finding finding = {
+        .kind = "timeout", .is_error = true, .tool = "lab", .case_name = execution->report.last_case};
+    attempt->met_limit |= ran->end == STEP_OUT_OF_TIME || ran->end == STEP_FLOODED;
+    if (ran->end == STEP_OUT_OF_TIME && has_finding_of_kind(&execution->report, "timeout")) {
+        result_note(arena, attempt->result,
+                    str_format(arena, "the time limit was %g s; --time-limit sets another", step->time_limit_ms / 1e3));
+    } else if (ran->end == STEP_OUT_OF_TIME && attempt->pass_count == 1) {
+        finding.message = str_format(arena, "the program was still running after %g s", step->time_limit_ms / 1e3);
+        finding.cure = "Look for a loop that never ends. If it only needs longer, give --time-limit.";
+    } else if (ran->end == STEP_FLOODED) {
+        finding.message = str_format(arena, "the program was stopped after printing %zu MB", step->output_limit >> 20);
+        finding.cure = "Look for a printf in an endless loop, or in every thread of a large grid.";
+    } else if (ran->end == STEP_SIGNALLED && !execution->has_fault) {
+        finding.kind = "crash";
+        finding.message = str_format(arena, "the program was killed by signal %d (%s)", ran->code, strsignal(ran->code));
+        finding.cure = attempt->runner->toolchain->is_emulator
+                           ? NULL
+                           : "Host code that uses a device pointer is the usual cause; `--on cpu` names the line.";
+    }
+    if (finding.message)
+        attempt_add_finding(attempt, execution, finding);
+}
+
+static void keep_printed(struct attempt *attempt)
+{
+    struct text out = {.arena = attempt->arena}, err = {.arena = attempt->arena};
+    for (size_t i = 0; i < attempt->executions.count; i++) {
+        const struct execution *execution = &attempt->executions.items[i];
+        const struct step_result *ran = &attempt->outcome.steps[execution->step];
+        if (execution->pass == 0) {
+            text_add_bytes(&out, ran->out.data, ran->out.length);
+            text_add_bytes(&err, ran->err.data, ran->err.length);
+        }
+    }
+    attempt->result->out = text_string(&out);
+    attempt->result->err = text_string(&err);
+}
+
+bool attempt_finish(struct attempt *attempt, struct error *err)
+{
+    struct runner *runner = attempt->runner;
+    if (!runner->place->finish(runner, &attempt->job, &attempt->outcome, err) ||
+        !check_trusted_steps(attempt, err) || !read_build(attempt, err))
+        return false;
+    add_phase_times(attempt);
+    if (!attempt->is_built)
+        return true;
+    for (size_t i = 0; i < attempt->executions.count; i++)
+        read_report(attempt, &attempt->executions.items[i]);
+    if (!runner->toolchain->read_executions(attempt, err))
+        return false;
+    for (size_t i = 0; i < attempt->executions.count; i++)
+        explain_end(attempt, &attempt->executions.items[i]);
+    keep_printed(attempt);
+    return attempt->plan->judge(attempt, err);
+}

@@ -1,0 +1,126 @@
+#include "lab/run/report.h"
+
+#include <limits.h>
+
+enum { FINDING_LIMIT = 1000 };
+
+static const char *text_of(const struct record *record, const char *key)
+{
+    const char *value = record_get(record, key);
+    return value && *value ? value : NULL;
+}
+
+static const char *text_or(const struct record *record, const char *key, const char *otherwise)
+{
+    return text_of(record, key) ? text_of(record, key) : otherwise;
+}
+
+/* Small enough that sums of them cannot overflow. */
+static int64_t amount_of(const struct record *record, const char *key, int64_t limit)
+{
+    int64_t number = record_int(record, key);
+    return number < 0 ? 0 : number > limit ? limit : number;
+}
+
+static struct site read_site(struct arena *arena, const struct record *record, const char *prefix)
+{
+    return (struct site){
+        .file = text_of(record, str_format(arena, "%sfile", prefix)),
+        .line = (int)amount_of(record, str_format(arena, "%sline", prefix), INT_MAX),
+        .column = (int)amount_of(record, str_format(arena, "%scolumn", prefix), INT_MAX),
+        .block = text_of(record, str_format(arena, "%sblock", prefix)),
+        .thread = text_of(record, str_format(arena, "%sthread", prefix)),
+    };
+}
+
+static void read_finding(struct arena *arena, const struct record *record, struct strings *ids,
+                         struct report *report)
+{
+    struct finding finding = {
+        .kind = text_or(record, "kind", "crash"),
+        .is_error = !str_equal(record_get(record, "severity"), "warning"),
+        .tool = "emulator",
+        .message = text_or(record, "message", ""),
+        .cure = text_of(record, "cure"),
+        .kernel = text_of(record, "kernel"),
+        .case_name = text_of(record, "case"),
+        .array = text_of(record, "array"),
+        .count = amount_of(record, "count", INT64_C(1) << 48),
+        .at = read_site(arena, record, ""),
+        .other = read_site(arena, record, "other_"),
+        .other_message = text_of(record, "other_message"),
+    };
+    const char *id = text_of(record, "id");
+    size_t index = 0;
+    while (index < ids->count && !(id && str_equal(ids->items[index], id)))
+        index++;
+    if (index == FINDING_LIMIT)
+        return;
+    bool is_new = index == ids->count;
+    if (is_new) {
+        strings_add(arena, ids, id ? id : "");
+        LIST_ADD(arena, &report->findings);
+    }
+    if (finding.is_error && report->last_case && (is_new || finding.count > report->findings.items[index].count))
+        *LIST_ADD(arena, &report->blames) = (struct blame){
+            report->last_case, is_new || !finding.case_name || str_equal(finding.case_name, report->last_case)
+                                   ? finding.message
+                                   : str_format(arena, "the same %s fault as in %s", finding.kind, finding.case_name)};
+    report->findings.items[index] = finding;
+}
+
+static int64_t add_capped(int64_t total, int64_t more)
+{
+    return more > INT64_MAX - total ? INT64_MAX : total + more;
+}
+
+static void read_counts(struct arena *arena, const struct record *record, struct report *report)
+{
+    struct kernel_profile *kernel = profile_kernel(arena, &report->kernels, text_or(record, "kernel", "?"));
+    struct site site = read_site(arena, record, "");
+    struct line_profile *line = profile_line(arena, kernel, site.file ? site.file : "?", site.line);
+    for (int i = 0; i < COUNT_KINDS; i++) {
+        int64_t count = amount_of(record, count_names[i], INT64_MAX);
+        line->counts[i] = add_capped(line->counts[i], count);
+        kernel->totals[i] = add_capped(kernel->totals[i], count);
+    }
+}
+
+static void read_record(struct arena *arena, const struct record *record, struct report *report)
+{
+    if (str_equal(record->type, "start")) {
+        report->watch = text_or(record, "watch", "nothing");
+    } else if (str_equal(record->type, "end")) {
+        report->is_whole = true;
+        report->launches = record_int(record, "launches");
+    } else if (str_equal(record->type, "unchecked")) {
+        report->met_budget = true;
+        report->stopped_at_budget = record_int(record, "stopped");
+    } else if (str_equal(record->type, "ready")) {
+        report->ready_ms = record_double(record, "ms");
+    } else if (str_equal(record->type, "case")) {
+        report->last_case = text_of(record, "name");
+    } else if (str_equal(record->type, "kernel")) {
+        struct kernel_profile *kernel = profile_kernel(arena, &report->kernels, text_or(record, "name", "?"));
+        kernel->launches = add_capped(kernel->launches, amount_of(record, "launches", INT64_MAX));
+    } else if (str_equal(record->type, "counts")) {
+        read_counts(arena, record, report);
+    } else if (str_equal(record->type, "cuda-error")) {
+        *LIST_ADD(arena, &report->cuda_errors) = (struct cuda_error){
+            (int)amount_of(record, "code", INT_MAX), text_or(record, "name", "?"), text_or(record, "message", "?"),
+            text_or(record, "during", "launch"),     text_of(record, "detail"),    report->last_case};
+    }
+}
+
+struct report report_read(struct arena *arena, const char *text)
+{
+    struct report report = {0};
+    struct strings ids = {0};
+    for (struct record record; record_next(arena, &text, &record);) {
+        if (str_equal(record.type, "finding"))
+            read_finding(arena, &record, &ids, &report);
+        else
+            read_record(arena, &record, &report);
+    }
+    return report;
+}

@@ -1,0 +1,36 @@
+/* What a step wrote on its report descriptor (docs/protocols.md). The learner's code could have written it,
+ * so any bytes are read without harm. */
+#ifndef LAB_RUN_REPORT_H
+#define LAB_RUN_REPORT_H
+
+#include "lab/run/finding.h"
+#include "lab/run/profile.h"
+
+/* An error of the CUDA runtime, seen by our driver or by the launch watch. */
+struct cuda_error {
+    int code;
+    const char *name, *message, *during, *detail;
+    const char *case_name;
+};
+
+/* A case in which an error was found, or found again. */
+struct blame {
+    const char *case_name, *message;
+};
+
+struct report {
+    const char *watch; /* NULL unless the emulator started */
+    bool is_whole;
+    bool met_budget, stopped_at_budget;
+    int64_t launches;
+    double ready_ms;
+    const char *last_case; /* the one that the driver had begun */
+    finding_list findings;
+    LIST(struct blame) blames;
+    LIST(struct cuda_error) cuda_errors;
+    kernel_list kernels;
+};
+
+struct report report_read(struct arena *arena, const char *text);
+
+#endif

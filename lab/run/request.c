@@ -1,0 +1,158 @@
+#include "lab/run/request.h"
+
+#include "lab/base/clock.h"
+#include "lab/run/attempt.h"
+#include "lab/run/demands.h"
+
+static void describe(struct arena *arena, const struct request *request, struct result *result)
+{
+    static const char *const commands[] = {"run", "check", "profile"};
+    const struct target *target = &request->target;
+    time_t now = time(NULL);
+    char *stamp = arena_alloc(arena, 32, 1);
+    strftime(stamp, 32, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+    *result = (struct result){
+        .started_at = stamp,
+        .command = commands[request->purpose],
+        .target = target->name,
+        .version = target->version,
+        .folder = target->folder,
+        .file = target_shown_path(target, target->sources.items[0]),
+        .source_hash = files_hash(arena, &target->files),
+        .args = request->args,
+        .seed = request->seed,
+        .out = "",
+        .err = "",
+    };
+}
+
+static bool has_demands(const struct request *request)
+{
+    const struct exercise *exercise = request->target.exercise;
+    return exercise && exercise->demands.count > 0 && request->purpose == PURPOSE_RUN && !request->has_args;
+}
+
+/* Choosing a GPU must not weaken the verdict. */
+static bool needs_emulator_beside(const struct request *request, const struct runner *runner)
+{
+    return !runner->toolchain->is_emulator && request->target.exercise && !request->has_args &&
+           request->purpose != PURPOSE_PROFILE && (!request->skips_emulator || has_demands(request));
+}
+
+/* Why the emulator's attempt says nothing about the learner's code; NULL if it does. */
+static const char *why_unusable(const struct attempt *beside)
+{
+    const struct finding *error = result_first_error(beside->result);
+    if (error && (!beside->is_built || str_equal(error->kind, "unsupported")))
+        return error->message;
+    return beside->met_limit ? "it met a limit there" : beside->result->gap;
+}
+
+static void take_finding(struct arena *arena, struct result *result, const struct finding *finding)
+{
+    for (size_t i = 0; i < result->findings.count; i++) {
+        struct finding *known = &result->findings.items[i];
+        if (!str_equal(known->kind, finding->kind) || known->is_error != finding->is_error)
+            continue;
+        if (known->at.line == 0 && finding->at.line > 0) {
+            /* The GPU knew that something was wrong, and the emulator knows where. */
+            const char *symptom = known->message;
+            *known = *finding;
+            strings_add(arena, &known->consequences, str_format(arena, "on the GPU: %s", symptom));
+            return;
+        }
+        if (known->at.line == finding->at.line && str_equal(known->at.file, finding->at.file) &&
+            !str_equal(known->tool, finding->tool))
+            return;
+    }
+    result_add_finding(arena, result, *finding);
+}
+
+static void take_from_emulator(struct arena *arena, const struct attempt *beside, struct result *result)
+{
+    const struct result *seen = beside->result;
+    result->kernels = seen->kernels;
+    result->counted_by = seen->counted_by;
+    if (beside->request->skips_emulator)
+        return;
+    for (size_t i = 0; i < seen->findings.count; i++)
+        if (!str_equal(seen->findings.items[i].kind, "compile"))
+            take_finding(arena, result, &seen->findings.items[i]);
+    for (size_t i = 0; i < seen->notes.count; i++)
+        result_note(arena, result, seen->notes.items[i]);
+    for (size_t i = 0; i < seen->cases.count; i++) {
+        const struct case_result *emulated = &seen->cases.items[i];
+        struct case_result *judged = result_case(arena, result, emulated->name);
+        judged->is_checked |= emulated->is_checked && emulated->verdict != VERDICT_SKIPPED;
+        if (emulated->verdict != VERDICT_FAIL || judged->verdict != VERDICT_PASS)
+            continue;
+        if (result_first_error(seen))
+            result_fail_case(arena, result, emulated->name, str_format(arena, "on the emulator: %s", emulated->message));
+        else
+            result_note(arena, result,
+                        "the emulator got a wrong answer where this runner got the right one, so the code may "
+                        "depend on the order of threads: see `--on cpu`");
+    }
+}
+
+static void finish_beside(struct attempt *beside, bool has_started, struct error *failure, struct result *result)
+{
+    const char *why = has_started && attempt_finish(beside, failure) ? why_unusable(beside) : failure->what;
+    if (why)
+        result_note(beside->arena, result,
+                    str_format(beside->arena, "not checked for faults, since the emulator could not run it: %s", why));
+    else
+        take_from_emulator(beside->arena, beside, result);
+}
+
+/* The emulator has checked as much of a long run as it had time for. The answer comes from a fast build. */
+static bool run_again_unwatched(const struct attempt *first, struct error *err)
+{
+    struct result *result = first->result;
+    result->cases.items[0].is_checked = false;
+    if (result_first_error(result))
+        return true;
+    struct attempt fast = {.arena = first->arena, .runner = first->runner, .request = first->request,
+                           .result = result, .is_unwatched = true};
+    return attempt_start(&fast, err) && attempt_finish(&fast, err);
+}
+
+bool request_run(struct arena *arena, const struct request *request, struct runner *runner,
+                 struct runner *emulator, struct result *result, struct error *err)
+{
+    static const enum case_choice choices[] = {ALL_CASES, CHECKED_CASES, PROFILED_CASE};
+    double started_ms = clock_ms() - runner->connect_ms;
+    describe(arena, request, result);
+    struct attempt main = {
+        .arena = arena, .runner = runner, .request = request, .result = result, .cases = choices[request->purpose]};
+    struct result seen = {0};
+    struct attempt beside = {.arena = arena, .runner = emulator, .request = request, .result = &seen,
+                             .cases = request->skips_emulator ? PROFILED_CASE : CHECKED_CASES};
+    if (!attempt_start(&main, err))
+        return false;
+    struct error failure = {0};
+    bool needs_emulator = needs_emulator_beside(request, runner);
+    bool has_started = needs_emulator && attempt_start(&beside, &failure);
+    if (!attempt_finish(&main, err) || (main.stopped_at_budget && !run_again_unwatched(&main, err)))
+        return false;
+
+    double waited_from_ms = clock_ms();
+    if (needs_emulator && main.is_built && !main.met_limit)
+        finish_beside(&beside, has_started, &failure, result);
+    else if (!runner->toolchain->is_emulator && request->purpose == PURPOSE_RUN && main.is_built)
+        result_note(arena, result, "not checked for races or stray accesses: `lab check` does that");
+    if (runner_stop_signal)
+        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (has_demands(request))
+        demands_judge(arena, request->target.exercise, result);
+
+    result->runner = runner->config->name;
+    result->device = runner->device;
+    result->toolchain = runner->toolchain->name;
+    result->toolchain_version = runner->toolchain_version;
+    result->phases_ms[PHASE_CONNECT] = runner->connect_ms;
+    result->phases_ms[PHASE_CHECK] += clock_ms() - waited_from_ms;
+    result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
+    result_settle(arena, result);
+    return true;
+}

@@ -1,0 +1,28 @@
+/* One `lab run`, `lab check` or `lab profile`, from a target to a settled result. */
+#ifndef LAB_RUN_REQUEST_H
+#define LAB_RUN_REQUEST_H
+
+#include "lab/course/target.h"
+#include "lab/run/result.h"
+#include "lab/run/runner.h"
+
+enum purpose { PURPOSE_RUN, PURPOSE_CHECK, PURPOSE_PROFILE };
+
+struct request {
+    struct target target;
+    enum purpose purpose;
+    bool has_args; /* a program exercise then runs once on them, in place of its cases */
+    struct strings args;
+    bool skips_emulator;  /* --no-emulator */
+    double time_limit_ms; /* 0: the usual one */
+    int64_t seed;
+    bool takes_input;        /* the user's own program reads our stdin */
+    const char *keep_folder; /* for a profiler's report */
+};
+
+/* `emulator` is the local cpu runner, which is opened only if it has to work beside `runner`.
+ * Fails if there is no result to record: lab, the runner or the request is at fault. */
+bool request_run(struct arena *arena, const struct request *request, struct runner *runner,
+                 struct runner *emulator, struct result *result, struct error *err);
+
+#endif

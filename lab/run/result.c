@@ -1,0 +1,122 @@
+#include "lab/run/result.h"
+
+const char *const verdict_names[VERDICT_KINDS + 1] = {"skipped", "pass", "fail", "inconclusive", NULL};
+const char *const phase_names[PHASE_KINDS] = {"connect", "sync",  "compile", "launch",
+                                              "execute", "check", "fetch",   "total"};
+
+struct case_result *result_case(struct arena *arena, struct result *result, const char *name)
+{
+    for (size_t i = 0; i < result->cases.count; i++)
+        if (str_equal(result->cases.items[i].name, name))
+            return &result->cases.items[i];
+    struct case_result *added = LIST_ADD(arena, &result->cases);
+    added->name = name;
+    return added;
+}
+
+void result_fail_case(struct arena *arena, struct result *result, const char *name, const char *message)
+{
+    struct case_result *failed = result_case(arena, result, name);
+    if (failed->verdict != VERDICT_FAIL)
+        failed->message = message;
+    failed->verdict = VERDICT_FAIL;
+}
+
+static bool is_same_line(const struct site *left, const struct site *right)
+{
+    return left->line == right->line && str_equal(left->file, right->file);
+}
+
+static bool is_repeat(const struct finding *earlier, const struct finding *later)
+{
+    bool is_placed = later->at.line > 0 && !str_equal(later->kind, "compile");
+    return earlier->is_error == later->is_error && str_equal(earlier->kind, later->kind) &&
+           str_equal(earlier->tool, later->tool) && str_equal(earlier->array, later->array) &&
+           is_same_line(&earlier->at, &later->at) && is_same_line(&earlier->other, &later->other) &&
+           (is_placed || str_equal(earlier->message, later->message));
+}
+
+void result_add_finding(struct arena *arena, struct result *result, struct finding finding)
+{
+    finding.count = finding.count > 0 ? finding.count : 1;
+    for (size_t i = 0; i < result->findings.count; i++)
+        if (is_repeat(&result->findings.items[i], &finding)) {
+            result->findings.items[i].count += finding.count;
+            return;
+        }
+    *LIST_ADD(arena, &result->findings) = finding;
+}
+
+const struct finding *result_first_error(const struct result *result)
+{
+    for (size_t i = 0; i < result->findings.count; i++)
+        if (result->findings.items[i].is_error)
+            return &result->findings.items[i];
+    return NULL;
+}
+
+void result_note(struct arena *arena, struct result *result, const char *note)
+{
+    if (!strings_contain(&result->notes, note))
+        strings_add(arena, &result->notes, note);
+}
+
+void result_add_gap(struct arena *arena, struct result *result, const char *gap)
+{
+    if (!result->gap)
+        result->gap = gap;
+    else if (!str_equal(result->gap, gap))
+        result_note(arena, result, gap);
+}
+
+static size_t put_errors_first(struct arena *arena, finding_list *findings)
+{
+    finding_list ordered = {0};
+    size_t errors = 0;
+    for (int wants_errors = 1; wants_errors >= 0; wants_errors--)
+        for (size_t i = 0; i < findings->count; i++)
+            if (findings->items[i].is_error == wants_errors) {
+                *LIST_ADD(arena, &ordered) = findings->items[i];
+                errors += (size_t)wants_errors;
+            }
+    *findings = ordered;
+    return errors;
+}
+
+static const char *describe_failure(struct arena *arena, struct result *result)
+{
+    size_t errors = put_errors_first(arena, &result->findings), failed = 0;
+    for (size_t i = 0; i < result->cases.count; i++)
+        failed += result->cases.items[i].verdict == VERDICT_FAIL;
+    struct strings reasons = {0};
+    if (result->failure)
+        strings_add(arena, &reasons, result->failure);
+    if (errors > 0)
+        strings_add(arena, &reasons, str_format(arena, "%zu error%s", errors, errors == 1 ? "" : "s"));
+    if (failed > 0)
+        strings_add(arena, &reasons,
+                    str_format(arena, "%zu of %zu case%s failed", failed, result->cases.count,
+                               result->cases.count == 1 ? "" : "s"));
+    return reasons.count ? strings_join(arena, &reasons, "; ") : NULL;
+}
+
+void result_settle(struct arena *arena, struct result *result)
+{
+    result->message = describe_failure(arena, result);
+    if (result->message) {
+        result->verdict = VERDICT_FAIL;
+        if (result->gap)
+            result_note(arena, result, result->gap);
+        return;
+    }
+    for (size_t i = 0; i < result->cases.count && !result->gap; i++)
+        if (result->cases.items[i].verdict != VERDICT_PASS)
+            result->gap = str_format(arena, "the case '%s' was not judged", result->cases.items[i].name);
+    result->verdict = result->gap ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
+    result->message = result->gap;
+}
+
+int verdict_exit_status(enum verdict verdict)
+{
+    return verdict == VERDICT_PASS ? 0 : verdict == VERDICT_FAIL ? 1 : 3;
+}

@@ -1,0 +1,70 @@
+/* All that is known about one run. It is recorded once, and every view shows it. */
+#ifndef LAB_RUN_RESULT_H
+#define LAB_RUN_RESULT_H
+
+#include "lab/run/finding.h"
+#include "lab/run/job.h"
+#include "lab/run/profile.h"
+
+enum verdict { VERDICT_SKIPPED, VERDICT_PASS, VERDICT_FAIL, VERDICT_INCONCLUSIVE, VERDICT_KINDS };
+
+extern const char *const verdict_names[VERDICT_KINDS + 1];
+extern const char *const phase_names[PHASE_KINDS];
+
+struct case_result {
+    const char *name;
+    enum verdict verdict;
+    const char *message; /* may be NULL */
+    bool is_checked;     /* for faults, and not only for its answer */
+    /* The first wrong element, if `array` is not NULL. The values are text, since one may be a NaN. */
+    const char *array, *expected, *actual;
+    int64_t index;
+    double tolerance;
+};
+
+struct result {
+    int64_t id;             /* in the record; 0 until it is saved */
+    const char *started_at; /* UTC, as 2001-02-03T04:05:06Z */
+    const char *command;    /* run, check or profile */
+    const char *target, *version;
+    const char *folder; /* where the paths of `file` and of the findings start; NULL for a solution */
+    const char *file;   /* the one that was judged */
+    const char *source_hash;
+    struct strings args;
+    int64_t seed;
+    const char *runner, *device, *toolchain, *toolchain_version;
+    struct strings flags;
+
+    enum verdict verdict;
+    const char *message;  /* why it did not pass */
+    struct strings notes; /* what was not checked, and the like */
+    LIST(struct case_result) cases;
+    finding_list findings;
+    kernel_list kernels;
+    const char *counted_by;  /* emulator or ncu, if there are counts */
+    const char *kept_report; /* the profiler's own file, or NULL */
+    const char *out, *err;   /* what the program printed */
+    double phases_ms[PHASE_KINDS];
+
+    /* These settle the verdict, and are not recorded apart from it. */
+    const char *failure; /* a reason to fail that is neither a case nor a finding */
+    const char *gap;     /* a reason that it cannot pass */
+};
+
+/* Finds the case, or adds it as skipped. The address holds until the next is added. */
+struct case_result *result_case(struct arena *arena, struct result *result, const char *name);
+/* A case keeps its first failure. */
+void result_fail_case(struct arena *arena, struct result *result, const char *name, const char *message);
+/* A repeat of an earlier finding adds to its count. */
+void result_add_finding(struct arena *arena, struct result *result, struct finding finding);
+/* NULL if there is none. */
+const struct finding *result_first_error(const struct result *result);
+void result_note(struct arena *arena, struct result *result, const char *note);
+/* The first gap is the message, and later ones are notes. */
+void result_add_gap(struct arena *arena, struct result *result, const char *gap);
+/* Sets `verdict` and `message`, and puts errors before warnings. */
+void result_settle(struct arena *arena, struct result *result);
+
+int verdict_exit_status(enum verdict verdict);
+
+#endif

@@ -1,0 +1,59 @@
+#include "lab/run/runner.h"
+
+#include "lab/base/clock.h"
+
+volatile sig_atomic_t runner_stop_signal;
+
+bool runner_open(struct runner *runner, struct error *err)
+{
+    if (runner->is_open)
+        return true;
+    double started_ms = clock_ms();
+    runner->is_open = runner->place->open(runner, err);
+    runner->connect_ms += clock_ms() - started_ms;
+    if (!runner->is_open)
+        runner->place->close(runner);
+    return runner->is_open;
+}
+
+bool runner_prepare(struct runner *runner, struct error *err)
+{
+    if (!runner_open(runner, err))
+        return false;
+    double started_ms = clock_ms();
+    runner->is_prepared = runner->is_prepared || runner->toolchain->prepare(runner, err);
+    runner->connect_ms += clock_ms() - started_ms;
+    return runner->is_prepared;
+}
+
+void runner_close(struct runner *runner)
+{
+    if (runner->is_open)
+        runner->place->close(runner);
+    runner->is_open = false;
+}
+
+bool runner_run(struct runner *runner, const struct job *job, struct job_result *result, struct error *err)
+{
+    return runner->place->start(runner, job, err) && runner->place->finish(runner, job, result, err);
+}
+
+struct step runner_step(const struct runner *runner, const char *title, enum phase phase)
+{
+    struct step step = {.title = title, .phase = phase};
+    for (size_t i = 0; i < runner->config->env.count; i++)
+        strings_add(runner->arena, &step.env, job_literal(runner->arena, runner->config->env.items[i]));
+    return step;
+}
+
+void runner_progress(const struct runner *runner, const char *format, ...)
+{
+    if (!runner->listener.progress)
+        return;
+    struct text message = {.arena = runner->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vaddf(&message, format, arguments);
+    va_end(arguments);
+    runner->listener.progress(text_string(&message));
+}

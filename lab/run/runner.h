@@ -1,0 +1,72 @@
+/* A runner is a place times a toolchain. runners/ implements both; nothing else switches on their names. */
+#ifndef LAB_RUN_RUNNER_H
+#define LAB_RUN_RUNNER_H
+
+#include "lab/course/config.h"
+#include "lab/run/job.h"
+
+#include <signal.h>
+
+struct attempt;
+struct execution;
+struct runner;
+
+/* Where jobs run. A job is started and finished apart, so that two runners can work at once. */
+struct place {
+    const char *name;
+    bool (*open)(struct runner *runner, struct error *err);
+    bool (*start)(struct runner *runner, const struct job *job, struct error *err);
+    bool (*finish)(struct runner *runner, const struct job *job, struct job_result *result, struct error *err);
+    /* Ends whatever still runs. Also called after a failed open. */
+    void (*close)(struct runner *runner);
+};
+
+/* How CUDA is built and watched. Both build through lab-cc, which has nvcc's command line. */
+struct toolchain {
+    const char *name;
+    bool is_emulator;
+    /* Finds out what the place has, and sets the runner's `device`. */
+    bool (*prepare)(struct runner *runner, struct error *err);
+    /* Sets the attempt's `build_env`, `harness_flags`, `build_key` and `pass_count`. May add steps. */
+    bool (*plan_build)(struct attempt *attempt, struct error *err);
+    /* The execution's step has just been added. May change it, and add steps after it. */
+    void (*plan_execution)(struct attempt *attempt, struct execution *execution);
+    /* Fails if what the build printed shows the host to be at fault. */
+    bool (*read_build)(struct attempt *attempt, const char *output, struct error *err);
+    /* Adds what its tools saw to the result. */
+    bool (*read_executions)(struct attempt *attempt, struct error *err);
+};
+
+/* Either may be NULL. */
+struct listener {
+    void (*output)(int fd, const char *bytes, size_t length);
+    void (*progress)(const char *message);
+};
+
+struct runner {
+    struct arena *arena;
+    const struct runner_config *config;
+    const struct place *place;
+    const struct toolchain *toolchain;
+    struct listener listener;
+    void *place_state, *toolchain_state;
+    bool is_open, is_prepared;
+    const char *device, *toolchain_version;
+    double connect_ms;
+};
+
+/* The signal that asked us to stop, or 0. A place that is waiting then gives up. */
+extern volatile sig_atomic_t runner_stop_signal;
+
+/* Each does nothing the second time. */
+bool runner_open(struct runner *runner, struct error *err);
+bool runner_prepare(struct runner *runner, struct error *err);
+void runner_close(struct runner *runner);
+
+/* Starts and finishes. */
+bool runner_run(struct runner *runner, const struct job *job, struct job_result *result, struct error *err);
+/* A step with the runner's `env`. */
+struct step runner_step(const struct runner *runner, const char *title, enum phase phase);
+PRINTF_LIKE(2, 3) void runner_progress(const struct runner *runner, const char *format, ...);
+
+#endif

@@ -1,0 +1,78 @@
+/* The agent runs jobs, one at a time, for the client at the other end of its stdin and stdout. When that
+ * end goes away, so does everything that the agent started. It needs libc alone. */
+#ifndef LAB_AGENT_H
+#define LAB_AGENT_H
+
+#include "lab/base/error.h"
+#include "lab/run/job.h"
+
+#include <poll.h>
+#include <sys/types.h>
+
+enum { OUTPUT_STREAMS = 3 }; /* stdout, stderr and the report */
+
+/* A step that is running. */
+struct child {
+    size_t index;
+    pid_t pid;
+    int outputs[OUTPUT_STREAMS];
+    int input;
+    struct text pending_input;
+    bool input_ends; /* once what is pending has gone */
+    size_t printed, reported;
+    double started_ms;
+    double deadline_ms;       /* 0: none */
+    enum step_end stopped_by; /* a limit, or STEP_NOT_RUN */
+};
+
+struct running_job {
+    struct arena arena;
+    const char *folder, *project;
+    LIST(struct step) steps;
+    size_t next_step;
+    LIST(struct child) children;
+    double started_ms;
+    bool is_running, has_failed;
+    struct error err; /* the first fault of the agent's own */
+};
+
+struct agent {
+    struct arena arena;
+    struct stream stream;
+    const char *home, *kit;
+    const char *unfinished_kit; /* while one arrives */
+    struct error kit_err;
+    struct running_job job;
+};
+
+/* folders.c */
+void agent_find_kit(struct agent *agent, const char *version);
+void agent_receive_kit_file(struct agent *agent, const struct frame *frame);
+void agent_finish_kit(struct agent *agent);
+void agent_begin_job(struct agent *agent, const struct record *record);
+void agent_receive_file(struct agent *agent, const struct frame *frame);
+void agent_receive_link(struct agent *agent, const struct record *record);
+void agent_return_file(struct agent *agent, const char *path);
+void agent_discard_job(struct agent *agent);
+const char *agent_product_draft(struct agent *agent, size_t step);
+const char *agent_expand(struct agent *agent, const char *text, size_t step);
+
+/* search.c */
+void agent_search(struct agent *agent, const char *search);
+
+/* steps.c */
+/* Reaps what has ended, enforces limits, and starts what is next. */
+void agent_advance(struct agent *agent);
+void agent_receive_input(struct agent *agent, const struct frame *frame);
+void agent_kill_children(struct agent *agent);
+/* Fills OUTPUT_STREAMS + 1 entries for each child, and gives the time to the next deadline, or -1. */
+int agent_watch_children(const struct agent *agent, struct pollfd *watched);
+void agent_serve_children(struct agent *agent, const struct pollfd *watched);
+
+/* strays.c: processes that left their step's process group. Only Linux lets us find them. */
+void strays_adopt(void);
+void strays_kill(void);
+/* A process_spec.prepare: the child dies if the agent is killed. */
+void strays_die_with_agent(void *unused);
+
+#endif

@@ -1,0 +1,188 @@
+/* What the agent keeps under its home: kits/VERSION-SYSTEM/, and jobs/ID/ while a job runs. */
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "runners/agent/agent.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { DAY_SECONDS = 24 * 60 * 60, KIT_KEPT_DAYS = 30, LOST_JOB_KEPT_DAYS = 7 };
+enum { RETURNED_FILE_LIMIT = 512 * 1024 * 1024 };
+
+static void remove_unused(struct agent *agent, const char *name, time_t days)
+{
+    const char *folder = path_join(&agent->arena, agent->home, name);
+    struct strings entries = folder_list(&agent->arena, folder);
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *path = path_join(&agent->arena, folder, entries.items[i]);
+        struct stat status;
+        if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > days * DAY_SECONDS)
+            folder_remove(path);
+    }
+}
+
+void agent_find_kit(struct agent *agent, const char *version)
+{
+    const char *absolute = NULL;
+    if (folder_make(agent->home, &agent->kit_err) && (absolute = path_real(&agent->arena, agent->home)))
+        agent->home = absolute;
+    /* Machines of several kinds may share one home. */
+    struct utsname system = {0};
+    uname(&system);
+    agent->kit =
+        str_format(&agent->arena, "%s/kits/%s-%s-%s", agent->home, version, system.sysname, system.machine);
+    utimes(agent->kit, NULL);
+}
+
+static bool check_path(const char *path, struct error *err)
+{
+    return (path && path_stays_inside(path)) ||
+           error_set(err, ERROR_RUNNER, "the job names a file outside its folder: %s", path ? path : "");
+}
+
+static bool write_part(const char *folder, const struct frame *frame, struct error *err)
+{
+    const char *name = record_get(&frame->record, "path");
+    if (!check_path(name, err))
+        return false;
+    struct arena scratch = {0};
+    const char *path = path_join(&scratch, folder, name);
+    bool ok = folder_make(path_folder(&scratch, path), err);
+    if (ok) {
+        int position = record_int(&frame->record, "offset") > 0 ? O_APPEND : O_TRUNC;
+        int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | position,
+                      (unsigned)record_int(&frame->record, "mode"));
+        ok = (fd >= 0 && fd_write_all(fd, frame->payload, frame->bytes)) ||
+             error_from_errno(err, "write", path);
+        fd_close(&fd);
+    }
+    arena_release(&scratch);
+    return ok;
+}
+
+void agent_receive_kit_file(struct agent *agent, const struct frame *frame)
+{
+    if (!agent->unfinished_kit && agent->kit_err.kind == ERROR_NONE)
+        agent->unfinished_kit = folder_make_unique(&agent->arena, path_folder(&agent->arena, agent->kit),
+                                                   "unfinished-", &agent->kit_err);
+    if (agent->kit_err.kind == ERROR_NONE)
+        write_part(agent->unfinished_kit, frame, &agent->kit_err);
+}
+
+void agent_finish_kit(struct agent *agent)
+{
+    if (!agent->unfinished_kit)
+        return;
+    /* Renaming fails, harmlessly, if another agent has been quicker. */
+    if (agent->kit_err.kind != ERROR_NONE || rename(agent->unfinished_kit, agent->kit) != 0)
+        folder_remove(agent->unfinished_kit);
+    agent->unfinished_kit = NULL;
+    remove_unused(agent, "kits", KIT_KEPT_DAYS);
+    remove_unused(agent, "jobs", LOST_JOB_KEPT_DAYS);
+}
+
+void agent_begin_job(struct agent *agent, const struct record *record)
+{
+    agent_discard_job(agent);
+    struct running_job *job = &agent->job;
+    job->started_ms = clock_ms();
+    job->err = agent->kit_err;
+    const char *project = record_get(record, "project");
+    job->project = project ? str_copy(&job->arena, project) : NULL;
+    if (job->err.kind == ERROR_NONE)
+        job->folder =
+            folder_make_unique(&job->arena, path_join(&job->arena, agent->home, "jobs"), "", &job->err);
+}
+
+void agent_receive_file(struct agent *agent, const struct frame *frame)
+{
+    write_part(agent->job.folder, frame, &agent->job.err);
+}
+
+void agent_receive_link(struct agent *agent, const struct record *record)
+{
+    struct running_job *job = &agent->job;
+    const char *name = record_get(record, "path"), *target = record_get(record, "target");
+    if (!check_path(name, &job->err) || !target)
+        return;
+    const char *path = path_join(&job->arena, job->folder, name);
+    if (folder_make(path_folder(&job->arena, path), &job->err) &&
+        symlink(agent_expand(agent, target, 0), path) != 0)
+        error_from_errno(&job->err, "make the link", path);
+}
+
+void agent_return_file(struct agent *agent, const char *name)
+{
+    struct running_job *job = &agent->job;
+    if (!check_path(name, &job->err))
+        return;
+    struct arena scratch = {0};
+    const char *path = path_join(&scratch, job->folder, name);
+    struct text content = {.arena = &scratch};
+    struct stat status;
+    struct error unreadable;
+    /* A step may have left a link or a pipe in its place. */
+    if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= RETURNED_FILE_LIMIT &&
+        file_read(path, RETURNED_FILE_LIMIT, &content, &unreadable))
+        stream_queue_file(&agent->stream, "file", name, status.st_mode & 0777, content.data, content.length);
+    folder_remove(path);
+    arena_release(&scratch);
+}
+
+void agent_discard_job(struct agent *agent)
+{
+    agent_kill_children(agent);
+    if (agent->job.folder)
+        folder_remove(agent->job.folder);
+    arena_release(&agent->job.arena);
+    agent->job = (struct running_job){0};
+}
+
+const char *agent_product_draft(struct agent *agent, size_t step)
+{
+    return str_format(&agent->job.arena, "%s/product-%zu", agent->job.folder, step);
+}
+
+static const char *variable_value(struct agent *agent, const char *name, size_t step)
+{
+    if (!*name)
+        return JOB_MARK;
+    if (str_equal(name, ":job"))
+        return agent->job.folder;
+    if (str_equal(name, ":home"))
+        return agent->home;
+    if (str_equal(name, ":kit"))
+        return agent->kit;
+    if (str_equal(name, ":project"))
+        return agent->job.project;
+    if (str_equal(name, ":product"))
+        return agent_product_draft(agent, step);
+    if (str_equal(name, ":cc")) {
+        const char *compiler = job_find_c_compiler(&agent->job.arena);
+        return compiler ? compiler : "cc";
+    }
+    return getenv(name);
+}
+
+const char *agent_expand(struct agent *agent, const char *text, size_t step)
+{
+    struct arena *arena = &agent->job.arena;
+    struct text expanded = {.arena = arena};
+    const char *open, *close;
+    while ((open = strchr(text, JOB_MARK[0])) && (close = strchr(open + 1, JOB_MARK[0]))) {
+        text_add_bytes(&expanded, text, (size_t)(open - text));
+        const char *value = variable_value(agent, str_slice(arena, open + 1, (size_t)(close - open - 1)), step);
+        text_add(&expanded, value ? value : "");
+        text = close + 1;
+    }
+    text_add(&expanded, text);
+    return expanded.data;
+}

@@ -1,0 +1,124 @@
+#include "lab/base/file.h"
+#include "lab/base/process.h"
+#include "runners/agent/agent.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* A signal handler writes here, which wakes poll() without a race. */
+static int wake_pipe[2];
+static volatile sig_atomic_t told_to_end;
+
+static void on_signal(int number)
+{
+    int saved = errno;
+    if (number != SIGCHLD)
+        told_to_end = 1;
+    ssize_t ignored = write(wake_pipe[1], "", 1);
+    (void)ignored;
+    errno = saved;
+}
+
+static bool catch_signals(void)
+{
+    if (!fd_pipe(wake_pipe))
+        return false;
+    fd_set_nonblocking(wake_pipe[0]);
+    fd_set_nonblocking(wake_pipe[1]);
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+    const int caught[] = {SIGCHLD, SIGTERM, SIGHUP, SIGINT};
+    for (size_t i = 0; i < COUNT_OF(caught); i++)
+        sigaction(caught[i], &action, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    return true;
+}
+
+static void handle_job_frame(struct agent *agent, const struct frame *frame)
+{
+    struct running_job *job = &agent->job;
+    const char *type = frame->record.type;
+    if (str_equal(type, "run"))
+        job->is_running = true;
+    else if (job->err.kind != ERROR_NONE)
+        return;
+    else if (str_equal(type, "file"))
+        agent_receive_file(agent, frame);
+    else if (str_equal(type, "link"))
+        agent_receive_link(agent, &frame->record);
+    else if (str_equal(type, "search"))
+        agent_search(agent, record_get(&frame->record, "for"));
+    else if (str_equal(type, "step"))
+        *LIST_ADD(&job->arena, &job->steps) = step_from_record(&job->arena, &frame->record);
+    else if (str_equal(type, "input"))
+        agent_receive_input(agent, frame);
+}
+
+static void handle_frame(struct agent *agent, const struct frame *frame)
+{
+    const char *type = frame->record.type;
+    if (str_equal(type, "kit-file"))
+        agent_receive_kit_file(agent, frame);
+    else if (str_equal(type, "kit-end"))
+        agent_finish_kit(agent);
+    else if (str_equal(type, "job"))
+        agent_begin_job(agent, &frame->record);
+    else if (agent->job.started_ms > 0)
+        handle_job_frame(agent, frame);
+}
+
+/* One turn of the loop. False when the client has gone. */
+static bool serve(struct agent *agent, struct arena *turn)
+{
+    enum { FROM_CLIENT, TO_CLIENT, WAKE, CHILDREN };
+    size_t count = CHILDREN + agent->job.children.count * (OUTPUT_STREAMS + 1);
+    struct pollfd *watched = arena_alloc(turn, count, sizeof *watched);
+    struct stream *stream = &agent->stream;
+    watched[FROM_CLIENT] = (struct pollfd){.fd = stream->in, .events = POLLIN};
+    watched[TO_CLIENT] = (struct pollfd){.fd = stream_backlog(stream) ? stream->out : -1, .events = POLLOUT};
+    watched[WAKE] = (struct pollfd){.fd = wake_pipe[0], .events = POLLIN};
+    if (poll(watched, (nfds_t)count, agent_watch_children(agent, watched + CHILDREN)) < 0)
+        return errno == EINTR;
+
+    for (char drained[64]; watched[WAKE].revents && read(wake_pipe[0], drained, sizeof drained) > 0;)
+        continue;
+    agent_serve_children(agent, watched + CHILDREN);
+    if (watched[FROM_CLIENT].revents && !stream_receive(stream))
+        return false;
+    for (struct frame frame; stream_next(stream, &frame);)
+        handle_frame(agent, &frame);
+    agent_advance(agent);
+    return stream_send(stream);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3 || !catch_signals()) {
+        fputs("usage: agent HOME VERSION\n", stderr);
+        return 2;
+    }
+    static struct agent agent;
+    agent.home = argv[1];
+    stream_open(&agent.stream, &agent.arena, STDIN_FILENO, STDOUT_FILENO);
+    strays_adopt();
+    agent_find_kit(&agent, argv[2]);
+
+    /* The newline parts the greeting from whatever a login script has printed. */
+    record_end(&agent.stream.queued);
+    struct text *hello = stream_begin(&agent.stream, "hello");
+    record_add(hello, "version", argv[2]);
+    record_add_int(hello, "has_kit", file_is_folder(agent.kit));
+    record_add_int(hello, "cores", process_core_count());
+    stream_end(&agent.stream, NULL, 0);
+
+    for (bool has_client = true; has_client && !told_to_end;) {
+        struct arena turn = {0};
+        has_client = serve(&agent, &turn);
+        arena_release(&turn);
+    }
+    agent_discard_job(&agent);
+    if (agent.unfinished_kit)
+        folder_remove(agent.unfinished_kit);
+    return 0;
+}

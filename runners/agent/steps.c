@@ -1,0 +1,330 @@
+/* Runs a job's steps, each in a process group of its own, and relays what they write. */
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/base/process.h"
+#include "runners/agent/agent.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    GRACE_MS = 500,                  /* between SIGTERM and SIGKILL: time to say where a kernel was */
+    BACKLOG_LIMIT = 4 * 1024 * 1024, /* beyond this, a slow client makes the steps wait */
+    REPORT_LIMIT = 64 * 1024 * 1024,
+    REPORT_STREAM = JOB_REPORT_FD - 1,
+    FINAL_READS = 32 /* more than a pipe holds; a stray that keeps writing cannot hold the job up */
+};
+
+static void queue_output(struct agent *agent, size_t index, int stream, const char *bytes, size_t length)
+{
+    struct text *frame = stream_begin(&agent->stream, "output");
+    record_add_int(frame, "step", (int64_t)index);
+    record_add_int(frame, "fd", stream + 1);
+    stream_end(&agent->stream, bytes, length);
+}
+
+static void queue_step_event(struct agent *agent, const char *type, size_t index)
+{
+    record_add_int(stream_begin(&agent->stream, type), "step", (int64_t)index);
+    stream_end(&agent->stream, NULL, 0);
+}
+
+static void keep_product(struct agent *agent, size_t index)
+{
+    struct running_job *job = &agent->job;
+    const char *path = path_join(&job->arena, agent->kit, job->steps.items[index].product);
+    if (folder_make(path_folder(&job->arena, path), &job->err) &&
+        rename(agent_product_draft(agent, index), path) != 0)
+        error_from_errno(&job->err, "keep", path);
+}
+
+static void end_step(struct agent *agent, size_t index, enum step_end end, int code, double started_ms)
+{
+    struct running_job *job = &agent->job;
+    const struct step *step = &job->steps.items[index];
+    struct text *frame = stream_begin(&agent->stream, "ended");
+    record_add_int(frame, "step", (int64_t)index);
+    record_add(frame, "end", step_end_names[end]);
+    record_add_int(frame, "code", code);
+    record_add_double(frame, "start_ms", started_ms - job->started_ms);
+    record_add_double(frame, "elapsed_ms", clock_ms() - started_ms);
+    stream_end(&agent->stream, NULL, 0);
+
+    bool met_limit = end == STEP_OUT_OF_TIME || end == STEP_FLOODED;
+    if (!step_succeeded(end, code))
+        job->has_failed |=
+            step->on_failure == FAILURE_ENDS_JOB || (step->on_failure == ONLY_A_LIMIT_ENDS_JOB && met_limit);
+    else if (step->product && end != STEP_CACHED)
+        keep_product(agent, index);
+    for (size_t i = 0; i < step->wants.count; i++)
+        agent_return_file(agent, step->wants.items[i]);
+}
+
+static struct strings expand_all(struct agent *agent, const struct strings *texts, size_t index)
+{
+    struct strings expanded = {0};
+    for (size_t i = 0; i < texts->count; i++)
+        strings_add(&agent->job.arena, &expanded, agent_expand(agent, texts->items[i], index));
+    return expanded;
+}
+
+/* The child's ends go into `fds`, and ours into `child`. */
+static bool open_streams(const struct step *step, struct child *child, int *fds)
+{
+    int ends[2];
+    for (int i = 0; i < OUTPUT_STREAMS; i++) {
+        if (!fd_pipe(ends))
+            return false;
+        fd_set_nonblocking(child->outputs[i] = ends[0]);
+        fds[i + 1] = ends[1];
+    }
+    if (!step->input && !step->takes_input)
+        return true;
+    if (!fd_pipe(ends))
+        return false;
+    fds[STDIN_FILENO] = ends[0];
+    fd_set_nonblocking(child->input = ends[1]);
+    text_add(&child->pending_input, step->input ? step->input : "");
+    child->input_ends = !step->takes_input;
+    return true;
+}
+
+static void close_streams(struct child *child)
+{
+    for (int i = 0; i < OUTPUT_STREAMS; i++)
+        fd_close(&child->outputs[i]);
+    fd_close(&child->input);
+}
+
+static void feed_input(struct agent *agent, struct child *child)
+{
+    struct text *pending = &child->pending_input;
+    ssize_t wrote = pending->length > 0 ? write(child->input, pending->data, pending->length) : 0;
+    if (wrote > 0)
+        text_drop_front(pending, (size_t)wrote);
+    if ((wrote < 0 && errno != EAGAIN && errno != EINTR) || (pending->length == 0 && child->input_ends))
+        fd_close(&child->input);
+    else if (pending->length == 0)
+        queue_step_event(agent, "input-wanted", child->index);
+}
+
+static bool spawn(struct agent *agent, struct child *child, const int link[2], struct error *err)
+{
+    struct running_job *job = &agent->job;
+    const struct step *step = &job->steps.items[child->index];
+    const char *folder = step->folder ? agent_expand(agent, step->folder, child->index) : ".";
+    struct process_spec spec = {
+        .argv = expand_all(agent, &step->argv, child->index),
+        .env = expand_all(agent, &step->env, child->index),
+        .folder = path_join(&job->arena, job->folder, folder),
+        .fds = {-1, -1, -1, -1, link[0], link[1]},
+        .fd_count = (link[0] >= 0 ? JOB_LINK_OUT_FD : JOB_REPORT_FD) + 1,
+        .own_session = true,
+        .prepare = strays_die_with_agent,
+    };
+    strings_add(&job->arena, &spec.env, str_format(&job->arena, "LAB_REPORT_FD=%d", JOB_REPORT_FD));
+    if (spec.argv.count == 0)
+        return error_set(err, ERROR_RUNNER, "the step has no command");
+    bool ok = open_streams(step, child, spec.fds)
+                  ? process_start(&spec, &child->pid, err)
+                  : error_from_errno(err, "open the streams of", spec.argv.items[0]);
+    for (int i = 0; i <= JOB_REPORT_FD; i++)
+        fd_close(&spec.fds[i]);
+    return ok;
+}
+
+static void start_step(struct agent *agent, size_t index, const int link[2])
+{
+    struct running_job *job = &agent->job;
+    const struct step *step = &job->steps.items[index];
+    struct child child = {.index = index, .outputs = {-1, -1, -1}, .input = -1, .started_ms = clock_ms()};
+    child.pending_input.arena = &job->arena;
+    struct error err;
+    if (step->product && file_exists(path_join(&job->arena, agent->kit, step->product))) {
+        end_step(agent, index, STEP_CACHED, 0, child.started_ms);
+    } else if (!spawn(agent, &child, link, &err)) {
+        close_streams(&child);
+        queue_output(agent, index, STDERR_FILENO - 1, err.what, strlen(err.what));
+        end_step(agent, index, STEP_NOT_STARTED, 0, child.started_ms);
+    } else {
+        child.deadline_ms = step->time_limit_ms > 0 ? child.started_ms + step->time_limit_ms : 0;
+        queue_step_event(agent, "started", index);
+        if (child.input >= 0)
+            feed_input(agent, &child);
+        *LIST_ADD(&job->arena, &job->children) = child;
+    }
+}
+
+/* Starts the next step, and all that go with it. */
+static void start_group(struct agent *agent)
+{
+    struct running_job *job = &agent->job;
+    int link[2] = {-1, -1}, next_link[2] = {-1, -1};
+    const struct step *next;
+    do {
+        size_t index = job->next_step++;
+        next = job->next_step < job->steps.count ? &job->steps.items[job->next_step] : NULL;
+        int forth[2], back[2];
+        if (next && next->is_linked && link[0] < 0 && fd_pipe(forth) && fd_pipe(back)) {
+            memcpy(link, (int[2]){back[0], forth[1]}, sizeof link);
+            memcpy(next_link, (int[2]){forth[0], back[1]}, sizeof link);
+        }
+        start_step(agent, index, link);
+        for (int i = 0; i < 2; i++) {
+            fd_close(&link[i]);
+            link[i] = next_link[i];
+            next_link[i] = -1;
+        }
+    } while (next && (next->with_previous || next->is_linked));
+}
+
+static void stop_child(struct child *child, enum step_end limit)
+{
+    if (child->stopped_by != STEP_NOT_RUN)
+        return;
+    child->stopped_by = limit;
+    child->deadline_ms = clock_ms() + GRACE_MS;
+    kill(-child->pid, limit == STEP_OUT_OF_TIME ? SIGTERM : SIGKILL);
+}
+
+/* False if there was nothing to read. */
+static bool relay_output(struct agent *agent, struct child *child, int stream)
+{
+    char chunk[64 * 1024];
+    ssize_t got = child->outputs[stream] >= 0 ? read(child->outputs[stream], chunk, sizeof chunk) : 0;
+    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
+        fd_close(&child->outputs[stream]);
+    if (got <= 0)
+        return false;
+    size_t *used = stream == REPORT_STREAM ? &child->reported : &child->printed;
+    size_t limit = stream == REPORT_STREAM ? REPORT_LIMIT : agent->job.steps.items[child->index].output_limit;
+    size_t length = (size_t)got;
+    if (limit > 0 && length > limit - *used) {
+        length = limit - *used;
+        stop_child(child, STEP_FLOODED);
+    }
+    *used += length;
+    if (length > 0)
+        queue_output(agent, child->index, stream, chunk, length);
+    return true;
+}
+
+/* True if the child has ended. */
+static bool reap(struct agent *agent, struct child *child)
+{
+    /* Looked at before it is reaped, while its number can still name no other process group. */
+    siginfo_t info = {0};
+    if (waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) == 0 && info.si_pid == 0)
+        return false;
+    kill(-child->pid, SIGKILL);
+    for (int stream = 0; stream < OUTPUT_STREAMS; stream++)
+        for (int reads = 0; reads < FINAL_READS && relay_output(agent, child, stream); reads++)
+            continue;
+    close_streams(child);
+    int status = process_wait(child->pid);
+    enum step_end end = WIFSIGNALED(status) ? STEP_SIGNALLED : STEP_EXITED;
+    end_step(agent, child->index, child->stopped_by != STEP_NOT_RUN ? child->stopped_by : end,
+             WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), child->started_ms);
+    return true;
+}
+
+static void enforce_deadline(struct child *child)
+{
+    if (child->deadline_ms <= 0 || clock_ms() < child->deadline_ms)
+        return;
+    if (child->stopped_by == STEP_NOT_RUN) {
+        stop_child(child, STEP_OUT_OF_TIME);
+    } else {
+        kill(-child->pid, SIGKILL);
+        child->deadline_ms = 0;
+    }
+}
+
+static void finish_job(struct agent *agent)
+{
+    const struct error *err = &agent->job.err;
+    struct text *frame = stream_begin(&agent->stream, err->kind == ERROR_NONE ? "done" : "failed");
+    if (err->kind != ERROR_NONE) {
+        record_add(frame, "message", err->what);
+        record_add(frame, "next", err->next);
+    }
+    stream_end(&agent->stream, NULL, 0);
+    stream_send(&agent->stream); /* the client need not wait for the tidying */
+    agent_discard_job(agent);
+}
+
+void agent_advance(struct agent *agent)
+{
+    struct running_job *job = &agent->job;
+    for (size_t i = job->children.count; i-- > 0;) {
+        enforce_deadline(&job->children.items[i]);
+        if (reap(agent, &job->children.items[i]))
+            job->children.items[i] = job->children.items[--job->children.count];
+    }
+    while (job->is_running && job->children.count == 0) {
+        strays_kill();
+        if (job->has_failed || job->err.kind != ERROR_NONE || job->next_step == job->steps.count)
+            finish_job(agent);
+        else
+            start_group(agent);
+    }
+}
+
+void agent_receive_input(struct agent *agent, const struct frame *frame)
+{
+    for (size_t i = 0; i < agent->job.children.count; i++) {
+        struct child *child = &agent->job.children.items[i];
+        if (child->input < 0 || child->input_ends)
+            continue;
+        text_add_bytes(&child->pending_input, frame->payload, frame->bytes);
+        child->input_ends = frame->bytes == 0;
+        feed_input(agent, child);
+    }
+}
+
+void agent_kill_children(struct agent *agent)
+{
+    for (size_t i = 0; i < agent->job.children.count; i++) {
+        struct child *child = &agent->job.children.items[i];
+        kill(-child->pid, SIGKILL);
+        close_streams(child);
+        process_wait(child->pid);
+    }
+    agent->job.children.count = 0;
+    strays_kill();
+}
+
+int agent_watch_children(const struct agent *agent, struct pollfd *watched)
+{
+    bool has_room = stream_backlog(&agent->stream) < BACKLOG_LIMIT;
+    double soonest_ms = 0;
+    for (size_t i = 0; i < agent->job.children.count; i++) {
+        const struct child *child = &agent->job.children.items[i];
+        for (int stream = 0; stream < OUTPUT_STREAMS; stream++)
+            *watched++ = (struct pollfd){.fd = has_room ? child->outputs[stream] : -1, .events = POLLIN};
+        *watched++ = (struct pollfd){.fd = child->pending_input.length ? child->input : -1, .events = POLLOUT};
+        if (child->deadline_ms > 0 && (soonest_ms <= 0 || child->deadline_ms < soonest_ms))
+            soonest_ms = child->deadline_ms;
+    }
+    if (soonest_ms <= 0)
+        return -1;
+    double wait_ms = soonest_ms - clock_ms();
+    return wait_ms < 0 ? 0 : wait_ms > 60000 ? 60000 : (int)wait_ms + 1;
+}
+
+void agent_serve_children(struct agent *agent, const struct pollfd *watched)
+{
+    for (size_t i = 0; i < agent->job.children.count; i++) {
+        struct child *child = &agent->job.children.items[i];
+        for (int stream = 0; stream < OUTPUT_STREAMS; stream++)
+            if ((watched++)->revents)
+                relay_output(agent, child, stream);
+        if ((watched++)->revents)
+            feed_input(agent, child);
+    }
+}

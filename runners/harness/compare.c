@@ -1,0 +1,121 @@
+/* Holds what solve left in the buffers against what it should have. */
+#include "runners/harness/judge.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static bool element_changed(const struct operand *operand, size_t offset)
+{
+    return memcmp(operand->sent + offset, operand->returned + offset, operand->wire.element_bytes) != 0;
+}
+
+static void fail_at(struct text *verdict, const struct operand *operand, int64_t index, const char *message)
+{
+    record_add(verdict, "verdict", "fail");
+    record_add(verdict, "message", message);
+    record_add(verdict, "array", operand->wire.name);
+    record_add_int(verdict, "index", index);
+}
+
+static bool guards_hold(const struct trial *trial, const struct operand *operand, struct text *verdict)
+{
+    size_t guard = trial->wire.guard_bytes, size = operand->wire.element_bytes;
+    size_t end = operand->bytes - guard;
+    /* Outwards from the array, so that the nearest stray write is the one named. */
+    for (size_t distance = 0; distance < guard; distance += size) {
+        bool is_after = element_changed(operand, end + distance);
+        if (!is_after && !element_changed(operand, guard - size - distance))
+            continue;
+        int64_t steps = (int64_t)(distance / size);
+        int64_t index = is_after ? (int64_t)operand->wire.count + steps : -1 - steps;
+        fail_at(verdict, operand, index,
+                str_format(verdict->arena, "%s[%" PRId64 "] was written, but %s has %" PRIu64 " element%s",
+                           operand->wire.name, index, operand->wire.name, operand->wire.count,
+                           operand->wire.count == 1 ? "" : "s"));
+        record_add_int(verdict, "out_of_bounds", 1);
+        return false;
+    }
+    return true;
+}
+
+static bool input_holds(const struct trial *trial, const struct operand *operand, struct text *verdict)
+{
+    if (memcmp(operand->sent, operand->returned, operand->bytes) == 0)
+        return true;
+    size_t index = 0;
+    while (!element_changed(operand, trial->wire.guard_bytes + index * operand->wire.element_bytes))
+        index++;
+    fail_at(verdict, operand, (int64_t)index,
+            str_format(verdict->arena, "%s[%zu] was changed, but %s is an input", operand->wire.name, index,
+                       operand->wire.name));
+    return false;
+}
+
+static double tolerance_of(const struct trial *trial, const struct operand *operand, struct expected expected)
+{
+    if (!element_is_real(operand->type))
+        return 0;
+    return trial->absolute + trial->relative * fmax(fabs(expected.value), expected.magnitude);
+}
+
+static bool element_is_right(const struct trial *trial, const struct operand *operand, size_t index)
+{
+    struct expected expected = operand->expected[index];
+    double actual = element_load(operand->type, operand->returned + trial->wire.guard_bytes +
+                                                    index * operand->wire.element_bytes);
+    /* No float can be nearer than the rounded value, whatever the tolerance. */
+    bool is_nearest = operand->type == ELEMENT_FLOAT && actual == (double)(float)expected.value;
+    return isfinite(actual) &&
+           (is_nearest || fabs(actual - expected.value) <= tolerance_of(trial, operand, expected));
+}
+
+static void describe_wrong(const struct trial *trial, const struct operand *operand, size_t index,
+                           size_t wrong, struct text *verdict)
+{
+    size_t offset = trial->wire.guard_bytes + index * operand->wire.element_bytes;
+    struct expected expected = operand->expected[index];
+    double actual = element_load(operand->type, operand->returned + offset);
+    double tolerance = tolerance_of(trial, operand, expected);
+    int digits = operand->type == ELEMENT_FLOAT ? 9 : 17;
+    const char *shown_expected = str_format(verdict->arena, "%.*g", digits, expected.value);
+    const char *shown_actual = isnan(actual) ? "nan" : str_format(verdict->arena, "%.*g", digits, actual);
+    const char *why = operand->wire.role == WIRE_OUTPUT && !element_changed(operand, offset)
+                          ? " (it was never written)"
+                      : isnan(actual) ? " (was it computed from an output's old content, or from beyond an array?)"
+                                      : "";
+    fail_at(verdict, operand, (int64_t)index,
+            str_format(verdict->arena,
+                       "%s[%zu]: expected %s, actual %s%s, tolerance %.3g; wrong in %zu of %" PRIu64 " element%s",
+                       operand->wire.name, index, shown_expected, shown_actual, why, tolerance, wrong,
+                       operand->wire.count, operand->wire.count == 1 ? "" : "s"));
+    record_add(verdict, "expected", shown_expected);
+    record_add(verdict, "actual", shown_actual);
+    record_add_double(verdict, "tolerance", tolerance);
+}
+
+static bool output_holds(const struct trial *trial, const struct operand *operand, struct text *verdict)
+{
+    size_t wrong = 0, first = 0;
+    for (size_t i = 0; i < operand->wire.count; i++)
+        if (!element_is_right(trial, operand, i) && wrong++ == 0)
+            first = i;
+    if (wrong > 0)
+        describe_wrong(trial, operand, first, wrong, verdict);
+    return wrong == 0;
+}
+
+void trial_compare(const struct trial *trial, struct text *verdict)
+{
+    /* A stray write comes first, since it may explain a wrong value. */
+    for (uint32_t i = 0; i < trial->wire.argument_count; i++)
+        if (trial->operands[i].wire.role != WIRE_SCALAR && !guards_hold(trial, &trial->operands[i], verdict))
+            return;
+    for (uint32_t i = 0; i < trial->wire.argument_count; i++) {
+        const struct operand *operand = &trial->operands[i];
+        if (operand->wire.role == WIRE_INPUT && !input_holds(trial, operand, verdict))
+            return;
+        if (operand->expected && !output_holds(trial, operand, verdict))
+            return;
+    }
+    record_add(verdict, "verdict", "pass");
+}

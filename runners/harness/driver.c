@@ -1,0 +1,175 @@
+/* The main() of a kernel exercise. It takes inputs from the judge, calls the learner's solve, and hands
+ * every buffer back. It never knows the right answer.
+ *
+ * It is both C11 and C++17, and all its names start with lab_, so that it can share a unit with the
+ * learner's file. */
+#include "runners/harness/tell.h"
+#include "runners/harness/wire.h"
+
+#include <errno.h>
+#include <string.h>
+#include <time.h>
+
+#ifdef __LAB_EMULATOR__
+#include <lab/abi.h>
+#endif
+
+/* Generated for each exercise: unpacks the arguments and calls solve. */
+static void lab_call_solve(void *const *arguments);
+#ifdef LAB_HAS_CALL_SOLVE
+#include "lab_call_solve.h"
+#endif
+
+struct lab_buffer {
+    struct wire_argument about;
+    size_t bytes; /* with the guard bands */
+    char *host, *device;
+};
+
+struct lab_trial {
+    struct wire_case about;
+    struct lab_buffer buffers[WIRE_MAX_ARGUMENTS];
+};
+
+#ifdef __LAB_EMULATOR__
+
+static void lab_watch_begin(const struct lab_trial *trial)
+{
+    lab_begin_case(trial->about.name, (enum lab_watch)trial->about.watch);
+}
+
+/* While solve runs, the guard bands are out of bounds. */
+static void lab_watch_bounds(const struct lab_buffer *buffer, size_t guard_bytes)
+{
+    lab_describe_buffer(buffer->device + guard_bytes, buffer->bytes - 2 * guard_bytes,
+                        buffer->about.element_bytes, strdup(buffer->about.name),
+                        guard_bytes == 0 || buffer->about.role != WIRE_OUTPUT);
+}
+
+#define lab_watch_end lab_end_case
+
+#else
+
+#define lab_watch_begin(trial) ((void)0)
+#define lab_watch_bounds(buffer, guard_bytes) ((void)0)
+#define lab_watch_end() ((void)0)
+
+#endif
+
+static int lab_transfer(int is_sending, void *bytes, size_t length)
+{
+    for (char *rest = (char *)bytes; length > 0;) {
+        ssize_t moved = is_sending ? write(WIRE_OUT_FD, rest, length) : read(WIRE_IN_FD, rest, length);
+        if (moved < 0 && errno == EINTR)
+            continue;
+        if (moved <= 0)
+            return 0;
+        rest += moved;
+        length -= (size_t)moved;
+    }
+    return 1;
+}
+
+static int lab_receive(struct lab_trial *trial)
+{
+    memset(trial, 0, sizeof *trial);
+    if (!lab_transfer(0, &trial->about, sizeof trial->about))
+        return 0;
+    for (uint32_t i = 0; i < trial->about.argument_count; i++) {
+        struct lab_buffer *buffer = &trial->buffers[i];
+        if (!lab_transfer(0, &buffer->about, sizeof buffer->about))
+            return 0;
+        if (buffer->about.role == WIRE_SCALAR)
+            continue;
+        buffer->bytes = buffer->about.count * buffer->about.element_bytes + 2 * trial->about.guard_bytes;
+        buffer->host = (char *)malloc(buffer->bytes + 1);
+        if (!buffer->host || !lab_transfer(0, buffer->host, buffer->bytes))
+            return 0;
+    }
+    return 1;
+}
+
+static void lab_must(cudaError_t error, const char *call)
+{
+    if (error == cudaSuccess)
+        return;
+    lab_tell_error(error, "setup", call);
+    exit(3);
+}
+
+static void lab_upload(struct lab_trial *trial, void **arguments)
+{
+    for (uint32_t i = 0; i < trial->about.argument_count; i++) {
+        struct lab_buffer *buffer = &trial->buffers[i];
+        arguments[i] = buffer->about.role == WIRE_SCALAR ? buffer->about.scalar : NULL;
+        if (buffer->bytes == 0)
+            continue;
+        lab_must(cudaMalloc((void **)&buffer->device, buffer->bytes), "cudaMalloc");
+        lab_must(cudaMemcpy(buffer->device, buffer->host, buffer->bytes, cudaMemcpyHostToDevice), "cudaMemcpy");
+        lab_watch_bounds(buffer, trial->about.guard_bytes);
+        arguments[i] = buffer->device + trial->about.guard_bytes;
+    }
+    /* A copy may return before it has landed, and solve may use a stream that does not wait for it. */
+    lab_must(cudaDeviceSynchronize(), "cudaDeviceSynchronize");
+}
+
+static cudaError_t lab_download(struct lab_trial *trial)
+{
+    cudaError_t error = cudaSuccess;
+    for (uint32_t i = 0; i < trial->about.argument_count && error == cudaSuccess; i++) {
+        struct lab_buffer *buffer = &trial->buffers[i];
+        if (buffer->bytes == 0)
+            continue;
+        lab_watch_bounds(buffer, 0);
+        error = cudaMemcpy(buffer->host, buffer->device, buffer->bytes, cudaMemcpyDeviceToHost);
+        if (error == cudaSuccess)
+            error = cudaFree(buffer->device);
+    }
+    return error;
+}
+
+/* False if the device is left unfit for another case. */
+static int lab_run_trial(struct lab_trial *trial)
+{
+    void *arguments[WIRE_MAX_ARGUMENTS];
+    lab_tell("case\tname=%s\n", trial->about.name);
+    lab_watch_begin(trial);
+    lab_upload(trial, arguments);
+    lab_call_solve(arguments);
+    cudaError_t fault = cudaDeviceSynchronize();
+    cudaError_t lost = fault == cudaSuccess ? lab_download(trial) : cudaSuccess;
+    lab_watch_end();
+    /* Asked for last: the emulator first reports an ignored error, at the learner's line. */
+    struct wire_reply reply;
+    cudaError_t error = fault != cudaSuccess ? fault : lost != cudaSuccess ? lost : cudaGetLastError();
+    if (error != cudaSuccess)
+        lab_tell_error(error, fault != cudaSuccess ? "kernel" : lost != cudaSuccess ? "return" : "launch", "");
+    reply.error = (uint32_t)error;
+    fflush(stdout);
+    int is_sent = lab_transfer(1, &reply, sizeof reply);
+    for (uint32_t i = 0; i < trial->about.argument_count; i++) {
+        struct lab_buffer *buffer = &trial->buffers[i];
+        is_sent = is_sent && (error != cudaSuccess || lab_transfer(1, buffer->host, buffer->bytes));
+        free(buffer->host);
+    }
+    return is_sent && fault == cudaSuccess && lost == cudaSuccess;
+}
+
+static double lab_now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+int main(void)
+{
+    static struct lab_trial trial;
+    setvbuf(stdout, NULL, _IOLBF, 0); /* what the learner printed survives a crash */
+    double started_ms = lab_now_ms();
+    lab_must(cudaFree(NULL), "creating a context");
+    lab_tell("ready\tms=%.3f\n", lab_now_ms() - started_ms);
+    while (lab_receive(&trial) && lab_run_trial(&trial))
+        continue;
+    return 0;
+}

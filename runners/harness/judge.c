@@ -1,0 +1,153 @@
+#include "runners/harness/judge.h"
+
+#include "lab/base/file.h"
+#include "lab/base/random.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { PLAN_LIMIT = 16 * 1024 * 1024 };
+
+/* Each array has a stream of its own, so its values do not depend on which other cases run. */
+static uint64_t stream_for(uint64_t seed, const char *case_name, uint32_t argument)
+{
+    for (const char *c = case_name; *c; c++)
+        seed = random_next(&seed) ^ (unsigned char)*c;
+    return random_next(&seed) ^ argument;
+}
+
+static void fill(struct operand *operand, const struct record *plan, uint64_t random, size_t guard_bytes)
+{
+    double low = record_double(plan, "low"), high = record_double(plan, "high");
+    bool is_whole = record_int(plan, "whole");
+    for (size_t i = 0; i < operand->wire.count; i++) {
+        double value = is_whole ? low + (double)random_below(&random, (uint64_t)(high - low) + 1)
+                                : low + (high - low) * random_fraction(&random);
+        element_store(operand->type, operand->sent + guard_bytes + i * operand->wire.element_bytes, value);
+    }
+}
+
+static bool add_operand(struct arena *arena, struct trial *trial, const struct record *plan, uint64_t seed)
+{
+    uint32_t index = trial->wire.argument_count++;
+    struct operand *operand = &trial->operands[index % WIRE_MAX_ARGUMENTS];
+    const char *name = record_get(plan, "name");
+    if (index >= WIRE_MAX_ARGUMENTS || !name || !element_by_name(record_get(plan, "type"), &operand->type))
+        return false;
+    size_t size = element_size(operand->type);
+    operand->wire = (struct wire_argument){.role = (uint32_t)record_int(plan, "role"),
+                                           .element_bytes = (uint32_t)size,
+                                           .count = (uint64_t)record_int(plan, "count")};
+    snprintf(operand->wire.name, sizeof operand->wire.name, "%s", name);
+    if (operand->wire.role == WIRE_SCALAR) {
+        element_store(operand->type, operand->wire.scalar, record_double(plan, "value"));
+        return true;
+    }
+    operand->bytes = operand->wire.count * size + 2 * trial->wire.guard_bytes;
+    operand->sent = arena_alloc(arena, operand->bytes, 1);
+    operand->returned = arena_alloc(arena, operand->bytes, 1);
+    for (size_t offset = 0; offset < operand->bytes; offset += size)
+        element_poison(operand->type, operand->sent + offset, index);
+    if (operand->wire.role != WIRE_OUTPUT)
+        fill(operand, plan, stream_for(seed, trial->wire.name, index), trial->wire.guard_bytes);
+    if (operand->wire.role != WIRE_INPUT)
+        operand->expected = arena_alloc(arena, operand->wire.count, sizeof *operand->expected);
+    return true;
+}
+
+static bool send_trial(const struct trial *trial)
+{
+    bool ok = fd_write_all(WIRE_OUT_FD, &trial->wire, sizeof trial->wire);
+    for (uint32_t i = 0; ok && i < trial->wire.argument_count; i++) {
+        const struct operand *operand = &trial->operands[i];
+        ok = fd_write_all(WIRE_OUT_FD, &operand->wire, sizeof operand->wire) &&
+             fd_write_all(WIRE_OUT_FD, operand->sent, operand->bytes);
+    }
+    return ok;
+}
+
+static void compute_expected(struct trial *trial)
+{
+    void *inputs[WIRE_MAX_ARGUMENTS];
+    struct expected *outputs[WIRE_MAX_ARGUMENTS];
+    for (uint32_t i = 0; i < trial->wire.argument_count; i++) {
+        struct operand *operand = &trial->operands[i];
+        inputs[i] = operand->sent ? operand->sent + trial->wire.guard_bytes : operand->wire.scalar;
+        outputs[i] = operand->expected;
+    }
+    lab_call_reference(inputs, outputs);
+}
+
+/* False if the driver has gone. */
+static bool judge_trial(struct arena *arena, struct trial *trial)
+{
+    if (!send_trial(trial))
+        return false;
+    compute_expected(trial); /* while solve runs */
+    struct wire_reply reply;
+    if (!fd_read_exactly(WIRE_IN_FD, &reply, sizeof reply))
+        return false;
+    for (uint32_t i = 0; reply.error == 0 && i < trial->wire.argument_count; i++)
+        if (!fd_read_exactly(WIRE_IN_FD, trial->operands[i].returned, trial->operands[i].bytes))
+            return false;
+
+    struct text verdict = {.arena = arena};
+    record_begin(&verdict, "case");
+    record_add(&verdict, "name", trial->wire.name);
+    if (reply.error == 0) {
+        trial_compare(trial, &verdict);
+    } else {
+        record_add(&verdict, "verdict", "fail");
+        record_add_int(&verdict, "cuda_error", reply.error);
+    }
+    record_end(&verdict);
+    return fd_write_all(STDOUT_FILENO, verdict.data, verdict.length);
+}
+
+static void begin_trial(struct trial *trial, const struct record *plan)
+{
+    const char *name = record_get(plan, "name");
+    *trial = (struct trial){.wire = {.watch = (uint32_t)record_int(plan, "watch"),
+                                     .guard_bytes = (uint64_t)record_int(plan, "guard_bytes")},
+                            .absolute = record_double(plan, "absolute"),
+                            .relative = record_double(plan, "relative")};
+    snprintf(trial->wire.name, sizeof trial->wire.name, "%s", name ? name : "");
+}
+
+static int follow_plan(const char *cursor)
+{
+    static struct trial trial;
+    struct arena arena = {0};
+    uint64_t seed = 0;
+    bool is_understood = true, has_driver = true;
+    for (struct record record; is_understood && has_driver && record_next(&arena, &cursor, &record);) {
+        if (str_equal(record.type, "seed")) {
+            seed = (uint64_t)record_int(&record, "value");
+        } else if (str_equal(record.type, "case")) {
+            begin_trial(&trial, &record);
+        } else if (str_equal(record.type, "argument")) {
+            is_understood = add_operand(&arena, &trial, &record, seed);
+        } else if (str_equal(record.type, "solve")) {
+            has_driver = judge_trial(&arena, &trial);
+            arena_release(&arena);
+        }
+    }
+    arena_release(&arena);
+    if (!is_understood)
+        fputs("judge: the plan has an argument that is not understood\n", stderr);
+    return is_understood ? 0 : 3;
+}
+
+int main(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    struct arena arena = {0};
+    struct text plan = {.arena = &arena};
+    char chunk[4096];
+    for (size_t got; plan.length < PLAN_LIMIT && (got = fread(chunk, 1, sizeof chunk, stdin)) > 0;)
+        text_add_bytes(&plan, chunk, got);
+    int status = follow_plan(text_string(&plan));
+    arena_release(&arena);
+    return status;
+}

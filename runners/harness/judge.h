@@ -1,0 +1,42 @@
+/* The judge of a kernel exercise: a process of its own that makes the inputs, holds the expected values,
+ * and compares. Its plan arrives on stdin, and its verdicts leave on stdout (docs/protocols.md). */
+#ifndef LAB_HARNESS_JUDGE_H
+#define LAB_HARNESS_JUDGE_H
+
+#include "lab/base/record.h"
+#include "runners/harness/reference.h"
+#include "runners/harness/wire.h"
+
+enum element { ELEMENT_FLOAT, ELEMENT_DOUBLE, ELEMENT_INT, ELEMENT_UNSIGNED, ELEMENT_INT64, ELEMENT_UINT64, ELEMENT_UINT8 };
+
+struct operand {
+    struct wire_argument wire;
+    enum element type;
+    size_t bytes;             /* with the guard bands */
+    unsigned char *sent;      /* guard band, elements, guard band */
+    unsigned char *returned;  /* the same, as solve left them */
+    struct expected *expected; /* for an output */
+};
+
+struct trial {
+    struct wire_case wire;
+    double absolute, relative;
+    struct operand operands[WIRE_MAX_ARGUMENTS];
+};
+
+/* Generated for each exercise. `inputs[i]` points at argument i's value or elements. */
+void lab_call_reference(void *const *inputs, struct expected *const *outputs);
+
+/* elements.c */
+bool element_by_name(const char *name, enum element *type);
+size_t element_size(enum element type);
+bool element_is_real(enum element type);
+double element_load(enum element type, const unsigned char *at);
+void element_store(enum element type, unsigned char *at, double value);
+/* A value that no kernel computes, and that differs between arguments. */
+void element_poison(enum element type, unsigned char *at, unsigned argument);
+
+/* compare.c: adds the fields of a `case` record. */
+void trial_compare(const struct trial *trial, struct text *verdict);
+
+#endif

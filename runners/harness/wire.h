@@ -1,0 +1,33 @@
+/* The bytes between judge and driver (docs/protocols.md). No struct has padding; all are little-endian. */
+#ifndef LAB_HARNESS_WIRE_H
+#define LAB_HARNESS_WIRE_H
+
+#include <stdint.h>
+
+enum { WIRE_IN_FD = 4, WIRE_OUT_FD = 5, WIRE_MAX_ARGUMENTS = 32 };
+
+enum wire_role { WIRE_SCALAR, WIRE_INPUT, WIRE_OUTPUT, WIRE_INOUT };
+
+/* The judge sends this, then each argument. It closes the pipe after the last case. */
+struct wire_case {
+    uint32_t argument_count;
+    uint32_t watch;       /* for the emulator: 0 nothing, 1 faults, 2 faults and counts */
+    uint64_t guard_bytes; /* before each array, and after it */
+    char name[128];
+};
+
+/* Followed, for an array, by its first guard band, its elements and its second guard band. */
+struct wire_argument {
+    uint32_t role;
+    uint32_t element_bytes;
+    uint64_t count;
+    unsigned char scalar[8];
+    char name[64];
+};
+
+/* The driver's answer. If there is no error, each array follows, with its guard bands. */
+struct wire_reply {
+    uint32_t error; /* a cudaError_t */
+};
+
+#endif

@@ -1,0 +1,37 @@
+#include "runners/runners.h"
+
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+
+static const struct place *const places[] = {&local_place};
+static const struct toolchain *const toolchains[] = {&cpu_toolchain, &nvcc_toolchain};
+
+const char *const *toolchain_names(struct arena *arena)
+{
+    struct strings names = {0};
+    for (size_t i = 0; i < COUNT_OF(toolchains); i++)
+        strings_add(arena, &names, toolchains[i]->name);
+    return names.items;
+}
+
+bool runner_from_config(struct arena *arena, const struct runner_config *config, struct listener listener,
+                        struct runner *runner, struct error *err)
+{
+    *runner = (struct runner){.arena = arena, .config = config, .listener = listener};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (str_equal(places[i]->name, config->place))
+            runner->place = places[i];
+    for (size_t i = 0; i < COUNT_OF(toolchains); i++)
+        if (str_equal(toolchains[i]->name, config->toolchain))
+            runner->toolchain = toolchains[i];
+    if (runner->place && runner->toolchain)
+        return true;
+    error_set(err, ERROR_USAGE, "%s: this lab cannot use the %s place with the %s toolchain", config->origin,
+              config->place, config->toolchain);
+    return error_advise(err, "choose another runner with --on");
+}
+
+bool machine_may_have_gpu(struct arena *arena)
+{
+    return file_exists("/dev/nvidiactl") || file_exists("/dev/dxg") || path_find_program(arena, "nvidia-smi");
+}

@@ -1,0 +1,312 @@
+#include "runners/toolchains/toolkit.h"
+
+#include "lab/base/file.h"
+#include "lab/base/hash.h"
+#include "lab/base/path.h"
+#include "runners/toolchains/cuda_errors.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { QUERY_LIMIT_MS = 60 * 1000, PROOF_LIMIT_MS = 180 * 1000, QUERY_OUTPUT_LIMIT = 1024 * 1024 };
+
+struct survey {
+    struct runner *runner;
+    struct job_result found;
+    struct strings nvccs, compilers;
+    int capability; /* nvidia-smi's, for its first card; 0 if it does not say */
+    const char *key;
+};
+
+static struct step query_step(struct runner *runner, const char *title)
+{
+    struct step step = runner_step(runner, title, PHASE_CONNECT);
+    step.on_failure = NOTHING_ENDS_JOB;
+    step.time_limit_ms = QUERY_LIMIT_MS;
+    step.output_limit = QUERY_OUTPUT_LIMIT;
+    strings_add(runner->arena, &step.env, "LC_ALL=C");
+    return step;
+}
+
+static void add_searches(const struct runner *runner, struct job *job, const char *program)
+{
+    static const char *const homes[] = {JOB_VARIABLE("CUDA_HOME"), JOB_VARIABLE("CUDA_PATH"), "/usr/local/cuda",
+                                        "/opt/cuda", "/usr/local/cuda-*"};
+    struct arena *arena = runner->arena;
+    const char *cuda = runner->config->cuda;
+    if (cuda) {
+        cuda = job_literal(arena, cuda);
+        cuda = str_starts_with(cuda, "~/") ? str_format(arena, JOB_VARIABLE("HOME") "%s", cuda + 1) : cuda;
+        strings_add(arena, &job->searches, str_format(arena, "%s/bin/%s", cuda, program));
+        if (str_equal(program, "nvcc"))
+            return;
+    }
+    strings_add(arena, &job->searches, program);
+    for (size_t i = 0; i < COUNT_OF(homes); i++)
+        strings_add(arena, &job->searches, str_format(arena, "%s/bin/%s", homes[i], program));
+}
+
+/* The programs whose names start so, once each, in the order in which they were found. */
+static struct strings found_named(struct survey *survey, const char *start)
+{
+    struct strings paths = {0}, stamps = {0};
+    for (size_t i = 0; i < survey->found.programs.count; i++) {
+        const struct found_program *program = &survey->found.programs.items[i];
+        if (str_starts_with(path_name(program->path), start) && !strings_contain(&stamps, program->stamp)) {
+            strings_add(survey->runner->arena, &paths, program->path);
+            strings_add(survey->runner->arena, &stamps, program->stamp);
+        }
+    }
+    return paths;
+}
+
+static const char *survey_key(const struct survey *survey)
+{
+    const struct runner_config *config = survey->runner->config;
+    struct hash hash;
+    hash_start(&hash);
+    hash_add_string(&hash, config->ssh ? config->ssh : "");
+    hash_add_string(&hash, config->host_compiler ? config->host_compiler : "");
+    hash_add_string(&hash, strings_join(survey->runner->arena, &config->env, "\n"));
+    for (size_t i = 0; i < survey->found.programs.count; i++) {
+        hash_add_string(&hash, survey->found.programs.items[i].path);
+        hash_add_string(&hash, survey->found.programs.items[i].stamp);
+    }
+    hash_add_string(&hash, text_string(&survey->found.steps[0].out));
+    hash_add_string(&hash, text_string(&survey->found.steps[1].out));
+    return hash_finish(survey->runner->arena, &hash);
+}
+
+static bool survey_place(struct survey *survey, struct error *err)
+{
+    struct runner *runner = survey->runner;
+    struct arena *arena = runner->arena;
+    struct job job = {0};
+    add_searches(runner, &job, "nvcc");
+    add_searches(runner, &job, "compute-sanitizer");
+    add_searches(runner, &job, "ncu");
+    strings_add_each(arena, &job.searches, "g++", "/usr/bin/g++-[0-9]*", "clang++", "/usr/bin/clang++-[0-9]*", NULL);
+    struct step cards = query_step(runner, "ask nvidia-smi"), visible = query_step(runner, "read the environment");
+    /* A shim of ours on the PATH knows by this that it must not ask a runner in its turn. */
+    strings_add(arena, &cards.env, "LAB_SURVEY=1");
+    strings_add_each(arena, &cards.argv, "nvidia-smi", "--query-gpu=compute_cap,name,driver_version",
+                     "--format=csv,noheader", NULL);
+    strings_add_each(arena, &visible.argv, "printenv", "CUDA_VISIBLE_DEVICES", NULL);
+    visible.with_previous = true;
+    job_add_step(arena, &job, cards);
+    job_add_step(arena, &job, visible);
+    if (!runner_run(runner, &job, &survey->found, err))
+        return false;
+
+    const char *card = text_string(&survey->found.steps[0].out);
+    char *rest;
+    long major = strtol(card, &rest, 10);
+    if (rest != card && rest[0] == '.' && major > 0 && major < 100)
+        survey->capability = (int)(major * 10 + strtol(rest + 1, NULL, 10) % 10);
+    survey->nvccs = found_named(survey, "nvcc");
+    survey->compilers = found_named(survey, "g++");
+    struct strings clangs = found_named(survey, "clang++");
+    strings_add_all(arena, &survey->compilers, &clangs);
+    survey->key = survey_key(survey);
+    return true;
+}
+
+static bool complain_of_no_nvcc(const struct runner *runner, struct error *err)
+{
+    if (runner->config->cuda) {
+        error_set(err, ERROR_USAGE, "%s: there is no %s/bin/nvcc on %s", runner->config->origin, runner->config->cuda,
+                  runner->config->name);
+        return error_advise(err, "set 'cuda:' to the toolkit's folder, such as /usr/local/cuda-12.4");
+    }
+    error_set(err, ERROR_RUNNER, "%s has no nvcc: it is not on the PATH, in $CUDA_HOME or in /usr/local/cuda",
+              runner->config->name);
+    return error_advise(err, "install the CUDA toolkit, name its folder with 'cuda:' in lab.yaml, or use --on cpu");
+}
+
+/* Sets `version`, and gives the architectures that it builds for. */
+static bool ask_nvcc(struct runner *runner, struct toolkit *toolkit, struct strings *targets, struct error *err)
+{
+    struct arena *arena = runner->arena;
+    struct job job = {0};
+    struct job_result answer;
+    for (const char *const *query = (const char *const[]){"--version", "--list-gpu-code", NULL}; *query; query++) {
+        struct step step = query_step(runner, "ask nvcc");
+        strings_add_each(arena, &step.argv, job_literal(arena, toolkit->nvcc), *query, NULL);
+        job_add_step(arena, &job, step);
+    }
+    if (!runner_run(runner, &job, &answer, err))
+        return false;
+    const char *release = strstr(text_string(&answer.steps[0].out), ", V");
+    if (!release) {
+        error_set(err, ERROR_RUNNER, "%s does not answer like nvcc: %s", toolkit->nvcc, step_printed(arena, &answer.steps[0]));
+        return error_advise(err, "reinstall the CUDA toolkit, or name another with 'cuda:' in lab.yaml");
+    }
+    toolkit->version = str_slice(arena, release + 3, strcspn(release + 3, "\r\n"));
+    *targets = str_split(arena, text_string(&answer.steps[1].out), "\r\n");
+    return true;
+}
+
+static bool check_target(struct arena *arena, const struct toolkit *toolkit, const struct strings *targets,
+                         struct error *err)
+{
+    if (!toolkit->capability || !targets->count || strings_contain(targets, str_format(arena, "sm_%d", toolkit->capability)))
+        return true;
+    bool is_old_card = true;
+    for (size_t i = 0; i < targets->count; i++)
+        is_old_card &= strtol(targets->items[i] + strcspn(targets->items[i], "0123456789"), NULL, 10) > toolkit->capability;
+    error_set(err, ERROR_RUNNER, "CUDA %s (%s) cannot build for this card, which is sm_%d: it is too %s", toolkit->version,
+              toolkit->nvcc, toolkit->capability, is_old_card ? "old for that toolkit" : "new for that toolkit");
+    return error_advise(err, "install %s beside it, and name its folder with 'cuda:' in lab.yaml unless it is in /usr/local",
+                        is_old_card ? "a CUDA 12 toolkit (12.4 serves sm_50 and later)" : "a newer toolkit");
+}
+
+/* Builds the probe and runs it. */
+static bool run_probe(struct runner *runner, const struct toolkit *toolkit, struct job_result *result, struct error *err)
+{
+    struct arena *arena = runner->arena;
+    struct step build = query_step(runner, "try its toolkit (only this once)"), run = query_step(runner, "try its GPU");
+    build.on_failure = FAILURE_ENDS_JOB;
+    build.time_limit_ms = PROOF_LIMIT_MS;
+    build.folder = JOB_KIT;
+    strings_add_each(arena, &build.argv, job_literal(arena, toolkit->nvcc), "-I.", "runners/harness/device_probe.cu", "-o",
+                     JOB_FOLDER "/probe", NULL);
+    if (toolkit->capability)
+        strings_add(arena, &build.argv, str_format(arena, "-arch=sm_%d", toolkit->capability));
+    if (toolkit->host_compiler)
+        strings_add_each(arena, &build.argv, "-ccbin", job_literal(arena, toolkit->host_compiler), NULL);
+    strings_add(arena, &run.argv, JOB_FOLDER "/probe");
+    struct job job = {0};
+    job_add_step(arena, &job, build);
+    job_add_step(arena, &job, run);
+    return runner_run(runner, &job, result, err);
+}
+
+/* Tries nvcc's own choice of host compiler, then the others. The first failure is the one to report. */
+static bool build_probe(struct survey *survey, struct toolkit *toolkit, struct job_result *result, struct error *err)
+{
+    struct runner *runner = survey->runner;
+    const char *first_failure = NULL;
+    size_t others = runner->config->host_compiler ? 0 : survey->compilers.count;
+    for (size_t i = 0; i <= others; i++) {
+        toolkit->host_compiler = i == 0 ? runner->config->host_compiler : survey->compilers.items[i - 1];
+        if (!run_probe(runner, toolkit, result, err))
+            return false;
+        if (step_succeeded(result->steps[0].end, result->steps[0].code))
+            return true;
+        first_failure = first_failure ? first_failure : step_printed(runner->arena, &result->steps[0]);
+    }
+    if (nvcc_check_output(first_failure, err)) {
+        error_set(err, ERROR_RUNNER, "%s cannot build an empty kernel: %s", toolkit->nvcc, first_failure);
+        error_advise(err, "name another toolkit with 'cuda:', or another compiler with 'host_compiler:', in lab.yaml");
+    }
+    return false;
+}
+
+/* Sets `device` and `capability` if the probe got that far, even when it fails. */
+static bool read_probe(struct arena *arena, const struct step_result *probe, struct toolkit *toolkit, struct error *err)
+{
+    const char *cursor = text_string(&probe->report);
+    struct report report = report_read(arena, cursor);
+    int driver_version = -1;
+    for (struct record record; record_next(arena, &cursor, &record);) {
+        if (str_equal(record.type, "versions"))
+            driver_version = (int)record_int(&record, "driver");
+        if (str_equal(record.type, "device")) {
+            toolkit->device = record_get(&record, "name");
+            toolkit->capability = (int)record_int(&record, "capability");
+        }
+    }
+    if (report.cuda_errors.count > 0 && !cuda_check_error(&report.cuda_errors.items[0], driver_version, err))
+        return false;
+    if (step_succeeded(probe->end, probe->code) && toolkit->device)
+        return true;
+    error_set(err, ERROR_RUNNER, "an empty kernel does not run: %s %s", step_end_names[probe->end], step_printed(arena, probe));
+    return error_advise(err, "see with nvidia-smi whether the GPU is healthy");
+}
+
+static bool prove(struct survey *survey, struct toolkit *toolkit, struct error *err)
+{
+    struct arena *arena = survey->runner->arena;
+    struct strings targets;
+    struct job_result result;
+    if (!ask_nvcc(survey->runner, toolkit, &targets, err))
+        return false;
+    /* nvidia-smi may not know the capability, or may list another card first than CUDA does. */
+    for (int round = 0; round < 2; round++) {
+        int built_for = toolkit->capability;
+        if (!check_target(arena, toolkit, &targets, err) || !build_probe(survey, toolkit, &result, err))
+            return false;
+        bool works = read_probe(arena, &result.steps[1], toolkit, err);
+        if (toolkit->capability == built_for)
+            return works;
+    }
+    return error_set(err, ERROR_RUNNER, "the GPU changes from one run to the next");
+}
+
+static bool recall(struct arena *arena, const char *path, struct toolkit *toolkit)
+{
+    struct text saved = {.arena = arena};
+    struct error absent;
+    struct record record;
+    const char *cursor = file_read(path, QUERY_OUTPUT_LIMIT, &saved, &absent) ? saved.data : "";
+    if (!record_next(arena, &cursor, &record))
+        return false;
+    *toolkit = (struct toolkit){.nvcc = record_get(&record, "nvcc"), .version = record_get(&record, "version"),
+                                .host_compiler = record_get(&record, "host_compiler"),
+                                .device = record_get(&record, "device"), .capability = (int)record_int(&record, "capability")};
+    return toolkit->nvcc && toolkit->version && toolkit->device && toolkit->capability;
+}
+
+static void remember(struct arena *arena, const char *path, const struct toolkit *toolkit)
+{
+    struct text saved = {.arena = arena};
+    record_begin(&saved, "toolkit");
+    record_add(&saved, "nvcc", toolkit->nvcc);
+    record_add(&saved, "version", toolkit->version);
+    record_add(&saved, "host_compiler", toolkit->host_compiler);
+    record_add(&saved, "device", toolkit->device);
+    record_add_int(&saved, "capability", toolkit->capability);
+    record_end(&saved);
+    struct error costs_only_time;
+    file_write(path, saved.data, saved.length, 0644, &costs_only_time);
+}
+
+static bool choose(struct survey *survey, struct toolkit *toolkit, struct error *err)
+{
+    struct error later;
+    for (size_t i = 0; i < survey->nvccs.count && !runner_stop_signal; i++) {
+        *toolkit = (struct toolkit){.nvcc = survey->nvccs.items[i], .capability = survey->capability};
+        if (prove(survey, toolkit, i == 0 ? err : &later))
+            return true;
+    }
+    return false;
+}
+
+/* The one that belongs to the toolkit, else the first. */
+static const char *companion(struct survey *survey, const struct toolkit *toolkit, const char *name)
+{
+    const char *own = path_join(survey->runner->arena, path_folder(survey->runner->arena, toolkit->nvcc), name);
+    struct strings paths = found_named(survey, name);
+    return strings_contain(&paths, own) ? own : paths.count ? paths.items[0] : NULL;
+}
+
+bool toolkit_find(struct runner *runner, struct toolkit *toolkit, struct error *err)
+{
+    struct arena *arena = runner->arena;
+    struct survey survey = {.runner = runner};
+    if (!survey_place(&survey, err))
+        return false;
+    if (survey.nvccs.count == 0)
+        return complain_of_no_nvcc(runner, err);
+    const char *path = str_format(arena, "%s/toolkits/%.32s", path_user_folder(arena, "XDG_CACHE_HOME", ".cache"), survey.key);
+    if (!recall(arena, path, toolkit)) {
+        if (!choose(&survey, toolkit, err))
+            return false;
+        remember(arena, path, toolkit);
+    }
+    toolkit->sanitizer = companion(&survey, toolkit, "compute-sanitizer");
+    toolkit->ncu = companion(&survey, toolkit, "ncu");
+    toolkit->key = survey.key;
+    return true;
+}

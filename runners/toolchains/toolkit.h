@@ -1,0 +1,19 @@
+/* Finds a CUDA toolkit, host compiler and card that work together at a place. */
+#ifndef LAB_TOOLCHAINS_TOOLKIT_H
+#define LAB_TOOLCHAINS_TOOLKIT_H
+
+#include "lab/run/runner.h"
+
+struct toolkit {
+    const char *nvcc, *version;
+    const char *host_compiler; /* NULL: nvcc's own choice */
+    const char *device;
+    int capability;              /* 61 for sm_61 */
+    const char *sanitizer, *ncu; /* NULL if absent */
+    const char *key;             /* changes when any of this does */
+};
+
+/* Each call looks at the place. The slow proof, a kernel built and run, is kept until something changes. */
+bool toolkit_find(struct runner *runner, struct toolkit *toolkit, struct error *err);
+
+#endif
