@@ -1,0 +1,209 @@
+#include "runners/emulator/runtime/access.h"
+
+#include "runners/emulator/runtime/block.h"
+#include "runners/emulator/runtime/counts.h"
+#include "runners/emulator/runtime/session.h"
+
+#include <string.h>
+
+enum {
+    DEEPEST_COPY = 32,
+    /* A volatile shared variable no larger than this is taken for a flag, and a larger one for data. */
+    LARGEST_SHARED_FLAG = 32
+};
+
+static size_t vector_widths;    /* 8 and 16, as bits */
+static uint32_t host_waited_at; /* the host has seen all that kernels did up to this time */
+
+void lab_note_vector_type(size_t bytes)
+{
+    vector_widths |= bytes;
+}
+
+bool lab_is_vector_width(size_t bytes)
+{
+    return (bytes == 8 || bytes == 16) && vector_widths & bytes;
+}
+
+void lab_host_has_waited(void)
+{
+    host_waited_at = lab_clock;
+}
+
+/* Managed and pinned memory: a launch has returned, but on a GPU the kernel would still be running. */
+static void check_awaited(struct lab_area *area, const struct lab_touch *touch)
+{
+    if (!area->cells || host_waited_at == lab_clock || touch->how & LAB_VOLATILE)
+        return;
+    const struct lab_cell *cell = lab_cell_of(area, touch->address);
+    uint64_t stamp = cell->write;
+    if (touch->how & LAB_WRITE && lab_time_of(stamp) <= host_waited_at)
+        stamp = cell->reads[0];
+    if (lab_time_of(stamp) > host_waited_at)
+        lab_report_unawaited(area, touch, stamp);
+}
+
+static void check_host_access(const struct lab_touch *touch)
+{
+    uintptr_t address = (uintptr_t)touch->address;
+    if (!lab_span_holds(lab_allocation_span, address) && !lab_span_holds(lab_symbol_span, address))
+        return;
+    struct lab_area *area = lab_area_near(touch->address);
+    /* Outside its own space, a freed area's addresses may have gone to the host's heap. */
+    if (!area || (area->is_freed && !lab_is_in_far_space(touch->address)))
+        return;
+    bool is_inside = !area->is_freed && lab_area_holds(area, touch->address, touch->bytes);
+    if (is_inside && (area->kind == LAB_MEMORY_MANAGED || area->kind == LAB_MEMORY_PINNED)) {
+        check_awaited(area, touch);
+        if (touch->how & LAB_WRITE)
+            lab_mark_initialized(area, touch->address, touch->bytes);
+    } else if (area->origin != LAB_FROM_SYMBOL || touch->how & LAB_WRITE || area->is_modified) {
+        lab_report_host_access(area, touch);
+    }
+}
+
+/* A parameter's copy constructor runs for each thread, and reads the host's original. It is defined before
+ * the kernel, and is called by the emulator's headers and not by the kernel's body. */
+static bool copies_parameters(const void *site)
+{
+    struct lab_site *known = lab_site_of(lab_site_stamp(site));
+    if (known->copies_parameters || lab_grid.fault)
+        return known->copies_parameters;
+    const void *calls[DEEPEST_COPY];
+    size_t count = lab_walk(__builtin_frame_address(0), calls, DEEPEST_COPY);
+    struct lab_line outermost = {NULL, 0, 0};
+    for (size_t i = count; i-- && count < DEEPEST_COPY && !outermost.file;)
+        outermost = lab_place_among(&calls[i], 1);
+    const struct lab_kernel *kernel = &lab_grid.function->kernel;
+    if (outermost.file && kernel->file)
+        known->copies_parameters = strcmp(outermost.file, kernel->file) != 0 || outermost.line < kernel->line;
+    return known->copies_parameters;
+}
+
+static size_t alignment_needed(const struct lab_area *area, const struct lab_touch *touch)
+{
+    /* gcc has one hook for all 16-byte structs that are aligned to 8. bounds.c hears of those that need 16.
+     */
+    if (!(touch->how & LAB_ANY_ALIGNMENT))
+        return touch->bytes > 8 ? 8 : touch->bytes;
+    bool is_vector = touch->how & LAB_MAYBE_VECTOR && lab_is_vector_width(touch->bytes) &&
+                     area->element_bytes <= touch->bytes;
+    return is_vector ? touch->bytes : 1;
+}
+
+struct lab_area *lab_check_bounds(const struct lab_touch *touch)
+{
+    struct lab_area *area = lab_area_near(touch->address);
+    if (!area || area->is_freed || !lab_area_holds(area, touch->address, touch->bytes)) {
+        if (lab_is_on_stack(lab_worker.thread, touch->address) ||
+            (!area && (lab_is_program_data(touch->address) || copies_parameters(touch->site))))
+            return NULL;
+        lab_fault_address(area, touch);
+    }
+    size_t alignment = alignment_needed(area, touch);
+    if (lab_alignment_offset(area, touch->address) & (alignment - 1))
+        lab_fault_alignment(area, touch, alignment);
+    if (touch->how & LAB_WRITE && area->kind == LAB_MEMORY_CONSTANT)
+        lab_fault_constant(area, touch);
+    if (--lab_worker.budget < 0) {
+        lab_stop_checking("the check budget ran out");
+        return NULL;
+    }
+    lab_worker.last_access = touch->site;
+    return area;
+}
+
+/* A struct may have padding and unused members, so a copy of one is at fault only if none of it is set. */
+static bool is_uninitialized(struct lab_area *area, const struct lab_touch *touch)
+{
+    uintptr_t start = (uintptr_t)touch->address, end = start + touch->bytes;
+    struct lab_cell *cell = lab_cell_of(area, touch->address);
+    bool any = false, all = true;
+    for (const char *word = touch->address - start % LAB_WORD; (uintptr_t)word < end;
+         word += LAB_WORD, cell++) {
+        unsigned touched = lab_bytes_in_word((uintptr_t)word, start, end);
+        unsigned unwritten = touched & ~cell->write ? touched & lab_unwritten_bytes(area, word, cell) : 0;
+        any |= unwritten != 0;
+        all &= unwritten == touched;
+    }
+    return touch->how & LAB_ANY_ALIGNMENT || touch->bytes > 8 ? all : any;
+}
+
+void lab_check_contents(struct lab_area *area, const struct lab_touch *touch)
+{
+    if (touch->how & LAB_WRITE)
+        area->is_modified = true;
+    if (touch->how & LAB_READ && !area->is_initialized && is_uninitialized(area, touch))
+        lab_report_uninitialized(area, touch);
+    lab_check_races(area, touch);
+}
+
+/* A volatile store after a fence, or any store to a lock that the thread holds, does an atomic's job. */
+static void note_store(const struct lab_area *area, struct lab_touch *touch)
+{
+    struct lab_notes *notes = &lab_worker.thread->notes;
+    bool unlocks = notes->care & LAB_CARE_HOLDS_LOCK && notes->lock == touch->address;
+    if (unlocks)
+        lab_set_care(notes->care & ~(unsigned)LAB_CARE_HOLDS_LOCK);
+    if (unlocks || (touch->how & LAB_VOLATILE && notes->fenced[LAB_SCOPE_BLOCK]))
+        touch->how |= LAB_ATOMIC | LAB_VOLATILE;
+    if (touch->how & LAB_VOLATILE)
+        lab_order_release(unlocks || !lab_area_is_shared(area) || area->bytes <= LARGEST_SHARED_FLAG);
+}
+
+static void check_device_access(struct lab_touch *touch)
+{
+    struct lab_area *area = lab_check_bounds(touch);
+    if (!area)
+        return;
+    if (touch->how & LAB_WRITE) {
+        lab_settle_pending_store();
+        note_store(area, touch);
+    }
+    if (lab_worker.is_counting)
+        lab_count_access(area, touch);
+    lab_check_contents(area, touch);
+    if (!(touch->how & LAB_VOLATILE))
+        lab_add_shortcut(touch->site, area);
+    else if (touch->how & LAB_READ)
+        lab_order_acquire();
+}
+
+static void run_volatile_access(struct lab_touch *touch, const void *frame)
+{
+    lab_step(touch->site);
+    if (touch->how & LAB_WRITE) {
+        lab_note_change();
+    } else {
+        uint64_t value = 0;
+        if (!lab_worker.is_checking || lab_check_bounds(touch))
+            memcpy(&value, touch->address, touch->bytes < sizeof value ? touch->bytes : sizeof value);
+        lab_worker.budget += lab_worker.is_checking;
+        lab_note_poll(touch->site, touch->address, value, frame);
+    }
+    /* Other threads may have run by now, so this is when the access happens. */
+    if (lab_worker.is_checking)
+        check_device_access(touch);
+    lab_set_care(lab_worker.thread->notes.care | LAB_CARE_AFTER_VOLATILE);
+}
+
+__attribute__((noinline)) void lab_check_access(const volatile void *address, size_t bytes, unsigned how,
+                                                const void *site)
+{
+    struct lab_touch touch = {(const char *)address, bytes, how, site};
+    const struct lab_thread *thread = lab_worker.thread;
+    if (!thread) {
+        check_host_access(&touch);
+        return;
+    }
+    if (how & LAB_VOLATILE) {
+        run_volatile_access(&touch, __builtin_frame_address(0));
+        return;
+    }
+    if (thread->notes.care & LAB_CARE_AFTER_VOLATILE) {
+        lab_set_care(thread->notes.care & ~(unsigned)LAB_CARE_AFTER_VOLATILE);
+        lab_step(site);
+    }
+    if (lab_worker.is_checking)
+        check_device_access(&touch);
+}

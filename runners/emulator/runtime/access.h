@@ -1,0 +1,74 @@
+/* The checks of one memory access. hooks.c settles most accesses by itself, and sends the rest here. */
+#ifndef LAB_EMULATOR_RUNTIME_ACCESS_H
+#define LAB_EMULATOR_RUNTIME_ACCESS_H
+
+#include "runners/emulator/runtime/shadow.h"
+
+enum {
+    LAB_READ = 1,
+    LAB_WRITE = 2,
+    LAB_ANY_ALIGNMENT = 4, /* not a scalar: a struct, or a range of bytes */
+    LAB_MAYBE_VECTOR = 8,  /* clang's copy of a struct of unknown alignment */
+    LAB_VOLATILE = LAB_STAMP_VOLATILE,
+    LAB_ATOMIC = LAB_STAMP_ATOMIC
+};
+
+struct lab_touch {
+    const char *address;
+    size_t bytes;
+    unsigned how;
+    const void *site;
+};
+
+static inline const char *lab_verb(unsigned how)
+{
+    return how & LAB_ATOMIC ? "atomically updates" : how & LAB_WRITE ? "writes" : "reads";
+}
+
+/* access.c: in host or device code. A fault that a GPU would not survive ends the running thread. */
+void lab_check_access(const volatile void *address, size_t bytes, unsigned how, const void *site);
+/* For device code that is being checked. Returns the area, if there is one and the budget has lasted. */
+struct lab_area *lab_check_bounds(const struct lab_touch *touch);
+void lab_check_contents(struct lab_area *area, const struct lab_touch *touch);
+void lab_host_has_waited(void);
+/* Whether the program names a vector type of this size. */
+bool lab_is_vector_width(size_t bytes);
+
+/* hooks.c: lab_check_access for a range, by the fast path if it can be. */
+void lab_check_range(const volatile void *address, size_t bytes, unsigned how, const void *site);
+
+/* faults.c: each reports, and ends the running thread. `area` may be NULL for the first. */
+_Noreturn void lab_fault_address(struct lab_area *area, const struct lab_touch *touch);
+_Noreturn void lab_fault_alignment(const struct lab_area *area, const struct lab_touch *touch,
+                                   size_t alignment);
+_Noreturn void lab_fault_constant(const struct lab_area *area, const struct lab_touch *touch);
+void lab_report_stack_overflow(struct lab_line line);
+void lab_report_division_by_zero(const void *site);
+void lab_report_uninitialized(const struct lab_area *area, const struct lab_touch *touch);
+/* These are about host code. The first ends the program unless the access can go ahead. */
+void lab_report_host_access(const struct lab_area *area, const struct lab_touch *touch);
+void lab_report_unawaited(const struct lab_area *area, const struct lab_touch *touch, uint64_t stamp);
+
+/* race.c */
+void lab_check_races(struct lab_area *area, const struct lab_touch *touch);
+/* A hook runs before its store, so a check that needs the stored value waits until the thread's next store
+ * on the slow path, or until the thread stops. */
+void lab_settle_pending_store(void);
+/* At the end of a launch: turns races that have proved harmless into warnings. */
+void lab_excuse_races(void);
+
+/* order.c: which accesses happen before which. */
+enum lab_order { LAB_ORDERED, LAB_ORDERED_BUT_FOR_A_FENCE, LAB_SAME_WARP, LAB_SAME_BLOCK, LAB_OTHER_BLOCK };
+/* How an earlier access stands to the running thread. */
+enum lab_order lab_order_of(uint64_t stamp);
+struct lab_index lab_block_of(uint64_t stamp);
+void lab_order_launch(void);
+void lab_order_turn(struct lab_block *block);
+void lab_order_barrier(struct lab_block *block);
+void lab_order_meeting(struct lab_warp *warp, unsigned lanes);
+void lab_order_fence(enum lab_scope scope);
+void lab_order_acquire(void);
+/* `is_signal`: the store looks like an unlock or a flag, whether or not a fence came first. */
+void lab_order_release(bool is_signal);
+
+#endif

@@ -1,0 +1,97 @@
+/* __syncthreads, and threads that disagree about it. */
+#include "runners/emulator/runtime/access.h"
+#include "runners/emulator/runtime/block.h"
+#include "runners/emulator/runtime/counts.h"
+#include "runners/emulator/runtime/finding.h"
+
+#define CURE                                                                                                 \
+    "Move __syncthreads() out of the branch or loop, so that every thread of the block reaches the same "    \
+    "one."
+
+static const struct lab_rule two_barriers = {.kind = "barrier", .cure = CURE};
+static const struct lab_rule skipped_barrier = {.kind = "barrier", .cure = CURE};
+static const struct lab_rule guarded_barrier = {.kind = "barrier", .is_warning = true, .cure = CURE};
+
+static void report_two_barriers(const struct lab_block *block, const void *site)
+{
+    struct lab_finding *finding = lab_finding_at_site(&two_barriers, site, block->barrier_site);
+    if (!finding)
+        return;
+    lab_say(&finding->at, "waits at this barrier while other threads of its block wait at a different one");
+    lab_say(&finding->other, "the others wait here");
+    lab_name_thread(&finding->other, block->index, block->barrier_first->index);
+}
+
+/* Where the running thread is in the function whose frame is at this depth. */
+static const void *call_at_depth(uintptr_t depth)
+{
+    const struct lab_thread *thread = lab_worker.thread;
+    for (const struct lab_frame *frame = __builtin_frame_address(0); lab_is_on_stack(thread, frame);
+         frame = frame->caller)
+        if ((uintptr_t)thread->stack - (uintptr_t)frame->caller == depth)
+            return lab_without_signature(frame->return_address);
+    return NULL;
+}
+
+/* A GPU does not wait for threads that have ended, so a thread that merely had nothing more to do is like one
+ * that returned early. One that worked on beyond the barrier was meant to stop there. */
+static void check_leaver(struct lab_block *block, const void *site)
+{
+    struct lab_leaver leaver = block->leaver;
+    block->leaver.thread = NULL;
+    uintptr_t barrier = (uintptr_t)call_at_depth(leaver.depth), access = (uintptr_t)leaver.last_access;
+    bool went_on = barrier && barrier < access && access <= (uintptr_t)leaver.end;
+    struct lab_finding *finding = lab_finding_at_site(went_on ? &skipped_barrier : &guarded_barrier, site,
+                                                      went_on ? leaver.last_access : leaver.end);
+    if (!finding)
+        return;
+    lab_say(&finding->at, "waits at a barrier that other threads of its block %s",
+            went_on ? "go past without stopping" : "never reach, which works only because they end");
+    lab_say(&finding->other, went_on ? "this thread does not wait" : "this thread ends without it");
+    lab_name_thread(&finding->other, block->index, leaver.thread->index);
+}
+
+void lab_reached_end(void)
+{
+    struct lab_worker *worker = &lab_worker;
+    if (!worker->is_checking || !worker->thread)
+        return;
+    struct lab_leaver *leaver = &worker->block->leaver;
+    const void *end = LAB_SITE,
+               *access = (uintptr_t)worker->last_access <= (uintptr_t)end ? worker->last_access : NULL;
+    if (!leaver->thread || (uintptr_t)access > (uintptr_t)leaver->last_access)
+        *leaver = (struct lab_leaver){worker->thread, access, end, lab_depth_of(end)};
+}
+
+struct lab_tally lab_barrier(int predicate, const void *site)
+{
+    struct lab_worker *worker = &lab_worker;
+    struct lab_block *block = worker->block;
+    if (!worker->thread)
+        return (struct lab_tally){predicate != 0, 1};
+    if (!block->arriving.all++) {
+        block->barrier_site = site;
+        block->barrier_first = worker->thread;
+    } else if (site != block->barrier_site && worker->is_checking) {
+        report_two_barriers(block, site);
+    }
+    block->arriving.yes += predicate != 0;
+    if (worker->is_counting)
+        lab_count_event(LAB_COUNT_BARRIERS, site);
+    lab_wait(&block->warp->at_barrier);
+    if (block->leaver.thread)
+        check_leaver(block, site);
+    return block->arrived;
+}
+
+void lab_release_barrier(struct lab_block *block)
+{
+    for (struct lab_warp *warp = block->warps; warp < block->warps_end; warp++) {
+        warp->ready = warp->at_barrier;
+        warp->at_barrier = 0;
+    }
+    block->arrived = block->arriving;
+    block->arriving = (struct lab_tally){0, 0};
+    if (lab_worker.is_checking)
+        lab_order_barrier(block);
+}

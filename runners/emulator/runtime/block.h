@@ -1,0 +1,53 @@
+/* Running blocks: which thread goes next, and the ways in which a thread waits. */
+#ifndef LAB_EMULATOR_RUNTIME_BLOCK_H
+#define LAB_EMULATOR_RUNTIME_BLOCK_H
+
+#include "runners/emulator/runtime/worker.h"
+
+/* block.c */
+struct lab_block *lab_start_block(uint64_t number);
+/* Runs it until it ends, and returns true; or until its threads can only wait for another block. */
+bool lab_run_block(struct lab_block *block);
+/* Also for a block that has not ended. */
+void lab_retire_block(struct lab_block *block);
+
+/* Puts the running thread in one of its warp's states, and returns when it is ready again. */
+void lab_wait(unsigned *state);
+/* Ends the running thread, and fails the launch with a sticky error. */
+_Noreturn void lab_kill_thread(int code);
+/* The depth in its stack of the running thread's frame that `site` is in. */
+uintptr_t lab_depth_of(const void *site);
+
+/* These point the hooks at what matters to the running thread, or to host code. */
+void lab_watch_thread(void);
+void lab_watch_host(void);
+void lab_set_care(unsigned care);
+
+/* barrier.c */
+void lab_release_barrier(struct lab_block *block);
+
+/* warp.c. Called when none of a warp's lanes is ready; returns whether that has changed. */
+bool lab_advance_warp(struct lab_warp *warp);
+/* Reports lanes that wait for others that will never come, and lets them go on. */
+void lab_break_meeting(struct lab_warp *warp);
+/* Waits for the warp's other lanes, as lock step would. Returns the lanes that go on together. */
+unsigned lab_step(const void *site);
+/* Reports a value that is being stored, if it came from a lane that took no part in a shuffle. */
+void lab_check_shuffled(const void *value, size_t bytes, const void *site);
+
+/* spin.c. A read that keeps seeing the same value makes its thread give way. `frame` is that of the engine's
+ * function that the program called. */
+void lab_note_poll(const void *site, const void *address, uint64_t value, const void *frame);
+/* An atomic or volatile store, which may be what another thread is waiting for. */
+void lab_note_change(void);
+void lab_report_deadlock(struct lab_block *block, bool blocks_remain);
+
+/* grid.c: runs lab_grid, on this thread alone or on all cores. */
+void lab_run_grid_blocks(bool with_helpers);
+/* Sends a signal to another OS thread that is inside a kernel, if there is one. */
+bool lab_signal_busy_worker(int signal);
+
+/* shared.c: a __shared__ variable of the running block. */
+struct lab_area *lab_shared_named(const char *name);
+
+#endif

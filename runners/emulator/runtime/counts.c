@@ -1,0 +1,153 @@
+#include "runners/emulator/runtime/counts.h"
+
+#include "runners/emulator/runtime/report.h"
+#include "runners/emulator/runtime/session.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BUCKETS = 1024 };
+
+#ifdef __x86_64__
+enum { CALL_BYTES = 5 };
+#else
+enum { CALL_BYTES = 4 };
+#endif
+
+static const char *const names[LAB_COUNT_KINDS] = {"global_load_requests",
+                                                   "global_load_sectors",
+                                                   "global_load_ideal_sectors",
+                                                   "global_store_requests",
+                                                   "global_store_sectors",
+                                                   "global_store_ideal_sectors",
+                                                   "shared_load_requests",
+                                                   "shared_load_wavefronts",
+                                                   "shared_load_conflicts",
+                                                   "shared_store_requests",
+                                                   "shared_store_wavefronts",
+                                                   "shared_store_conflicts",
+                                                   "branches",
+                                                   "divergent_branches",
+                                                   "shuffles",
+                                                   "barriers",
+                                                   "atomics"};
+
+struct profile {
+    const struct lab_function *function;
+    uint64_t launches;
+    size_t counter_count;
+    struct lab_counter *buckets[BUCKETS];
+    struct profile *next;
+};
+
+static struct profile *profiles, *current; /* in the order of first launch */
+
+void lab_count_launch(const struct lab_function *function)
+{
+    struct profile **link = &profiles;
+    while (*link && (*link)->function != function)
+        link = &(*link)->next;
+    if (!*link)
+        *link = lab_new(1, sizeof **link);
+    current = *link;
+    current->function = function;
+    current->launches++;
+    lab_forget_group();
+}
+
+struct lab_counter *lab_counter_of(const void *site, const void *called)
+{
+    struct lab_counter **bucket = &current->buckets[((uintptr_t)site ^ (uintptr_t)called) % BUCKETS];
+    for (struct lab_counter *counter = *bucket; counter; counter = counter->next)
+        if (counter->site == site && counter->called == called)
+            return counter;
+    struct lab_counter *counter = lab_new(1, sizeof *counter);
+    *counter = (struct lab_counter){.site = site, .called = called, .next = *bucket};
+    if (!called)
+        counter->line = lab_place_here(site);
+    current->counter_count++;
+    return *bucket = counter;
+}
+
+/* A block may begin lines before its branch. The jump is what comes just before the next block's hook. */
+static void place_branch(struct lab_counter *counter)
+{
+    if (!counter->fall_through)
+        return;
+    const void *places[] = {(const char *)counter->fall_through - CALL_BYTES, counter->fall_through};
+    counter->line = lab_place_among(places, 2);
+    counter->counts[LAB_COUNT_BRANCHES] = counter->runs;
+}
+
+static int by_line(const void *a, const void *b)
+{
+    const struct lab_line *left = &((const struct lab_counter *)a)->line,
+                          *right = &((const struct lab_counter *)b)->line;
+    int order = strcmp(left->file, right->file);
+    return order ? order : left->line - right->line;
+}
+
+static void publish_line(const char *kernel, const struct lab_counter *counter)
+{
+    lab_record_begin("counts");
+    lab_record_text("kernel", kernel);
+    lab_record_text("file", counter->line.file);
+    lab_record_number("line", (uint64_t)counter->line.line);
+    for (int kind = 0; kind < LAB_COUNT_KINDS; kind++)
+        lab_record_number(names[kind], counter->counts[kind]);
+    lab_record_end();
+    if (lab_reports_records())
+        return;
+    lab_complain("%s:%d: %s:", counter->line.file, counter->line.line, kernel);
+    for (int kind = 0; kind < LAB_COUNT_KINDS; kind++)
+        if (counter->counts[kind])
+            lab_complain(" %s=%" PRIu64, names[kind], counter->counts[kind]);
+    lab_complain("\n");
+}
+
+/* Moves out the counters that have a line, and frees them all. */
+static size_t take_counters(struct profile *profile, struct lab_counter *taken)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < BUCKETS; i++)
+        for (struct lab_counter *counter = profile->buckets[i], *next; counter; counter = next) {
+            place_branch(counter);
+            if (counter->line.file)
+                taken[count++] = *counter;
+            next = counter->next;
+            free(counter);
+        }
+    return count;
+}
+
+static void publish(struct profile *profile)
+{
+    lab_record_begin("kernel");
+    lab_record_text("name", profile->function->name);
+    lab_record_number("launches", profile->launches);
+    lab_record_text("case", lab_case_name());
+    lab_record_end();
+
+    struct lab_counter *counters = lab_new(profile->counter_count, sizeof *counters);
+    size_t count = take_counters(profile, counters);
+    qsort(counters, count, sizeof *counters, by_line);
+    for (size_t i = 0; i < count; i++) {
+        if (i + 1 == count || by_line(&counters[i], &counters[i + 1]) != 0)
+            publish_line(profile->function->name, &counters[i]);
+        else
+            for (int kind = 0; kind < LAB_COUNT_KINDS; kind++)
+                counters[i + 1].counts[kind] += counters[i].counts[kind];
+    }
+    free(counters);
+}
+
+void lab_publish_counts(void)
+{
+    while (profiles) {
+        struct profile *profile = profiles;
+        profiles = profile->next;
+        publish(profile);
+        free(profile);
+    }
+}

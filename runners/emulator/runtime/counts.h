@@ -1,0 +1,46 @@
+/* What each source line asks of the hardware, counted as a GPU's warps would issue it. */
+#ifndef LAB_EMULATOR_RUNTIME_COUNTS_H
+#define LAB_EMULATOR_RUNTIME_COUNTS_H
+
+#include "runners/emulator/runtime/access.h"
+
+/* Each kind of memory request has three counts in a row. */
+enum lab_count {
+    LAB_COUNT_GLOBAL_LOADS = 0, /* requests, sectors, ideal sectors */
+    LAB_COUNT_GLOBAL_STORES = 3,
+    LAB_COUNT_SHARED_LOADS = 6, /* requests, wavefronts, conflicts */
+    LAB_COUNT_SHARED_STORES = 9,
+    LAB_COUNT_BRANCHES = 12,
+    LAB_COUNT_DIVERGENT_BRANCHES,
+    LAB_COUNT_SHUFFLES,
+    LAB_COUNT_BARRIERS,
+    LAB_COUNT_ATOMICS,
+    LAB_COUNT_KINDS
+};
+
+/* The counts of one place in the code, in one kernel. */
+struct lab_counter {
+    const void *site, *called;
+    struct lab_line line;
+    uint64_t counts[LAB_COUNT_KINDS];
+    /* For a basic block, which is a branch once it is seen to lead to two places: */
+    uint64_t runs;
+    const void *successor, *fall_through;
+    struct lab_counter *next;
+};
+
+/* requests.c */
+void lab_count_access(const struct lab_area *area, const struct lab_touch *touch);
+void lab_count_event(enum lab_count count, const void *site);
+/* The lanes that ran together have all stopped: their accesses become requests. */
+void lab_count_group(void);
+void lab_forget_group(void);
+
+/* counts.c */
+void lab_count_launch(const struct lab_function *function);
+/* `called` tells apart the calls of a function, and is NULL for all but basic blocks. */
+struct lab_counter *lab_counter_of(const void *site, const void *called);
+/* Writes the counts so far, and starts afresh. */
+void lab_publish_counts(void);
+
+#endif

@@ -1,0 +1,125 @@
+/* CUDA's last error and sticky error, and the findings for errors that a program never looks at. */
+#include "runners/emulator/runtime/access.h"
+#include "runners/emulator/runtime/finding.h"
+#include "runners/emulator/runtime/session.h"
+
+#include <stdio.h>
+
+static const struct lab_rule ignored_error = {
+    .kind = "api-error", .cure = "Correct the call, and compare every CUDA call's result with cudaSuccess."};
+
+/* The last call that failed on this host thread. */
+static _Thread_local struct {
+    int code, last_error;
+    struct lab_line line;
+    const char *kernel, *cure;
+    char message[360];
+} failure;
+
+static atomic_int sticky_error;
+static atomic_bool has_failed;
+
+static const char *name_of(int code)
+{
+    static const struct {
+        int code;
+        const char *name;
+    } names[] = {{1, "cudaErrorInvalidValue"},           {2, "cudaErrorMemoryAllocation"},
+                 {9, "cudaErrorInvalidConfiguration"},   {12, "cudaErrorInvalidPitchValue"},
+                 {13, "cudaErrorInvalidSymbol"},         {21, "cudaErrorInvalidMemcpyDirection"},
+                 {52, "cudaErrorMissingConfiguration"},  {101, "cudaErrorInvalidDevice"},
+                 {400, "cudaErrorInvalidResourceHandle"}};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (names[i].code == code)
+            return names[i].name;
+    return NULL;
+}
+
+static void note_failure(int code, const char *call, const char *detail, struct lab_line line)
+{
+    char number[24];
+    snprintf(number, sizeof number, "error %d", code);
+    snprintf(failure.message, sizeof failure.message, "%s failed with %s%s%s", call,
+             name_of(code) ? name_of(code) : number, detail && *detail ? ": " : "", detail ? detail : "");
+    failure.code = failure.last_error = code;
+    failure.line = line;
+    failure.kernel = failure.cure = NULL;
+    has_failed = true;
+}
+
+int lab_api_failed(int code, const char *call, const char *detail)
+{
+    if (code && code != sticky_error && code != LAB_ERROR_NOT_READY)
+        note_failure(code, call, detail, lab_place_here(NULL));
+    return code;
+}
+
+void lab_api_discarded(int code)
+{
+    if (!code || code != failure.code || sticky_error)
+        return;
+    struct lab_finding *finding = lab_finding_at_line(&ignored_error, failure.line, (struct lab_line){0});
+    if (!finding)
+        return;
+    lab_say(&finding->at, "%s; the program never checks", failure.message);
+    finding->kernel = failure.kernel;
+    finding->cure = failure.cure;
+    finding->state = LAB_FINDING_HELD;
+}
+
+void lab_launch_failed(int code, const struct lab_launch *launch, const char *kernel, const char *detail,
+                       const char *cure)
+{
+    char call[200];
+    snprintf(call, sizeof call, "the launch of `%s`", kernel);
+    note_failure(code, call, detail,
+                 launch->file ? (struct lab_line){launch->file, launch->line, 0} : lab_place_here(NULL));
+    failure.kernel = kernel;
+    failure.cure = cure;
+    lab_api_discarded(code);
+}
+
+int lab_last_error(int clear)
+{
+    int code = failure.last_error;
+    if (code)
+        lab_drop_held_findings();
+    if (clear)
+        failure.last_error = 0;
+    return sticky_error ? sticky_error : code;
+}
+
+int lab_sticky_error(void)
+{
+    return sticky_error;
+}
+
+void lab_set_sticky_error(int code)
+{
+    sticky_error = code;
+}
+
+void lab_clear_errors(void)
+{
+    sticky_error = failure.code = failure.last_error = 0;
+    has_failed = false;
+}
+
+bool lab_api_has_failed(void)
+{
+    return has_failed;
+}
+
+int lab_synchronize(void)
+{
+    lab_flush_printf();
+    lab_host_has_waited();
+    return sticky_error;
+}
+
+void lab_reset(void)
+{
+    lab_synchronize();
+    lab_free_everything();
+    lab_clear_errors();
+}

@@ -1,0 +1,220 @@
+/* The findings about bad addresses and bad values, and their words. */
+#include "runners/emulator/runtime/access.h"
+#include "runners/emulator/runtime/block.h"
+#include "runners/emulator/runtime/finding.h"
+#include "runners/emulator/runtime/session.h"
+
+#include <inttypes.h>
+
+enum { NULL_PAGE_BYTES = 16 << 20, BESIDE_BYTES = 4096 };
+
+#define FATAL(name, kind_name, advice)                                                                       \
+    static const struct lab_rule name = {.kind = (kind_name), .is_fatal = true, .cure = (advice)}
+
+FATAL(overrun, "out-of-bounds",
+      "Guard the access with a test such as `if (i < n)`, and check the array's size.");
+FATAL(use_after_free, "out-of-bounds", "Free memory only after its last use.");
+FATAL(host_pointer, "out-of-bounds",
+      "Give the kernel memory from cudaMalloc, and move the data there and back with cudaMemcpy.");
+FATAL(null_pointer, "out-of-bounds",
+      "Allocate the memory with cudaMalloc before the launch, and check its result.");
+FATAL(wild_pointer, "out-of-bounds",
+      "Make sure that the pointer and the index are set before they are used.");
+FATAL(constant_write, "out-of-bounds",
+      "Set __constant__ memory from the host with cudaMemcpyToSymbol, or make it __device__.");
+FATAL(misaligned, "misaligned",
+      "Cast a pointer to a wider type only at an offset that is a multiple of its size.");
+FATAL(stack_overflow, "crash", "End the recursion sooner, or move large local arrays to global memory.");
+FATAL(device_pointer, "out-of-bounds",
+      "Move the data with cudaMemcpy, or allocate it with cudaMallocManaged.");
+
+static void note_allocation(struct lab_finding *finding, const struct lab_area *area)
+{
+    lab_name_array(finding, area->name);
+    if (area->origin == LAB_FROM_DYNAMIC_SHARED) {
+        finding->other.line = (struct lab_line){lab_grid.launch.file, lab_grid.launch.line, 0};
+        lab_say(&finding->other, "the launch gives it %zu bytes", area->bytes);
+    } else if (area->origin <= LAB_FROM_DEVICE_HEAP && area->start == area->base) {
+        finding->other.line = lab_place_of_trace(&area->allocated);
+        if (finding->other.line.file)
+            lab_say(&finding->other, "%zu bytes are allocated here", area->bytes);
+    }
+}
+
+static void report_overrun(const struct lab_area *area, const struct lab_touch *touch)
+{
+    struct lab_finding *finding = lab_finding_at_site(&overrun, touch->site, NULL);
+    if (!finding)
+        return;
+    lab_say(&finding->at, "%s%s %s, %s", lab_worker.thread ? "" : "host code ", lab_verb(touch->how),
+            lab_element_words(area, touch->address, touch->bytes).text,
+            lab_overrun_words(area, touch->address, touch->bytes).text);
+    note_allocation(finding, area);
+    if (area->origin == LAB_FROM_DYNAMIC_SHARED)
+        finding->cure =
+            "The third value in <<<...>>> is the size of dynamic shared memory, in bytes: check it "
+            "and the index.";
+    else if (area->origin == LAB_FROM_STATIC_SHARED)
+        finding->cure = "Index a shared array by the thread's place in its block, and size it for the block.";
+    else if ((uintptr_t)touch->address < (uintptr_t)area->start)
+        finding->cure = "Guard the access at the lower edge too, with a test such as `if (i > 0)`.";
+}
+
+static void report_use_after_free(const struct lab_area *area, const struct lab_touch *touch)
+{
+    struct lab_finding *finding = lab_finding_at_site(&use_after_free, touch->site, NULL);
+    if (!finding)
+        return;
+    lab_say(&finding->at, "%s%s %s after it was freed", lab_worker.thread ? "" : "host code ",
+            lab_verb(touch->how), lab_element_words(area, touch->address, touch->bytes).text);
+    lab_name_array(finding, area->name);
+    finding->other.line = lab_place_of_trace(&area->freed);
+    lab_say(&finding->other, "%s is freed here", lab_area_words(area).text);
+}
+
+static void report_stray(const struct lab_touch *touch)
+{
+    uintptr_t address = (uintptr_t)touch->address;
+    const struct lab_rule *rule = &wild_pointer;
+    const char *what = "through a pointer to no memory at all";
+    if (address < NULL_PAGE_BYTES) {
+        rule = &null_pointer;
+        what = "through a null pointer";
+    } else if (address >> 32 == LAB_POISON >> 32) {
+        what = "through a pointer that was never set";
+    } else if (lab_is_mapped(touch->address)) {
+        rule = &host_pointer;
+        what = "through a pointer to host memory, which a GPU cannot reach";
+    }
+    struct lab_finding *finding = lab_finding_at_site(rule, touch->site, NULL);
+    if (finding)
+        lab_say(&finding->at, "%s %s", lab_verb(touch->how), what);
+}
+
+/* After a long leap, the area that this site touched last is a better guess than the nearest. */
+static struct lab_area *intended_area(struct lab_area *nearest, const struct lab_touch *touch)
+{
+    const struct lab_shortcut *shortcut = &lab_shortcuts[(uintptr_t)touch->site % LAB_SHORTCUTS];
+    if (shortcut->site != touch->site ||
+        (nearest && lab_distance_to(nearest, touch->address) <= BESIDE_BYTES))
+        return nearest;
+    uintptr_t reach = shortcut->area->mapping ? (uintptr_t)1 << 36 : BESIDE_BYTES;
+    return lab_distance_to(shortcut->area, touch->address) <= reach ? shortcut->area : nearest;
+}
+
+void lab_fault_address(struct lab_area *area, const struct lab_touch *touch)
+{
+    area = intended_area(area, touch);
+    if (!lab_is_on_stack(lab_worker.thread, __builtin_frame_address(0)))
+        lab_report_stack_overflow(lab_place_here(touch->site));
+    else if (!area)
+        report_stray(touch);
+    else if (area->is_freed)
+        report_use_after_free(area, touch);
+    else
+        report_overrun(area, touch);
+    lab_kill_thread(LAB_ERROR_ILLEGAL_ADDRESS);
+}
+
+void lab_fault_alignment(const struct lab_area *area, const struct lab_touch *touch, size_t alignment)
+{
+    struct lab_finding *finding = lab_finding_at_site(&misaligned, touch->site, NULL);
+    if (finding) {
+        lab_say(&finding->at,
+                "%s a value at byte %td of %s, but its type needs an address that is a multiple of %zu",
+                touch->how & (LAB_READ | LAB_WRITE) ? lab_verb(touch->how) : "uses",
+                touch->address - area->start, lab_area_words(area).text, alignment);
+        lab_name_array(finding, area->name);
+    }
+    lab_kill_thread(LAB_ERROR_MISALIGNED_ADDRESS);
+}
+
+void lab_fault_constant(const struct lab_area *area, const struct lab_touch *touch)
+{
+    struct lab_finding *finding = lab_finding_at_site(&constant_write, touch->site, NULL);
+    if (finding) {
+        lab_say(&finding->at, "writes %s, but device code can only read __constant__ memory",
+                lab_element_words(area, touch->address, touch->bytes).text);
+        lab_name_array(finding, area->name);
+    }
+    lab_kill_thread(LAB_ERROR_ILLEGAL_ADDRESS);
+}
+
+void lab_report_stack_overflow(struct lab_line line)
+{
+    struct lab_finding *finding = lab_finding_at_line(&stack_overflow, line, (struct lab_line){0});
+    if (finding)
+        lab_say(&finding->at,
+                "the thread has overflowed its stack: a GPU gives it at most 512 KiB for calls and "
+                "local variables");
+}
+
+void lab_report_division_by_zero(const void *site)
+{
+    static const struct lab_rule rule = {
+        .kind = "crash", .is_warning = true, .cure = "Test the divisor before dividing."};
+    struct lab_finding *finding = lab_finding_at_site(&rule, site, NULL);
+    if (finding)
+        lab_say(&finding->at, "divides an integer by zero; a GPU carries on with a meaningless result");
+}
+
+void lab_report_uninitialized(const struct lab_area *area, const struct lab_touch *touch)
+{
+    static const struct lab_rule rule = {.kind = "uninitialized"};
+    struct lab_finding *finding = lab_finding_at_site(&rule, touch->site, NULL);
+    if (!finding)
+        return;
+    bool is_shared = lab_area_is_shared(area);
+    lab_say(&finding->at, "%s %s, which %s has written", lab_verb(touch->how),
+            lab_element_words(area, touch->address, touch->bytes).text,
+            is_shared ? "no thread of this block" : "nothing");
+    finding->cure = is_shared
+                        ? "Shared memory starts as garbage in each block: write every element that is read, "
+                          "and then call __syncthreads()."
+                        : "Fresh device memory holds garbage: set it first, with cudaMemset, cudaMemcpy or "
+                          "a kernel.";
+    if (is_shared)
+        lab_name_array(finding, area->name);
+    else
+        note_allocation(finding, area);
+}
+
+static void report_device_pointer(const struct lab_area *area, const struct lab_touch *touch)
+{
+    struct lab_finding *finding = lab_finding_at_site(&device_pointer, touch->site, NULL);
+    if (!finding)
+        return;
+    lab_say(&finding->at, "host code %s %s, which is in device memory", lab_verb(touch->how),
+            lab_element_words(area, touch->address, touch->bytes).text);
+    note_allocation(finding, area);
+    if (area->origin == LAB_FROM_SYMBOL)
+        finding->cure = "Use cudaMemcpyToSymbol and cudaMemcpyFromSymbol, or make the variable __managed__.";
+}
+
+void lab_report_host_access(const struct lab_area *area, const struct lab_touch *touch)
+{
+    if (area->is_freed)
+        report_use_after_free(area, touch);
+    else if (area->kind == LAB_MEMORY_MANAGED || area->kind == LAB_MEMORY_PINNED)
+        report_overrun(area, touch);
+    else
+        report_device_pointer(area, touch);
+    if (area->is_freed || !lab_area_holds(area, touch->address, touch->bytes))
+        lab_end_program(1);
+    lab_publish_findings();
+}
+
+void lab_report_unawaited(const struct lab_area *area, const struct lab_touch *touch, uint64_t stamp)
+{
+    static const struct lab_rule rule = {
+        .kind = "race",
+        .cure = "A launch returns at once: call cudaDeviceSynchronize() before the host uses the data."};
+    struct lab_finding *finding = lab_finding_at_site(&rule, touch->site, lab_site_of(stamp)->code);
+    if (!finding)
+        return;
+    lab_say(&finding->at, "host code %s %s while a kernel that uses it may still be running",
+            lab_verb(touch->how), lab_element_words(area, touch->address, touch->bytes).text);
+    lab_say(&finding->other, "the kernel uses it here");
+    lab_name_array(finding, area->name);
+    lab_publish_findings();
+}

@@ -1,0 +1,61 @@
+/* Findings: one for each rule and source line in a case, with a count of its repeats. */
+#ifndef LAB_EMULATOR_RUNTIME_FINDING_H
+#define LAB_EMULATOR_RUNTIME_FINDING_H
+
+#include "runners/emulator/runtime/place.h"
+#include "runners/emulator/runtime/report.h"
+#include "runners/emulator/runtime/worker.h"
+
+struct lab_rule {
+    const char *kind, *cure;
+    bool is_warning;
+    bool is_fatal;        /* it ends a thread. After one has, other rules would only see consequences */
+    bool once_per_kernel; /* whatever the line */
+};
+
+struct lab_side {
+    struct lab_line line;
+    bool has_thread;
+    struct lab_index block, thread;
+    char message[400];
+};
+
+enum lab_finding_state {
+    LAB_FINDING_NEW,
+    LAB_FINDING_HELD, /* an API error that the program may yet ask for */
+    LAB_FINDING_PUBLISHED,
+    LAB_FINDING_DROPPED
+};
+
+struct lab_finding {
+    const struct lab_rule *rule;
+    enum lab_finding_state state;
+    struct lab_side at, other;
+    const char *kernel, *cure;
+    char array[64];
+    uint64_t count, published_count;
+};
+
+/* Both return a finding to fill in, placed in the running thread if there is one; or NULL for a repeat, which
+ * they count. The first is quick for repeats. `other_site` and `other` may be empty. */
+struct lab_finding *lab_finding_at_site(const struct lab_rule *rule, const void *site,
+                                        const void *other_site);
+struct lab_finding *lab_finding_at_line(const struct lab_rule *rule, struct lab_line line,
+                                        struct lab_line other);
+
+void lab_say(struct lab_side *side, const char *format, ...) LAB_PRINTF(2, 3);
+void lab_name_thread(struct lab_side *side, struct lab_index block, struct lab_index thread);
+void lab_name_array(struct lab_finding *finding, const char *name);
+
+void lab_drop_held_findings(void);
+/* Changes the rule of this launch's findings about an array. */
+void lab_reclassify(const struct lab_rule *from, const char *array, const struct lab_rule *to);
+/* Writes what is new. */
+void lab_publish_findings(void);
+/* Writes all, with final counts, and starts afresh. */
+void lab_close_findings(void);
+/* Since the last close, and ever. */
+bool lab_case_has_errors(void);
+bool lab_has_errors(void);
+
+#endif

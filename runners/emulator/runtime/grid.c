@@ -1,0 +1,202 @@
+/* Spreads a grid's blocks over workers. A block whose threads can only spin is parked while others run. */
+#ifdef __linux__
+#define _GNU_SOURCE
+#endif
+
+#include "runners/emulator/runtime/block.h"
+#include "runners/emulator/runtime/session.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    MOST_WORKERS = 64,
+    MOST_PARKED_THREADS = 1 << 16,
+    MOST_PARKED_BLOCKS = 2048,
+    /* A deadlock is this many passes over the parked blocks, and this much CPU time, without any progress. */
+    STUCK_PASSES = 128,
+    STUCK_MS = 200
+};
+
+struct parked {
+    struct lab_block *first, **end;
+    size_t count;
+    unsigned idle_passes;
+    clock_t idle_since;
+};
+
+/* Helpers join a launch while it is open. The launching thread waits only for those that did. */
+static struct {
+    pthread_mutex_t lock;
+    pthread_cond_t opened, emptied;
+    uint64_t launch;
+    bool is_open, has_started;
+    int busy, count;
+    struct member {
+        pthread_t id;
+        struct lab_worker *_Atomic worker;
+    } members[MOST_WORKERS]; /* the first is the launching thread */
+} crew = {.lock = PTHREAD_MUTEX_INITIALIZER,
+          .opened = PTHREAD_COND_INITIALIZER,
+          .emptied = PTHREAD_COND_INITIALIZER,
+          .count = 1};
+
+/* A checked launch goes on after a fault, to count its repeats. */
+static bool blocks_remain(void)
+{
+    return atomic_load_explicit(&lab_grid.next_block, memory_order_relaxed) < lab_grid.blocks &&
+           (!lab_grid.fault || lab_worker.is_checking);
+}
+
+static void run_or_park(struct parked *parked, struct lab_block *block)
+{
+    if (lab_run_block(block) || lab_grid.fault) {
+        lab_retire_block(block);
+        return;
+    }
+    block->next = NULL;
+    *parked->end = block;
+    parked->end = &block->next;
+    parked->count++;
+}
+
+static bool has_room(const struct parked *parked)
+{
+    return parked->count < MOST_PARKED_BLOCKS && parked->count * lab_grid.block_threads < MOST_PARKED_THREADS;
+}
+
+static void start_blocks(struct parked *parked, size_t count)
+{
+    for (; count && has_room(parked) && blocks_remain(); count--) {
+        uint64_t number = atomic_fetch_add(&lab_grid.next_block, 1);
+        if (number < lab_grid.blocks)
+            run_or_park(parked, lab_start_block(number));
+    }
+}
+
+static void resume_parked(struct parked *parked)
+{
+    struct lab_block *block = parked->first;
+    parked->first = NULL;
+    parked->end = &parked->first;
+    parked->count = 0;
+    while (block) {
+        struct lab_block *next = block->next;
+        run_or_park(parked, block);
+        block = next;
+    }
+}
+
+/* Only a checked launch can tell: it has one worker, and unoptimized code. */
+static void look_for_deadlock(struct parked *parked)
+{
+    if (lab_worker.has_progressed || !parked->first || (has_room(parked) && blocks_remain()))
+        parked->idle_passes = 0;
+    else if (++parked->idle_passes == STUCK_PASSES)
+        parked->idle_since = clock();
+    lab_worker.has_progressed = false;
+    if (parked->idle_passes > STUCK_PASSES && parked->idle_passes % STUCK_PASSES == 0 &&
+        clock() - parked->idle_since > (clock_t)STUCK_MS * (CLOCKS_PER_SEC / 1000)) {
+        lab_report_deadlock(parked->first, blocks_remain());
+        lab_grid.fault = LAB_ERROR_LAUNCH_TIMEOUT;
+        lab_grid.next_block = lab_grid.blocks;
+    }
+}
+
+static void run_blocks(bool has_company)
+{
+    const struct lab_launch *launch = &lab_grid.launch;
+    blockDim = (struct lab_index){launch->block[0], launch->block[1], launch->block[2]};
+    gridDim = (struct lab_index){launch->grid[0], launch->grid[1], launch->grid[2]};
+    struct parked parked = {.end = &parked.first};
+    while (parked.first || blocks_remain()) {
+        size_t waiting = parked.count;
+        resume_parked(&parked);
+        if (waiting && parked.count == waiting && has_company)
+            sched_yield();
+        /* Doubling gets all the blocks of a grid-wide barrier started in few passes. */
+        if (parked.count == waiting)
+            start_blocks(&parked, waiting ? waiting : 1);
+        if (lab_worker.is_checking)
+            look_for_deadlock(&parked);
+    }
+}
+
+static void *help(void *member)
+{
+    ((struct member *)member)->worker = &lab_worker;
+    lab_give_signal_stack();
+    pthread_mutex_lock(&crew.lock);
+    for (uint64_t joined = 0;;) {
+        while (!crew.is_open || crew.launch == joined)
+            pthread_cond_wait(&crew.opened, &crew.lock);
+        joined = crew.launch;
+        crew.busy++;
+        pthread_mutex_unlock(&crew.lock);
+        run_blocks(true);
+        pthread_mutex_lock(&crew.lock);
+        if (--crew.busy == 0)
+            pthread_cond_signal(&crew.emptied);
+    }
+    return NULL;
+}
+
+static long core_count(void)
+{
+    const char *setting = getenv("LAB_WORKERS");
+    if (setting && strtol(setting, NULL, 10) > 0)
+        return strtol(setting, NULL, 10);
+#ifdef __linux__
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return CPU_COUNT(&allowed);
+#endif
+    return sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static void start_helpers(void)
+{
+    crew.has_started = true;
+    for (long wanted = core_count(); crew.count < wanted && crew.count < MOST_WORKERS; crew.count++)
+        if (pthread_create(&crew.members[crew.count].id, NULL, help, &crew.members[crew.count]) != 0)
+            return;
+}
+
+void lab_run_grid_blocks(bool with_helpers)
+{
+    crew.members[0].id = pthread_self();
+    crew.members[0].worker = &lab_worker;
+    if (with_helpers && !crew.has_started)
+        start_helpers();
+    with_helpers &= crew.count > 1;
+    if (with_helpers) {
+        pthread_mutex_lock(&crew.lock);
+        crew.launch++;
+        crew.is_open = true;
+        pthread_mutex_unlock(&crew.lock);
+        pthread_cond_broadcast(&crew.opened);
+    }
+    run_blocks(with_helpers);
+    if (with_helpers) {
+        pthread_mutex_lock(&crew.lock);
+        crew.is_open = false;
+        while (crew.busy)
+            pthread_cond_wait(&crew.emptied, &crew.lock);
+        pthread_mutex_unlock(&crew.lock);
+    }
+    crew.members[0].worker = NULL;
+}
+
+bool lab_signal_busy_worker(int signal)
+{
+    for (int i = 0; i < crew.count; i++) {
+        const struct lab_worker *worker = crew.members[i].worker;
+        if (worker && worker != &lab_worker && worker->thread)
+            return pthread_kill(crew.members[i].id, signal) == 0;
+    }
+    return false;
+}

@@ -1,0 +1,76 @@
+/* The parts of the program's image that device code reads without the learner's asking: string literals,
+ * constant tables, virtual tables, and threadIdx and its kin. */
+#ifdef __linux__
+#define _GNU_SOURCE
+#endif
+
+#include "runners/emulator/runtime/memory.h"
+#include "runners/emulator/runtime/worker.h"
+
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#include <mach-o/getsect.h>
+#else
+#include <link.h>
+#endif
+
+enum { MOST_SPANS = 128 };
+
+static struct lab_span constants[MOST_SPANS];
+static size_t constant_count, thread_local_bytes;
+
+static void add_constants(uintptr_t start, size_t bytes)
+{
+    if (constant_count < MOST_SPANS)
+        constants[constant_count++] = (struct lab_span){start, bytes};
+}
+
+#ifdef __APPLE__
+static void read_image(void)
+{
+    const struct mach_header_64 *header = (const void *)_dyld_get_image_header(0);
+    const char *segments[] = {"__TEXT", "__DATA_CONST"}, *sections[] = {"__thread_data", "__thread_bss"};
+    unsigned long bytes;
+    for (int i = 0; i < 2; i++) {
+        const uint8_t *start = getsegmentdata(header, segments[i], &bytes);
+        if (start)
+            add_constants((uintptr_t)start, bytes);
+        if (getsectiondata(header, "__DATA", sections[i], &bytes))
+            thread_local_bytes += bytes;
+    }
+    const uint8_t *start = getsectiondata(header, "__DATA", "__const", &bytes);
+    if (start)
+        add_constants((uintptr_t)start, bytes);
+}
+#else
+static int read_object(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &object->dlpi_phdr[i];
+        if ((segment->p_type == PT_LOAD && !(segment->p_flags & PF_W)) || segment->p_type == PT_GNU_RELRO)
+            add_constants(object->dlpi_addr + segment->p_vaddr, segment->p_memsz);
+        if (segment->p_type == PT_TLS)
+            thread_local_bytes += segment->p_memsz;
+    }
+    return 0;
+}
+
+static void read_image(void)
+{
+    dl_iterate_phdr(read_object, NULL);
+}
+#endif
+
+bool lab_is_program_data(const volatile void *address)
+{
+    if (!constant_count)
+        read_image();
+    struct lab_span thread_locals = {(uintptr_t)&threadIdx - thread_local_bytes, 2 * thread_local_bytes};
+    if (lab_span_holds(thread_locals, (uintptr_t)address))
+        return true;
+    for (size_t i = 0; i < constant_count; i++)
+        if (lab_span_holds(constants[i], (uintptr_t)address))
+            return true;
+    return false;
+}

@@ -1,0 +1,217 @@
+/* A launch from start to end. Launches run one at a time, and return when the grid has finished. */
+#include "lab/base/clock.h"
+#include "runners/emulator/runtime/access.h"
+#include "runners/emulator/runtime/block.h"
+#include "runners/emulator/runtime/counts.h"
+#include "runners/emulator/runtime/finding.h"
+#include "runners/emulator/runtime/session.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { DEEPEST_NESTING = 16, LONGEST_SIGNATURE_LINES = 24 };
+
+/* A shorter launch is over before a sleeping helper could join it. */
+#define WORTH_HELPERS_MS 0.1
+
+struct lab_grid lab_grid;
+
+static pthread_mutex_t launch_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct lab_function *functions;
+
+/* A launch's arguments may contain launches. */
+static _Thread_local struct lab_launch configurations[DEEPEST_NESTING];
+static _Thread_local int configuration_count;
+
+static struct allowance {
+    struct lab_line line;
+    size_t bytes;
+} * allowances;
+static size_t allowance_count, allowance_capacity;
+
+void lab_push_launch(const struct lab_launch *launch)
+{
+    if (lab_worker.thread)
+        lab_unsupported("launches from device code (dynamic parallelism)");
+    configurations[configuration_count++ % DEEPEST_NESTING] = *launch;
+}
+
+void lab_allow_dynamic_shared(const void *function, size_t bytes)
+{
+    struct allowance allowance = {.bytes = bytes};
+    lab_line_of((const char *)function + 1, &allowance.line);
+    pthread_mutex_lock(&launch_lock);
+    size_t i = 0;
+    while (i < allowance_count && !lab_same_line(allowances[i].line, allowance.line))
+        i++;
+    allowances = lab_grow(allowances, allowance_count, &allowance_capacity, sizeof *allowances);
+    if (i == allowance_count)
+        allowances[allowance_count++] = allowance;
+    else if (bytes > allowances[i].bytes) /* the instances of a template share a line */
+        allowances[i].bytes = bytes;
+    pthread_mutex_unlock(&launch_lock);
+}
+
+/* A function's first instruction is placed somewhere between its name and its opening brace. */
+static size_t dynamic_shared_limit(const struct lab_kernel *kernel)
+{
+    size_t limit = LAB_SHARED_BYTES;
+    for (const struct allowance *known = allowances; known < allowances + allowance_count; known++) {
+        bool matches = !known->line.file || !kernel->file ||
+                       (strcmp(known->line.file, kernel->file) == 0 &&
+                        known->line.line >= kernel->line - LONGEST_SIGNATURE_LINES &&
+                        known->line.line <= kernel->line + LONGEST_SIGNATURE_LINES);
+        if (matches && known->bytes > limit)
+            limit = known->bytes < LAB_SHARED_BYTES_OPT_IN ? known->bytes : LAB_SHARED_BYTES_OPT_IN;
+    }
+    return limit;
+}
+
+/* The end of one "T = int" in a signature's brackets. gcc parts them with ';' and clang with ','. */
+static const char *end_of_binding(const char *at)
+{
+    for (int depth = 0; *at && (depth || !strchr(";,]", *at)); at++)
+        depth += !!strchr("<([{", *at) - !!strchr(">)]}", *at);
+    return at;
+}
+
+/* gcc also lists the typedefs that the signature uses. */
+static bool is_typedef(const char *start, const char *end)
+{
+    size_t length = (size_t)(end - start);
+    return !memchr(start, ' ', length) &&
+           (memchr(start, ':', length) || (length > 2 && memcmp(end - 2, "_t", 2) == 0));
+}
+
+/* From "void k(T *) [with T = int; int N = 4]" to "k<int, 4>". */
+static void name_function(struct lab_function *function)
+{
+    const char *at = function->kernel.signature ? strstr(function->kernel.signature, ") [") : NULL;
+    size_t room = sizeof function->name - 1, length = 0, plain_length;
+    snprintf(function->name, room, "%s", function->kernel.name);
+    length = plain_length = strlen(function->name);
+    for (const char *equals; at && (equals = strstr(at, " = "));) {
+        bool is_skipped = is_typedef(at + 2, equals);
+        at = end_of_binding(equals + 3);
+        if (!is_skipped)
+            snprintf(function->name + length, room - length, "%s%.*s", length == plain_length ? "<" : ", ",
+                     (int)(at - equals - 3), equals + 3);
+        length = strlen(function->name);
+    }
+    if (length > plain_length)
+        function->name[length] = '>';
+}
+
+static struct lab_function *function_of(const struct lab_kernel *kernel)
+{
+    for (struct lab_function *known = functions; known; known = known->next)
+        if (known->kernel.signature == kernel->signature && known->kernel.line == kernel->line &&
+            known->kernel.file == kernel->file)
+            return known;
+    struct lab_function *function = lab_new(1, sizeof *function);
+    *function = (struct lab_function){.kernel = *kernel, .block_ms = WORTH_HELPERS_MS, .next = functions};
+    name_function(function);
+    return functions = function;
+}
+
+static uint64_t volume(const unsigned shape[3])
+{
+    uint64_t area = (uint64_t)shape[0] * shape[1];
+    return shape[2] && area > UINT64_MAX / shape[2] ? UINT64_MAX : area * shape[2];
+}
+
+static bool is_valid(const struct lab_launch *launch, const struct lab_function *function)
+{
+    const unsigned *grid = launch->grid, *block = launch->block;
+    uint64_t threads = volume(block);
+    int code = LAB_ERROR_INVALID_CONFIGURATION;
+    const char *cure = "Use smaller blocks and more of them, and call cudaGetLastError() after each launch.";
+    char detail[200];
+    if (!threads || !volume(grid)) {
+        snprintf(detail, sizeof detail, "a grid of (%u,%u,%u) blocks of (%u,%u,%u) threads is empty", grid[0],
+                 grid[1], grid[2], block[0], block[1], block[2]);
+        cure = "Round the number of blocks up, as in (n + threads - 1) / threads, and skip the launch when n "
+               "is 0.";
+    } else if (threads > LAB_MAX_BLOCK_THREADS) {
+        snprintf(detail, sizeof detail, "a block of (%u,%u,%u) is %" PRIu64 " threads, and the limit is %d",
+                 block[0], block[1], block[2], threads, LAB_MAX_BLOCK_THREADS);
+    } else if (block[2] > LAB_MAX_BLOCK_Z) {
+        snprintf(detail, sizeof detail, "blockDim.z is %u, and the limit is %d", block[2], LAB_MAX_BLOCK_Z);
+    } else if (grid[0] > LAB_MAX_GRID_X || grid[1] > LAB_MAX_GRID_YZ || grid[2] > LAB_MAX_GRID_YZ) {
+        snprintf(detail, sizeof detail, "the grid is (%u,%u,%u), and the limit is (%d,%d,%d)", grid[0],
+                 grid[1], grid[2], LAB_MAX_GRID_X, LAB_MAX_GRID_YZ, LAB_MAX_GRID_YZ);
+        cure = "Put the long dimension in x, or let each thread loop over several elements.";
+    } else if (function->kernel.max_threads && threads > function->kernel.max_threads) {
+        code = LAB_ERROR_INVALID_VALUE;
+        snprintf(detail, sizeof detail, "a block has %" PRIu64 " threads, and its __launch_bounds__ allow %u",
+                 threads, function->kernel.max_threads);
+    } else if (launch->shared_bytes > dynamic_shared_limit(&function->kernel)) {
+        code = LAB_ERROR_INVALID_VALUE;
+        snprintf(detail, sizeof detail, "it asks for %zu bytes of shared memory, and the limit is %zu",
+                 launch->shared_bytes, dynamic_shared_limit(&function->kernel));
+        cure = "Size shared memory for one block, not for the whole input.";
+    } else {
+        return true;
+    }
+    lab_launch_failed(code, launch, function->name, detail, cure);
+    return false;
+}
+
+static void run_grid(struct lab_function *function)
+{
+    struct lab_worker *worker = &lab_worker;
+    enum lab_watch watch = lab_watching();
+    worker->is_checking = watch != LAB_WATCH_NOTHING;
+    worker->is_counting = watch == LAB_WATCH_FAULTS_AND_COUNTS;
+    worker->budget = lab_take_budget();
+    lab_give_signal_stack();
+    lab_poison_fresh_areas();
+    lab_grid.function = function;
+    if (worker->is_checking)
+        lab_order_launch();
+    if (worker->is_counting)
+        lab_count_launch(function);
+
+    double blocks = (double)lab_grid.blocks, start = clock_ms();
+    lab_run_grid_blocks(!worker->is_checking && blocks > 1 &&
+                        blocks * function->block_ms >= WORTH_HELPERS_MS);
+    function->block_ms = (clock_ms() - start) / blocks;
+
+    lab_excuse_races();
+    lab_drop_shortcuts();
+    lab_grid.function = NULL;
+    worker->is_checking = worker->is_counting = false;
+    lab_set_sticky_error(lab_grid.fault);
+    lab_launch_ended(worker->budget);
+    lab_publish_findings();
+    lab_watch_host();
+}
+
+void lab_run_kernel(const struct lab_kernel *kernel, void (*thread)(const void *closure), const void *closure)
+{
+    if (lab_worker.thread)
+        lab_unsupported("calling a __global__ function from device code");
+    pthread_mutex_lock(&launch_lock);
+    struct lab_function *function = function_of(kernel);
+    struct lab_launch launch = {.file = NULL};
+    if (!configuration_count) {
+        lab_launch_failed(LAB_ERROR_MISSING_CONFIGURATION, &launch, function->name,
+                          "it is called like an ordinary function",
+                          "Launch a kernel with <<<blocks, threads>>>.");
+    } else if (launch = configurations[--configuration_count % DEEPEST_NESTING],
+               !lab_sticky_error() && is_valid(&launch, function)) {
+        size_t limit = dynamic_shared_limit(kernel);
+        lab_grid.launch = launch;
+        lab_grid.run_thread = thread;
+        lab_grid.closure = closure;
+        lab_grid.block_threads = (unsigned)volume(launch.block);
+        lab_grid.blocks = volume(launch.grid);
+        lab_grid.shared_limit = limit > LAB_SHARED_BYTES ? LAB_SHARED_BYTES_OPT_IN : limit;
+        lab_grid.fault = 0;
+        lab_grid.next_block = 0;
+        run_grid(function);
+    }
+    pthread_mutex_unlock(&launch_lock);
+}

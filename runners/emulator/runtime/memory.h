@@ -1,0 +1,115 @@
+/* Every piece of memory that device code may use is an area: an allocation, a symbol or a shared variable.
+ *
+ * Allocations lie far apart, at addresses that are not reused, so that an overrun or a use after free can
+ * name the area that was meant. */
+#ifndef LAB_EMULATOR_RUNTIME_MEMORY_H
+#define LAB_EMULATOR_RUNTIME_MEMORY_H
+
+#include "runners/emulator/include/lab/abi.h"
+#include "runners/emulator/runtime/place.h"
+
+#include <stdint.h>
+
+/* Fills fresh memory. As a float or a double it is a NaN, and as an integer or a pointer it is absurd. */
+#define LAB_POISON UINT64_C(0x7ffba5a57ffba5a5)
+
+enum lab_origin {
+    LAB_FROM_HOST_CALL, /* cudaMalloc and its kin */
+    LAB_FROM_DEVICE_HEAP,
+    LAB_FROM_SYMBOL,
+    LAB_FROM_REGISTRATION,
+    LAB_FROM_STATIC_SHARED,
+    LAB_FROM_DYNAMIC_SHARED
+};
+
+struct lab_area {
+    char *start; /* what is in bounds */
+    size_t bytes;
+    char *base; /* all of it; lab_describe_buffer may have narrowed the bounds */
+    size_t capacity;
+    struct lab_cell *cells; /* shadow.h; NULL until needed */
+
+    enum lab_memory_kind kind;
+    enum lab_origin origin;
+    bool is_freed, is_initialized, awaits_poison, is_modified, is_no_leak;
+    uint64_t poison; /* what its unwritten bytes hold, from `start` on */
+    size_t element_bytes;
+    const char *name; /* may be NULL */
+
+    uint64_t number;
+    struct lab_mapping *mapping;
+    struct lab_area *next_unpoisoned;
+    struct lab_trace allocated, freed;
+};
+
+/* The lowest address and the length of the ranges that hold all allocations, and all symbols. */
+struct lab_span {
+    uintptr_t start, bytes;
+};
+extern struct lab_span lab_allocation_span, lab_symbol_span;
+
+static inline bool lab_span_holds(struct lab_span span, uintptr_t address)
+{
+    return address - span.start < span.bytes;
+}
+
+static inline bool lab_area_holds(const struct lab_area *area, const volatile void *address, size_t bytes)
+{
+    uintptr_t offset = (uintptr_t)address - (uintptr_t)area->start;
+    return offset < area->bytes && bytes <= area->bytes - offset;
+}
+
+static inline bool lab_area_is_shared(const struct lab_area *area)
+{
+    return area->origin >= LAB_FROM_STATIC_SHARED;
+}
+
+/* The number whose low bits say how an address would be aligned on a GPU, which aligns symbols generously. */
+static inline uintptr_t lab_alignment_offset(const struct lab_area *area, const volatile void *address)
+{
+    return (uintptr_t)address - (area->origin == LAB_FROM_SYMBOL ? (uintptr_t)area->start : 0);
+}
+
+/* NULL if the system has no room. */
+struct lab_area *lab_new_area(enum lab_memory_kind kind, enum lab_origin origin, size_t bytes);
+void lab_free_area(struct lab_area *area);
+void lab_free_everything(void);
+uint64_t lab_areas_made(void);
+
+/* The area that an address is in or belongs with, freed or not; or NULL. */
+struct lab_area *lab_area_near(const volatile void *address);
+/* Bytes from the address to the area; 0 inside it. */
+uintptr_t lab_distance_to(const struct lab_area *area, const volatile void *address);
+/* In order of address, under the lock. NULL after the last. */
+struct lab_area *lab_area_at(size_t index);
+
+void lab_poison(void *start, size_t bytes);
+/* Most allocations are overwritten at once, so each is poisoned only when that could first be seen. */
+void lab_poison_fresh_areas(void);
+
+/* mapping.c: zeroed memory, aligned to 256 bytes. */
+char *lab_map(size_t bytes, bool is_packed, struct lab_mapping **mapping);
+void lab_unmap(struct lab_mapping *mapping);
+void lab_prefer_huge_pages(void *start, size_t bytes);
+/* Whether an address is in the part of the address space that holds nothing but areas. */
+bool lab_is_in_far_space(const volatile void *address);
+void lab_widen_span(struct lab_span *span, uintptr_t start, size_t bytes);
+
+/* image.c: whether this is the program's constant or thread-local data, which device code may read. */
+bool lab_is_program_data(const volatile void *address);
+
+/* describe.c */
+struct lab_words {
+    char text[160];
+};
+/* "`out`", or "an allocation". */
+struct lab_words lab_area_words(const struct lab_area *area);
+/* "out[7]", or "element 7 of an allocation". */
+struct lab_words lab_element_words(const struct lab_area *area, const volatile void *address, size_t bytes);
+/* "1 element past the end of `out` (1000 elements)". */
+struct lab_words lab_overrun_words(const struct lab_area *area, const volatile void *address, size_t bytes);
+const char *lab_plural(uint64_t count);
+/* Allocations from this number on that are still live. Each is considered once, even if `is_quiet`. */
+void lab_report_leaks(uint64_t first_number, bool is_quiet);
+
+#endif

@@ -1,0 +1,299 @@
+/* Two accesses that nothing orders: which of them are faults, and how to say so. */
+#include "runners/emulator/runtime/access.h"
+#include "runners/emulator/runtime/block.h"
+#include "runners/emulator/runtime/finding.h"
+
+#include <string.h>
+
+enum { SYNCHRONIZING = LAB_ATOMIC | LAB_VOLATILE, LARGEST_FLAG = 32, MOST_SUSPECTS = 8 };
+
+#define WARNING(name, advice)                                                                                \
+    static const struct lab_rule name = {                                                                    \
+        .kind = "race", .is_warning = true, .once_per_kernel = true, .cure = (advice)}
+
+static const struct lab_rule data_race = {.kind = "race"};
+WARNING(lock_step,
+        "Since Volta a warp's lanes need not run in step: put __syncwarp() between the accesses, or use "
+        "__shfl_down_sync.");
+WARNING(missing_fence,
+        "Call __threadfence() after writing the data, and before the atomic or flag that announces it.");
+WARNING(volatile_flag, "`volatile` orders nothing: signal with an atomic, after __threadfence().");
+WARNING(same_value,
+        "This is harmless while every thread stores the same value; one thread's store would do.");
+WARNING(check_then_set,
+        "This is harmless while every thread stores the same value and repeated work does no harm; "
+        "atomicCAS would let only one through.");
+
+/* An access, and the earlier one that it conflicts with. */
+struct conflict {
+    const struct lab_rule *rule; /* NULL if there is none */
+    struct lab_area *area;
+    struct lab_touch touch;
+    uint64_t earlier;
+    bool earlier_wrote;
+    enum lab_order order;
+    bool is_update; /* the thread read the word before it wrote */
+};
+
+static struct {
+    struct conflict conflict;
+    bool is_after_bad_shuffle;
+    unsigned char before[16];
+} pending;
+
+/* Global arrays with a race that lab_excuse_races may yet find harmless. */
+static struct suspect {
+    struct lab_area *area;
+    bool is_guilty;
+} suspects[MOST_SUSPECTS];
+static size_t suspect_count;
+
+static bool is_mine(uint64_t stamp)
+{
+    return stamp >= lab_worker.turn && !((stamp ^ lab_worker.me) & LAB_STAMP_THREAD);
+}
+
+static bool is_atomic_pair(const struct conflict *conflict, const struct lab_site *site)
+{
+    unsigned mine = conflict->touch.how & SYNCHRONIZING, theirs = conflict->earlier & SYNCHRONIZING;
+    const struct lab_site *other = lab_site_of(conflict->earlier);
+    if (mine && theirs && (mine | theirs) & LAB_ATOMIC)
+        return !(site->is_block_atomic || other->is_block_atomic) ||
+               lab_order_of(conflict->earlier) != LAB_OTHER_BLOCK;
+    /* The first guess of a compare-and-swap loop, or a test that saves an atomic. */
+    return (theirs & LAB_ATOMIC && !(conflict->touch.how & LAB_WRITE) && site->is_peek) ||
+           (mine & LAB_ATOMIC && !conflict->earlier_wrote && other->is_peek);
+}
+
+static const struct lab_rule *rule_for(const struct conflict *conflict, const struct lab_site *site)
+{
+    const struct lab_site *other = lab_site_of(conflict->earlier);
+    bool both_write = conflict->touch.how & LAB_WRITE && conflict->earlier_wrote;
+    bool mine = conflict->touch.how & LAB_VOLATILE, theirs = conflict->earlier & LAB_VOLATILE;
+    bool is_same_warp =
+        lab_thread_of(conflict->earlier) / LAB_WARP_SIZE == lab_worker.thread->number / LAB_WARP_SIZE;
+    if (conflict->order == LAB_SAME_WARP && both_write && site == other)
+        return &data_race;
+    if (conflict->order == LAB_ORDERED_BUT_FOR_A_FENCE)
+        return is_same_warp && mine && theirs ? &lock_step : &missing_fence;
+    if (conflict->order == LAB_SAME_WARP && (mine || theirs))
+        return &lock_step;
+    bool is_flag = !lab_area_is_shared(conflict->area) || conflict->area->bytes <= LARGEST_FLAG ||
+                   site->is_poll || other->is_poll;
+    return mine && theirs && !both_write && is_flag ? &volatile_flag : &data_race;
+}
+
+/* Keeps in `worst` the first error, or else the first warning. */
+static void weigh(struct conflict *worst, struct conflict candidate, const struct lab_site *site)
+{
+    if (worst->rule == &data_race || is_atomic_pair(&candidate, site))
+        return;
+    candidate.order = lab_order_of(candidate.earlier);
+    if (candidate.order == LAB_ORDERED)
+        return;
+    candidate.rule = rule_for(&candidate, site);
+    if (!worst->rule || candidate.rule == &data_race)
+        *worst = candidate;
+}
+
+static bool may_conflict(uint64_t stamp, unsigned touched)
+{
+    return stamp >> LAB_STAMP_BYTES_SHIFT & touched && !lab_is_plainly_ordered(&lab_worker, stamp);
+}
+
+static void check_word(struct conflict *worst, struct conflict candidate, const struct lab_cell *cell,
+                       unsigned touched, const struct lab_site *site)
+{
+    for (int i = 0; i < 2; i++) {
+        if (!is_mine(cell->reads[i]) || cell->reads[i] < lab_worker.barrier)
+            continue;
+        candidate.is_update = true;
+        if (candidate.touch.how & LAB_ATOMIC && !(cell->reads[i] & LAB_ATOMIC))
+            lab_site_of(cell->reads[i])->is_peek = true;
+    }
+    candidate.earlier = cell->write;
+    candidate.earlier_wrote = true;
+    if (may_conflict(candidate.earlier, touched))
+        weigh(worst, candidate, site);
+    candidate.earlier_wrote = false;
+    for (int i = 0; i < 2 && candidate.touch.how & LAB_WRITE; i++) {
+        candidate.earlier = cell->reads[i];
+        if (may_conflict(candidate.earlier, touched))
+            weigh(worst, candidate, site);
+    }
+}
+
+static const char *cure_for(const struct conflict *conflict)
+{
+    bool is_same_line = lab_site_of(conflict->earlier)->code == conflict->touch.site;
+    bool both_write = conflict->touch.how & LAB_WRITE && conflict->earlier_wrote;
+    if (conflict->is_update && both_write && is_same_line)
+        return "Threads that update one place must use an atomic, such as atomicAdd.";
+    if (both_write && is_same_line)
+        return "Give each thread an element of its own: check that the index uses every threadIdx and "
+               "blockIdx.";
+    if (conflict->order != LAB_OTHER_BLOCK)
+        return "Put __syncthreads() between the two accesses, where every thread of the block reaches it.";
+    if (lab_worker.thread->notes.acquired && conflict->earlier_wrote && !(conflict->earlier & LAB_ATOMIC))
+        return "An atomic alone does not publish other data: call __threadfence() before it, or use two "
+               "kernels.";
+    return "No barrier spans blocks: write to a second array, use atomics, or split the work into two "
+           "kernels.";
+}
+
+static const char *reason_for(const struct conflict *conflict)
+{
+    if (conflict->rule == &lock_step)
+        return "which works only while the warp runs in lock step";
+    if (conflict->rule == &missing_fence)
+        return "and no fence orders the two";
+    if (conflict->rule == &same_value)
+        return "storing the same value";
+    return conflict->order == LAB_OTHER_BLOCK ? "and nothing orders the two"
+                                              : "with no barrier between the two";
+}
+
+static void report(const struct conflict *conflict)
+{
+    const struct lab_touch *touch = &conflict->touch;
+    struct lab_finding *finding =
+        lab_finding_at_site(conflict->rule, touch->site, lab_site_of(conflict->earlier)->code);
+    if (!finding)
+        return;
+    unsigned how =
+        ((unsigned)conflict->earlier & LAB_ATOMIC) | (conflict->earlier_wrote ? LAB_WRITE : LAB_READ);
+    struct lab_words element = lab_element_words(conflict->area, touch->address, touch->bytes);
+    const char *who = conflict->order == LAB_OTHER_BLOCK ? "a thread of another block"
+                      : conflict->rule == &lock_step     ? "another lane"
+                                                         : "another thread";
+    lab_say(&finding->at, "%s %s while %s %s it, %s", lab_verb(touch->how), element.text, who, lab_verb(how),
+            reason_for(conflict));
+    lab_say(&finding->other, "the other thread %s %s here", lab_verb(how), element.text);
+    lab_name_thread(&finding->other, lab_block_of(conflict->earlier),
+                    lab_index_of(lab_thread_of(conflict->earlier), lab_grid.launch.block));
+    lab_name_array(finding, conflict->area->name);
+    if (conflict->rule == &data_race)
+        finding->cure = cure_for(conflict);
+}
+
+static void suspect(const struct conflict *conflict)
+{
+    if (conflict->rule != &data_race || lab_area_is_shared(conflict->area))
+        return;
+    size_t i = 0;
+    while (i < suspect_count && suspects[i].area != conflict->area)
+        i++;
+    if (i == MOST_SUSPECTS)
+        return;
+    if (i == suspect_count)
+        suspects[suspect_count++] = (struct suspect){conflict->area, false};
+    suspects[i].is_guilty |= (conflict->touch.how & LAB_WRITE && conflict->earlier_wrote) ||
+                             (conflict->touch.how | conflict->earlier) & LAB_ATOMIC;
+}
+
+void lab_settle_pending_store(void)
+{
+    if (!lab_worker.has_pending_store)
+        return;
+    lab_worker.has_pending_store = false;
+    struct conflict *conflict = &pending.conflict;
+    const struct lab_touch *touch = &conflict->touch;
+    if (conflict->area->is_freed)
+        return;
+    if (pending.is_after_bad_shuffle)
+        lab_check_shuffled(touch->address, touch->bytes, touch->site);
+    if (!conflict->rule)
+        return;
+    if (memcmp(pending.before, touch->address, touch->bytes) == 0)
+        conflict->rule = &same_value;
+    suspect(conflict);
+    report(conflict);
+}
+
+static void judge(struct conflict *conflict)
+{
+    const struct lab_touch *touch = &conflict->touch;
+    bool is_store =
+        touch->how & LAB_WRITE && !(touch->how & LAB_READ) && touch->bytes <= sizeof pending.before;
+    /* Lanes that update one volatile word in lock step all store the same value, and lose all but one update.
+     */
+    bool may_be_same_value = is_store && conflict->rule == &data_race && conflict->earlier_wrote &&
+                             !(conflict->earlier & LAB_ATOMIC) &&
+                             !(conflict->is_update && touch->how & LAB_VOLATILE);
+    if (conflict->rule && !may_be_same_value) {
+        suspect(conflict);
+        report(conflict);
+        conflict->rule = NULL;
+    }
+    bool is_after_bad_shuffle = is_store && lab_worker.thread->notes.care & LAB_CARE_BAD_SHUFFLE;
+    if (conflict->rule || is_after_bad_shuffle) {
+        pending.conflict = *conflict;
+        pending.is_after_bad_shuffle = is_after_bad_shuffle;
+        memcpy(pending.before, touch->address, touch->bytes);
+        lab_worker.has_pending_store = true;
+    }
+}
+
+void lab_check_races(struct lab_area *area, const struct lab_touch *touch)
+{
+    uint64_t stamp = lab_worker.me | lab_site_stamp(touch->site) | (touch->how & SYNCHRONIZING);
+    struct conflict blank = {.area = area, .touch = *touch}, worst = blank;
+    uintptr_t start = (uintptr_t)touch->address, end = start + touch->bytes;
+    struct lab_cell *cell = lab_cell_of(area, touch->address);
+    for (uintptr_t word = start / LAB_WORD * LAB_WORD; word < end; word += LAB_WORD, cell++) {
+        unsigned touched = lab_bytes_in_word(word, start, end);
+        uint64_t own = stamp | touched << LAB_STAMP_BYTES_SHIFT;
+        if (touch->how & LAB_WRITE || may_conflict(cell->write, touched))
+            check_word(&worst, blank, cell, touched, lab_site_of(stamp));
+        if (touch->how & LAB_WRITE)
+            cell->write = own | touched | (cell->write & LAB_STAMP_INITIALIZED);
+        else
+            cell->reads[!lab_is_plainly_ordered(&lab_worker, cell->reads[0])] = own;
+    }
+    if (worst.rule || lab_worker.thread->notes.care & LAB_CARE_BAD_SHUFFLE)
+        judge(&worst);
+}
+
+/* Whether a stamp is of a read by the thread that made the write, at no later time. */
+static bool is_guard_of(uint64_t read, uint64_t write)
+{
+    return lab_thread_of(read) == lab_thread_of(write) && lab_time_of(read) == lab_time_of(write);
+}
+
+/* The idiom of a graph search: `if (level[v] == UNSEEN) level[v] = depth`. One site makes all the launch's
+ * stores, they all leave one value, and they follow a test that other threads made and did not pass. */
+static bool is_check_then_set(struct lab_area *area)
+{
+    const struct lab_site *store = NULL, *guard = NULL;
+    const char *value = NULL;
+    size_t stores = 0, width = area->element_bytes == 1 ? 1 : LAB_WORD;
+    bool has_turned_away = false;
+    if (area->is_freed || (area->element_bytes != 1 && area->element_bytes != LAB_WORD))
+        return false;
+    for (const char *at = area->start; at + width <= area->start + area->bytes; at += width) {
+        const struct lab_cell *cell = lab_cell_of(area, at);
+        if (cell->write < lab_worker.launch ||
+            !(cell->write >> LAB_STAMP_BYTES_SHIFT >> (uintptr_t)at % LAB_WORD & 1))
+            continue;
+        if (stores++ && (lab_site_of(cell->write) != store || memcmp(at, value, width) != 0))
+            return false;
+        store = lab_site_of(cell->write);
+        value = at;
+        for (int i = 0; i < 2; i++)
+            if (is_guard_of(cell->reads[i], cell->write))
+                guard = lab_site_of(cell->reads[i]);
+        has_turned_away |= guard && lab_site_of(cell->reads[1]) == guard &&
+                           !is_guard_of(cell->reads[1], cell->write) && cell->reads[1] >= lab_worker.launch;
+    }
+    /* A lone store proves little, unless it raises a flag. */
+    return has_turned_away &&
+           (stores > 1 || (width == 1 ? *value == 1 : memcmp(value, &(int){1}, width) == 0));
+}
+
+void lab_excuse_races(void)
+{
+    for (size_t i = 0; i < suspect_count; i++)
+        if (!suspects[i].is_guilty && is_check_then_set(suspects[i].area))
+            lab_reclassify(&data_race, suspects[i].area->name, &check_then_set);
+    suspect_count = 0;
+}

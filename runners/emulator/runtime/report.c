@@ -1,0 +1,161 @@
+#include "runners/emulator/runtime/report.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int descriptor = -1;
+static char record[16384];
+static size_t record_length;
+static pthread_mutex_t lock;
+static pthread_once_t lock_made = PTHREAD_ONCE_INIT;
+
+void lab_open_report(void)
+{
+    const char *text = getenv("LAB_REPORT_FD");
+    if (!text)
+        return;
+    char *end;
+    long number = strtol(text, &end, 10);
+    if (end != text && !*end && number >= 0 && number <= INT_MAX && fcntl((int)number, F_GETFD) >= 0)
+        descriptor = (int)number;
+}
+
+bool lab_reports_records(void)
+{
+    return descriptor >= 0;
+}
+
+static void write_all(int to, const char *bytes, size_t length)
+{
+    while (length) {
+        ssize_t written = write(to, bytes, length);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written <= 0)
+            return;
+        bytes += written;
+        length -= (size_t)written;
+    }
+}
+
+static void put(char letter)
+{
+    if (record_length < sizeof record - 1)
+        record[record_length++] = letter;
+}
+
+static void put_escaped(const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("\\\t\n", *text))
+            put('\\');
+        if (*text == '\t')
+            put('t');
+        else if (*text == '\n')
+            put('n');
+        else
+            put(*text);
+    }
+}
+
+void lab_record_begin(const char *type)
+{
+    lab_lock();
+    record_length = 0;
+    put_escaped(type);
+}
+
+void lab_record_text(const char *key, const char *value)
+{
+    if (!value || !*value)
+        return;
+    put('\t');
+    put_escaped(key);
+    put('=');
+    put_escaped(value);
+}
+
+void lab_record_number(const char *key, uint64_t value)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, value);
+    lab_record_text(key, value ? digits : NULL);
+}
+
+void lab_record_end(void)
+{
+    record[record_length++] = '\n';
+    if (descriptor >= 0)
+        write_all(descriptor, record, record_length);
+    lab_unlock();
+}
+
+void lab_complain(const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    write_all(STDERR_FILENO, text, strlen(text));
+}
+
+static void make_lock(void)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+void lab_lock(void)
+{
+    pthread_once(&lock_made, make_lock);
+    pthread_mutex_lock(&lock);
+}
+
+void lab_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+/* The report is left without its end record, so the run is inconclusive. */
+void lab_out_of_memory(void)
+{
+    lab_complain("lab: the emulator has run out of memory; try a smaller input\n");
+    _exit(3);
+}
+
+void *lab_new(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        lab_out_of_memory();
+    return memory;
+}
+
+void *lab_grow(void *items, size_t count, size_t *capacity, size_t size)
+{
+    if (count < *capacity)
+        return items;
+    *capacity = *capacity ? 2 * *capacity : 16;
+    void *larger = realloc(items, *capacity * size);
+    if (!larger)
+        lab_out_of_memory();
+    return larger;
+}
+
+char *lab_copy_string(const char *text)
+{
+    size_t size = text ? strlen(text) + 1 : 0;
+    return text ? memcpy(lab_new(size, 1), text, size) : NULL;
+}

@@ -1,0 +1,198 @@
+#include "runners/emulator/runtime/session.h"
+
+#include "runners/emulator/runtime/access.h"
+#include "runners/emulator/runtime/block.h"
+#include "runners/emulator/runtime/counts.h"
+#include "runners/emulator/runtime/finding.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *const watch_names[] = {"nothing", "faults", "counts"};
+
+static struct {
+    bool has_started, has_ended, budget_stops;
+    pid_t process;
+    enum lab_watch built, allowed, wanted;
+    int64_t budget, budget_left;
+    uint64_t launches, areas_before_case;
+    char *case_name;
+} session;
+
+static enum lab_watch watch_from_environment(void)
+{
+    const char *name = getenv("LAB_WATCH");
+    for (int watch = LAB_WATCH_NOTHING; name && watch <= LAB_WATCH_FAULTS_AND_COUNTS; watch++)
+        if (strcmp(name, watch_names[watch]) == 0)
+            return (enum lab_watch)watch;
+    if (name && *name)
+        lab_complain("lab: LAB_WATCH=%s is ignored; it may be nothing, faults or counts\n", name);
+    return LAB_WATCH_FAULTS_AND_COUNTS;
+}
+
+static int64_t budget_from_environment(void)
+{
+    const char *text = getenv("LAB_CHECK_BUDGET");
+    if (!text || !*text)
+        return INT64_MAX;
+    char *end;
+    long long budget = strtoll(text, &end, 10);
+    if (!*end && budget >= 0)
+        return budget;
+    lab_complain("lab: LAB_CHECK_BUDGET=%s is ignored; it must be a whole number of accesses\n", text);
+    return INT64_MAX;
+}
+
+/* Leaks are only noise in a program that something else has cut short. */
+static void report_leaks_since(uint64_t area_number)
+{
+    lab_publish_findings();
+    lab_report_leaks(area_number, lab_case_has_errors() || lab_api_has_failed() || lab_sticky_error());
+}
+
+static void at_exit(void)
+{
+    if (session.has_ended || getpid() != session.process)
+        return;
+    lab_report_lost_printf();
+    report_leaks_since(0);
+    lab_end_report();
+    if (!lab_reports_records() && lab_has_errors())
+        lab_end_program(1);
+}
+
+void lab_start(void)
+{
+    if (session.has_started)
+        return;
+    session.has_started = true;
+    session.process = getpid();
+    session.allowed = watch_from_environment();
+    session.wanted = LAB_WATCH_FAULTS_AND_COUNTS;
+    session.budget = session.budget_left = budget_from_environment();
+    const char *stops = getenv("LAB_CHECK_BUDGET_STOPS");
+    session.budget_stops = stops && strcmp(stops, "1") == 0;
+    session.case_name = lab_copy_string(getenv("LAB_CASE"));
+    lab_open_report();
+    lab_catch_signals();
+    atexit(at_exit);
+}
+
+/* After every source's lab_built_for: by priority on Linux, and by link order on macOS. */
+__attribute__((constructor(102))) static void announce(void)
+{
+    lab_start();
+    lab_record_begin("start");
+    lab_record_text("watch", watch_names[lab_watching()]);
+    lab_record_end();
+}
+
+void lab_built_for(int watch)
+{
+    lab_start();
+    if (watch > (int)session.built)
+        session.built = (enum lab_watch)watch;
+}
+
+enum lab_watch lab_watching(void)
+{
+    enum lab_watch most = session.built < session.allowed ? session.built : session.allowed;
+    return session.wanted < most ? session.wanted : most;
+}
+
+const char *lab_case_name(void)
+{
+    return session.case_name;
+}
+
+int64_t lab_take_budget(void)
+{
+    return session.budget_left;
+}
+
+void lab_launch_ended(int64_t budget_left)
+{
+    session.budget_left = budget_left;
+    session.launches++;
+}
+
+void lab_stop_checking(const char *why)
+{
+    char message[200];
+    snprintf(message, sizeof message, "%s after %" PRId64 " device memory accesses; %s", why,
+             session.budget - (lab_worker.budget > 0 ? lab_worker.budget : 0),
+             session.budget_stops ? "the program was stopped there" : "the rest ran unchecked");
+    lab_settle_pending_store();
+    lab_excuse_races();
+    lab_publish_findings();
+    lab_record_begin("unchecked");
+    lab_record_text("message", message);
+    lab_record_text("stopped", session.budget_stops ? "1" : "0");
+    lab_record_text("case", session.case_name);
+    lab_record_end();
+    if (!lab_reports_records())
+        lab_complain("lab: %s\n", message);
+    if (session.budget_stops) {
+        lab_end_report();
+        lab_end_program(!lab_reports_records() && lab_has_errors());
+    }
+    session.wanted = LAB_WATCH_NOTHING;
+    lab_worker.is_checking = lab_worker.is_counting = false;
+    lab_watch_thread();
+}
+
+void lab_begin_case(const char *name, enum lab_watch watch)
+{
+    lab_close_findings();
+    lab_publish_counts();
+    lab_clear_errors();
+    free(session.case_name);
+    session.case_name = lab_copy_string(name);
+    session.wanted = watch;
+    session.budget_left = session.budget;
+    session.areas_before_case = lab_areas_made();
+    lab_watch_host();
+}
+
+void lab_end_case(void)
+{
+    lab_synchronize();
+    report_leaks_since(session.areas_before_case);
+    lab_begin_case(NULL, LAB_WATCH_FAULTS_AND_COUNTS);
+}
+
+void lab_end_report(void)
+{
+    if (session.has_ended || getpid() != session.process)
+        return;
+    session.has_ended = true;
+    lab_close_findings();
+    lab_publish_counts();
+    char launches[24];
+    snprintf(launches, sizeof launches, "%" PRIu64, session.launches + (lab_grid.function != NULL));
+    lab_record_begin("end");
+    lab_record_text("launches", launches);
+    lab_record_end();
+}
+
+void lab_end_program(int status)
+{
+    lab_end_report();
+    lab_flush_printf();
+    fflush(NULL);
+    _exit(status);
+}
+
+void lab_unsupported(const char *feature)
+{
+    static const struct lab_rule rule = {.kind = "unsupported",
+                                         .is_fatal = true,
+                                         .cure = "Run it on a GPU runner, for example with `--on gpu`."};
+    struct lab_finding *finding = lab_finding_at_site(&rule, NULL, NULL);
+    if (finding)
+        lab_say(&finding->at, "the CPU emulator does not support %s", feature);
+    lab_end_program(1);
+}

@@ -1,0 +1,44 @@
+/* The program's life under the emulator: settings, cases, and the end of the report. */
+#ifndef LAB_EMULATOR_RUNTIME_SESSION_H
+#define LAB_EMULATOR_RUNTIME_SESSION_H
+
+#include "runners/emulator/include/lab/abi.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Does nothing after the first time. */
+void lab_start(void);
+/* Each checked source calls this before main, with a lab_watch. */
+void lab_built_for(int watch);
+
+enum lab_watch lab_watching(void);
+/* NULL outside a case. */
+const char *lab_case_name(void);
+
+/* The accesses that may still be checked. A launch takes them, and gives back what is left. */
+int64_t lab_take_budget(void);
+void lab_launch_ended(int64_t budget_left);
+/* Watches nothing for the rest of the case, and says why. It may end the program. */
+void lab_stop_checking(const char *why);
+
+/* Writes the rest of the report, for a program that is about to die. */
+void lab_end_report(void);
+_Noreturn void lab_end_program(int status);
+
+/* errors.c */
+void lab_launch_failed(int code, const struct lab_launch *launch, const char *kernel, const char *detail,
+                       const char *cure);
+void lab_set_sticky_error(int code);
+void lab_clear_errors(void);
+bool lab_api_has_failed(void);
+
+/* libc.c: what device printf has buffered. */
+void lab_flush_printf(void);
+void lab_report_lost_printf(void);
+
+/* signals.c. Each OS thread that runs kernels needs a stack for its handlers. */
+void lab_catch_signals(void);
+void lab_give_signal_stack(void);
+
+#endif

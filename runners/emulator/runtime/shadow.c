@@ -1,0 +1,145 @@
+#include "runners/emulator/runtime/shadow.h"
+
+#include "runners/emulator/runtime/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { SITE_SLOTS = 2 * LAB_MOST_SITES, MAPPED_BYTES = 256 << 10 };
+
+struct lab_shortcut lab_shortcuts[LAB_SHORTCUTS];
+struct lab_site lab_sites[LAB_MOST_SITES]; /* the first stands for all that do not fit */
+uint32_t lab_clock;
+
+static uint16_t site_slots[SITE_SLOTS], site_count;
+static uint16_t shortcuts_in_use[LAB_SHORTCUTS];
+static size_t shortcut_count;
+
+uint64_t lab_site_stamp(const void *site)
+{
+    size_t slot = (uintptr_t)site % SITE_SLOTS;
+    while (site_slots[slot] && lab_sites[site_slots[slot]].code != site)
+        slot = (slot + 1) % SITE_SLOTS;
+    if (!site_slots[slot] && site_count < LAB_MOST_SITES - 1) {
+        site_slots[slot] = ++site_count;
+        lab_sites[site_count].code = site;
+    }
+    return (uint64_t)site_slots[slot] << LAB_STAMP_SITE_SHIFT;
+}
+
+static size_t cells_for(size_t bytes)
+{
+    return bytes / LAB_WORD + 2;
+}
+
+static void make_cells(struct lab_area *area)
+{
+    size_t bytes = cells_for(area->capacity) * sizeof *area->cells;
+    if (bytes < MAPPED_BYTES) {
+        area->cells = lab_new(bytes, 1);
+        return;
+    }
+    void *cells = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
+    if (cells == MAP_FAILED)
+        lab_out_of_memory();
+    lab_prefer_huge_pages(cells, bytes);
+    area->cells = cells;
+}
+
+struct lab_cell *lab_cell_of(struct lab_area *area, const volatile void *address)
+{
+    if (!area->cells)
+        make_cells(area);
+    return &area->cells[(uintptr_t)address / LAB_WORD - (uintptr_t)area->base / LAB_WORD];
+}
+
+void lab_drop_cells(struct lab_area *area)
+{
+    if (!area->cells)
+        return;
+    size_t bytes = cells_for(area->capacity) * sizeof *area->cells;
+    if (bytes < MAPPED_BYTES)
+        free(area->cells);
+    else
+        munmap(area->cells, bytes);
+    area->cells = NULL;
+    if (lab_worker.thread)
+        lab_drop_shortcuts();
+}
+
+void lab_clear_cells(struct lab_area *area)
+{
+    if (area->cells)
+        memset(area->cells, 0, cells_for(area->bytes) * sizeof *area->cells);
+}
+
+void lab_rewind_clock(void)
+{
+    lab_lock();
+    struct lab_area *area;
+    for (size_t i = 0; (area = lab_area_at(i)); i++)
+        for (size_t word = 0; area->cells && word < cells_for(area->capacity); word++)
+            area->cells[word] = (struct lab_cell){.write = area->cells[word].write & LAB_STAMP_INITIALIZED};
+    lab_clock = 0;
+    lab_unlock();
+}
+
+void lab_mark_initialized(struct lab_area *area, const void *start, size_t bytes)
+{
+    if (area->is_initialized)
+        return;
+    struct lab_cell *cell = lab_cell_of(area, start);
+    uintptr_t first = (uintptr_t)start, end = first + bytes;
+    for (uintptr_t word = first / LAB_WORD * LAB_WORD; word < end; word += LAB_WORD)
+        cell++->write |= lab_bytes_in_word(word, first, end);
+}
+
+/* Some writes call no hook: libc's, and any made while the checks were off. They show as a loss of poison. */
+unsigned lab_unwritten_bytes(struct lab_area *area, const char *word, struct lab_cell *cell)
+{
+    uintptr_t start = (uintptr_t)area->start;
+    unsigned unwritten =
+        lab_bytes_in_word((uintptr_t)word, start, start + area->bytes) & ~(unsigned)cell->write;
+    const char *poison = (const char *)&area->poison;
+    for (unsigned byte = 0; byte < LAB_WORD; byte++)
+        if (unwritten >> byte & 1 &&
+            word[byte] != poison[((uintptr_t)word + byte - start) % sizeof area->poison]) {
+            cell->write |= unwritten;
+            return 0;
+        }
+    return unwritten;
+}
+
+bool lab_holds_poison(const void *start, size_t bytes)
+{
+    for (size_t at = -(uintptr_t)start % LAB_WORD; at + LAB_WORD <= bytes; at += LAB_WORD)
+        if (*(const uint32_t *)(const void *)((const char *)start + at) == (uint32_t)LAB_POISON)
+            return true;
+    return false;
+}
+
+void lab_add_shortcut(const void *site, struct lab_area *area)
+{
+    size_t index = (uintptr_t)site % LAB_SHORTCUTS;
+    /* The first stays empty: it is where a shut fast path looks. */
+    if (!index || (uintptr_t)area->start % LAB_WORD)
+        return;
+    struct lab_shortcut *shortcut = &lab_shortcuts[index];
+    if (!shortcut->site)
+        shortcuts_in_use[shortcut_count++] = (uint16_t)index;
+    if (shortcut->site != site)
+        shortcut->stamp = lab_site_stamp(site);
+    shortcut->site = site;
+    shortcut->start = (uintptr_t)area->start;
+    shortcut->bytes = area->bytes;
+    shortcut->cells = lab_cell_of(area, area->start);
+    shortcut->required = area->is_initialized ? 0 : LAB_STAMP_INITIALIZED;
+    shortcut->area = area;
+}
+
+void lab_drop_shortcuts(void)
+{
+    while (shortcut_count)
+        lab_shortcuts[shortcuts_in_use[--shortcut_count]].site = NULL;
+}

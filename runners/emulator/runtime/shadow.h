@@ -1,0 +1,110 @@
+/* What the checks remember: for each 4-byte word of an area, its last write and two of its reads.
+ *
+ * One clock ticks at each launch, block, barrier, meeting of lanes and fence. Comparing times tells whether
+ * an earlier access is ordered before this one, so nothing is cleared between launches, and a race is found
+ * whether or not it changed the answer. Only one worker runs while checking, and none of this is locked. */
+#ifndef LAB_EMULATOR_RUNTIME_SHADOW_H
+#define LAB_EMULATOR_RUNTIME_SHADOW_H
+
+#include "runners/emulator/runtime/memory.h"
+#include "runners/emulator/runtime/worker.h"
+
+/* A stamp records one access. From the top: time (30 bits), thread (10), site (14), atomic, volatile, the
+ * bytes touched (4) and, in a write's stamp, the bytes that have ever been written (4). */
+enum {
+    LAB_STAMP_INITIALIZED = 0xf,
+    LAB_STAMP_BYTES_SHIFT = 4,
+    LAB_STAMP_VOLATILE = 1 << 8,
+    LAB_STAMP_ATOMIC = 1 << 9,
+    LAB_STAMP_SITE_SHIFT = 10,
+    LAB_STAMP_THREAD_SHIFT = 24,
+    LAB_STAMP_TIME_SHIFT = 34,
+    LAB_MOST_SITES = 1 << 14,
+    LAB_LAST_TIME = (1 << 30) - 1024,
+    LAB_WORD = 4
+};
+#define LAB_STAMP_THREAD ((uint64_t)(LAB_MAX_BLOCK_THREADS - 1) << LAB_STAMP_THREAD_SHIFT)
+
+struct lab_cell {
+    uint64_t write;
+    uint64_t reads[2]; /* the oldest that could still race, and the latest */
+};
+
+/* A place in the code that has touched device memory. */
+struct lab_site {
+    const void *code;
+    bool is_peek;           /* a read that its thread follows with an atomic on the same word */
+    bool is_poll;           /* a thread has spun on it */
+    bool is_block_atomic;   /* atomicAdd_block and its kin */
+    bool copies_parameters; /* in a copy constructor, which may read the launch's arguments on the host */
+};
+
+/* The area that a site last touched, with all that the fast path needs. */
+struct lab_shortcut {
+    _Alignas(64) const void *site;
+    uintptr_t start, bytes;
+    struct lab_cell *cells; /* of `start`, which is a multiple of LAB_WORD */
+    uint64_t stamp;         /* the site's part of one */
+    uint64_t required;      /* LAB_STAMP_INITIALIZED, or 0 if the whole area is */
+    struct lab_area *area;
+};
+
+enum { LAB_SHORTCUTS = 1 << 14 };
+extern struct lab_shortcut lab_shortcuts[LAB_SHORTCUTS];
+extern struct lab_site lab_sites[LAB_MOST_SITES];
+extern uint32_t lab_clock;
+
+static inline uint64_t lab_stamp_at(uint32_t time)
+{
+    return (uint64_t)time << LAB_STAMP_TIME_SHIFT;
+}
+
+static inline uint32_t lab_time_of(uint64_t stamp)
+{
+    return (uint32_t)(stamp >> LAB_STAMP_TIME_SHIFT);
+}
+
+static inline unsigned lab_thread_of(uint64_t stamp)
+{
+    return (unsigned)((stamp & LAB_STAMP_THREAD) >> LAB_STAMP_THREAD_SHIFT);
+}
+
+static inline struct lab_site *lab_site_of(uint64_t stamp)
+{
+    return &lab_sites[(stamp >> LAB_STAMP_SITE_SHIFT) % LAB_MOST_SITES];
+}
+
+/* The common ways to be ordered before the running thread: an earlier launch, an earlier barrier interval of
+ * this block, or the thread itself. race.c knows the rest. */
+static inline bool lab_is_plainly_ordered(const struct lab_worker *worker, uint64_t stamp)
+{
+    if (stamp < worker->turn)
+        return stamp < worker->launch;
+    return stamp < worker->barrier || !((stamp ^ worker->me) & LAB_STAMP_THREAD);
+}
+
+/* The bytes of the word at `word` that [start, end) covers, as 4 bits. */
+static inline unsigned lab_bytes_in_word(uintptr_t word, uintptr_t start, uintptr_t end)
+{
+    unsigned bits = start > word ? 0xfU << (start - word) & 0xf : 0xf;
+    return end < word + LAB_WORD ? bits & 0xfU >> (word + LAB_WORD - end) : bits;
+}
+
+/* The site's part of a stamp. */
+uint64_t lab_site_stamp(const void *site);
+
+struct lab_cell *lab_cell_of(struct lab_area *area, const volatile void *address);
+void lab_drop_cells(struct lab_area *area);
+void lab_clear_cells(struct lab_area *area);
+/* Forgets every access, but not what is initialized. */
+void lab_rewind_clock(void);
+
+void lab_mark_initialized(struct lab_area *area, const void *start, size_t bytes);
+/* The bytes of a word, as 4 bits, that nothing has written. */
+unsigned lab_unwritten_bytes(struct lab_area *area, const char *word, struct lab_cell *cell);
+bool lab_holds_poison(const void *start, size_t bytes);
+
+void lab_add_shortcut(const void *site, struct lab_area *area);
+void lab_drop_shortcuts(void);
+
+#endif

@@ -1,0 +1,237 @@
+/* What lanes do together. In a meeting (a shuffle, a vote, __syncwarp) a lane waits for those that its mask
+ * names. In a step it waits until no lane can run, and then those furthest behind go first, which is how
+ * a warp in lock step behaves. */
+#include "runners/emulator/runtime/access.h"
+#include "runners/emulator/runtime/block.h"
+#include "runners/emulator/runtime/counts.h"
+#include "runners/emulator/runtime/finding.h"
+
+#include <string.h>
+
+/* How far a sum of poison and honest integers may be from pure poison. */
+enum { POISON_REACH = 1 << 16 };
+
+static const struct lab_rule not_in_mask = {
+    .kind = "barrier",
+    .cure = "The mask has one bit for each lane that makes the call: 0xffffffff for a whole warp."};
+static const struct lab_rule absent_lanes = {
+    .kind = "barrier",
+    .cure = "Make the call outside the branch, or get the mask from __ballot_sync before branching."};
+static const struct lab_rule inactive_source = {
+    .kind = "barrier",
+    .cure = "Keep every lane in the shuffle, giving idle lanes a neutral value such as 0."};
+
+static unsigned lanes_asking_for(const struct lab_warp *warp, unsigned mask)
+{
+    unsigned lanes = 0;
+    for (unsigned rest = warp->meeting & mask; rest; rest &= rest - 1)
+        if (!((warp->lanes[lab_first_lane(rest)].mask ^ mask) & warp->live))
+            lanes |= rest & -rest;
+    return lanes;
+}
+
+static void end_meeting(struct lab_warp *warp, unsigned lanes)
+{
+    for (unsigned rest = lanes; rest; rest &= rest - 1) {
+        struct lab_thread *thread = &warp->lanes[lab_first_lane(rest)];
+        warp->values[lab_first_lane(rest)] = thread->offered;
+        thread->mask = lanes;
+    }
+    warp->meeting &= ~lanes;
+    warp->ready = lanes;
+    if (lab_worker.is_checking)
+        lab_order_meeting(warp, lanes);
+}
+
+static bool advance_meeting(struct lab_warp *warp)
+{
+    for (unsigned rest = warp->meeting; rest; rest &= rest - 1) {
+        unsigned wanted = warp->lanes[lab_first_lane(rest)].mask & warp->live;
+        if (!(wanted & ~warp->meeting) && lanes_asking_for(warp, wanted) == wanted) {
+            end_meeting(warp, wanted);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Unoptimized code is laid out in source order, so the deepest frame and then the lowest address is behind.
+ */
+static void advance_step(struct lab_warp *warp)
+{
+    const struct lab_thread *behind = &warp->lanes[lab_first_lane(warp->stepping)];
+    unsigned lanes = 0;
+    for (unsigned rest = warp->stepping; rest; rest &= rest - 1) {
+        const struct lab_thread *thread = &warp->lanes[lab_first_lane(rest)];
+        if (thread->depth == behind->depth && thread->site == behind->site) {
+            lanes |= rest & -rest;
+        } else if (thread->depth != behind->depth ? thread->depth > behind->depth
+                                                  : (uintptr_t)thread->site < (uintptr_t)behind->site) {
+            behind = thread;
+            lanes = rest & -rest;
+        }
+    }
+    warp->stepping &= ~lanes;
+    warp->ready = warp->stepped = lanes;
+}
+
+bool lab_advance_warp(struct lab_warp *warp)
+{
+    if (!advance_meeting(warp) && warp->stepping)
+        advance_step(warp);
+    return warp->ready != 0;
+}
+
+unsigned lab_step(const void *site)
+{
+    struct lab_thread *thread = lab_worker.thread;
+    struct lab_warp *warp = lab_worker.block->warp;
+    thread->site = site;
+    thread->depth = lab_depth_of(site);
+    lab_wait(&warp->stepping);
+    return warp->stepped;
+}
+
+/* The lane reports it when it wakes, with its own stack to find its line in. */
+void lab_break_meeting(struct lab_warp *warp)
+{
+    const struct lab_thread *first = &warp->lanes[lab_first_lane(warp->meeting)];
+    unsigned lanes = lanes_asking_for(warp, first->mask);
+    warp->absent = first->mask & warp->live & ~lanes;
+    end_meeting(warp, lanes);
+}
+
+static void report_absent_lanes(struct lab_warp *warp, unsigned mask, const void *site)
+{
+    const struct lab_block *block = lab_worker.block;
+    unsigned absent = warp->absent, lane = lab_first_lane(absent);
+    bool is_at_barrier = warp->at_barrier >> lane & 1;
+    warp->absent = 0;
+    struct lab_finding *finding = lab_finding_at_site(
+        &absent_lanes, site, is_at_barrier ? block->barrier_site : warp->lanes[lane].site);
+    if (!finding)
+        return;
+    lab_say(&finding->at, "the mask 0x%08x names lanes (0x%08x) that never make this call with it", mask,
+            absent);
+    if (is_at_barrier)
+        lab_say(&finding->other, "lane %u waits at this barrier instead", lane);
+    else
+        lab_say(&finding->other, "lane %u is here, with the mask 0x%08x", lane, warp->lanes[lane].mask);
+    lab_name_thread(&finding->other, block->index, warp->lanes[lane].index);
+}
+
+/* Returns the lanes that met. What each brought is in the warp's `values`. */
+static unsigned meet(unsigned mask, uint64_t value, const void *site)
+{
+    struct lab_thread *thread = lab_worker.thread;
+    struct lab_warp *warp = lab_worker.block->warp;
+    unsigned lane = lab_lane_of(thread);
+    if (!(mask >> lane & 1)) {
+        struct lab_finding *finding = lab_finding_at_site(&not_in_mask, site, NULL);
+        if (finding)
+            lab_say(&finding->at, "lane %u makes this call, but the mask 0x%08x leaves it out", lane, mask);
+        mask = 1U << lane;
+    }
+    thread->site = site;
+    thread->mask = mask;
+    thread->offered = value;
+    lab_wait(&warp->meeting);
+    if (warp->absent)
+        report_absent_lanes(warp, mask, site);
+    return thread->mask;
+}
+
+void lab_sync_warp(unsigned mask, const void *site)
+{
+    if (lab_worker.thread)
+        meet(mask, 0, site);
+}
+
+unsigned lab_active_mask(const void *site)
+{
+    return lab_worker.thread ? lab_step(site) : 1;
+}
+
+unsigned lab_ballot(unsigned mask, int predicate, const void *site)
+{
+    if (!lab_worker.thread)
+        return predicate != 0;
+    unsigned votes = 0;
+    for (unsigned rest = meet(mask, predicate != 0, site); rest; rest &= rest - 1)
+        if (lab_worker.block->warp->values[lab_first_lane(rest)])
+            votes |= rest & -rest;
+    return votes;
+}
+
+unsigned lab_warp_gather(unsigned mask, unsigned long long value, unsigned long long values[32],
+                         const void *site)
+{
+    if (!lab_worker.thread) {
+        values[0] = value;
+        return 1;
+    }
+    if (lab_worker.is_counting)
+        lab_count_event(LAB_COUNT_SHUFFLES, site);
+    unsigned lanes = meet(mask, value, site);
+    memcpy(values, lab_worker.block->warp->values, sizeof lab_worker.block->warp->values);
+    return lanes;
+}
+
+/* Reading a lane that takes no part is common and harmless; using the result is the fault. So the result is
+ * poison, and the warp's stores are searched for it. */
+static uint64_t read_inactive_lane(struct lab_warp *warp, unsigned source, const void *site)
+{
+    if (!lab_worker.is_checking)
+        return 0;
+    unsigned lane = lab_lane_of(lab_worker.thread);
+    if (!warp->bad_shuffle.site || lane < warp->bad_shuffle.lane) {
+        warp->bad_shuffle.site = site;
+        warp->bad_shuffle.lane = lane;
+        warp->bad_shuffle.source = source;
+    }
+    lab_set_care(lab_worker.thread->notes.care | LAB_CARE_BAD_SHUFFLE);
+    return LAB_POISON;
+}
+
+unsigned long long lab_shuffle(unsigned mask, unsigned long long value, int source_lane, const void *site)
+{
+    if (!lab_worker.thread)
+        return value;
+    struct lab_warp *warp = lab_worker.block->warp;
+    unsigned source = (unsigned)source_lane % LAB_WARP_SIZE;
+    if (lab_worker.is_counting)
+        lab_count_event(LAB_COUNT_SHUFFLES, site);
+    if (!(meet(mask, value, site) >> source & 1))
+        return read_inactive_lane(warp, source, site);
+    if (warp->bad_shuffle.site && warp->lanes[source].notes.care & LAB_CARE_BAD_SHUFFLE)
+        lab_set_care(lab_worker.thread->notes.care | LAB_CARE_BAD_SHUFFLE);
+    return warp->values[source];
+}
+
+/* Arithmetic keeps a NaN's payload, and a sum of integers stays near a multiple of the poison. */
+static bool comes_from_poison(uint32_t word)
+{
+    for (uint32_t copies = 1; copies < LAB_WARP_SIZE; copies++)
+        if (word - copies * (uint32_t)LAB_POISON + POISON_REACH < 2 * POISON_REACH)
+            return true;
+    return false;
+}
+
+void lab_check_shuffled(const void *value, size_t bytes, const void *site)
+{
+    const struct lab_warp *warp = lab_worker.block->warp;
+    uint32_t word = 0;
+    if (bytes >= sizeof word)
+        memcpy(&word, value, sizeof word);
+    if (!comes_from_poison(word))
+        return;
+    struct lab_finding *finding = lab_finding_at_site(&inactive_source, warp->bad_shuffle.site, site);
+    if (!finding)
+        return;
+    lab_say(&finding->at,
+            "lane %u reads lane %u, which takes no part in this shuffle, so the value is undefined",
+            warp->bad_shuffle.lane, warp->bad_shuffle.source);
+    lab_name_thread(&finding->other, finding->at.block, finding->at.thread);
+    lab_say(&finding->other, "the result is stored here");
+    finding->at.thread = warp->lanes[warp->bad_shuffle.lane].index;
+}

@@ -1,0 +1,200 @@
+/* The engine's picture of a running kernel: a grid, and workers (OS threads) that each run blocks of it.
+ *
+ * A block's threads are fibers that run warp by warp, each until it has to wait. One that ends without
+ * waiting hands its stack to the next, so a kernel with no barrier is a plain loop. */
+#ifndef LAB_EMULATOR_RUNTIME_WORKER_H
+#define LAB_EMULATOR_RUNTIME_WORKER_H
+
+#include "runners/emulator/include/lab/abi.h"
+#include "runners/emulator/runtime/fiber.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum { LAB_WARP_SIZE = 32, LAB_MAX_WARPS = LAB_MAX_BLOCK_THREADS / LAB_WARP_SIZE };
+
+/* The values of cudaError_t that the engine raises itself. */
+enum lab_error {
+    LAB_ERROR_INVALID_VALUE = 1,
+    LAB_ERROR_INVALID_CONFIGURATION = 9,
+    LAB_ERROR_MISSING_CONFIGURATION = 52,
+    LAB_ERROR_NOT_READY = 600,
+    LAB_ERROR_ILLEGAL_ADDRESS = 700,
+    LAB_ERROR_LAUNCH_TIMEOUT = 702,
+    LAB_ERROR_ASSERT = 710,
+    LAB_ERROR_MISALIGNED_ADDRESS = 716,
+    LAB_ERROR_LAUNCH_FAILURE = 719
+};
+
+struct lab_index {
+    unsigned x, y, z;
+};
+
+/* Reasons for a thread's accesses to leave the fast path. */
+enum {
+    LAB_CARE_AFTER_VOLATILE = 1, /* its next access waits for the rest of its warp */
+    LAB_CARE_HOLDS_LOCK = 2,     /* a plain store may be what releases it */
+    LAB_CARE_BAD_SHUFFLE = 4     /* it holds a value from a lane that took no part */
+};
+
+/* The read that a thread may be spinning on. */
+struct lab_poll {
+    const void *site, *address;
+    uint64_t value, stack_hash;
+    uint32_t repeats, misses, operations;
+};
+
+/* All that starts at zero with each CUDA thread. Times are those of shadow.h. */
+struct lab_notes {
+    uint32_t care;
+    uint32_t acquired;                /* its last atomic or volatile read */
+    uint32_t fenced[2];               /* its last fence of each lab_scope */
+    const void *lock;                 /* with LAB_CARE_HOLDS_LOCK */
+    const void *basic_block, *called; /* when counting: where it is, and whence that function was called */
+    struct lab_poll poll;
+};
+
+struct lab_thread {
+    void *context; /* NULL until it first waits, and after it ends */
+    struct lab_stack *stack;
+    struct lab_index index;
+    unsigned number; /* in its block */
+    /* While it waits: */
+    const void *site;
+    uintptr_t depth; /* of the frame that `site` is in */
+    unsigned mask;   /* the lanes that it asked for, and then those that came */
+    uint64_t offered;
+    struct lab_notes notes;
+};
+
+/* Each mask is a set of lanes. A live lane is running, or in exactly one of the five states. */
+struct lab_warp {
+    unsigned ready, at_barrier, meeting, stepping, yielded;
+    unsigned live;
+    unsigned stepped; /* the lanes that took the last step together */
+    unsigned absent;  /* those that a broken meeting waited for */
+    uint32_t synced;  /* when all its lanes last met */
+    bool has_pairs;
+    struct {
+        const void *site;
+        unsigned lane, source;
+    } bad_shuffle;
+
+    /* From here on, it is not cleared for a new block. */
+    struct lab_thread *lanes;
+    uint32_t (*pairs)[LAB_WARP_SIZE]; /* [a][b]: a has seen all that b did before this time */
+    uint64_t values[LAB_WARP_SIZE];   /* what each lane brought to its last meeting */
+};
+
+/* A block's instance of a __shared__ variable. */
+struct lab_variable {
+    const void *key;
+    void *memory;
+    struct lab_area *area;
+};
+
+/* A thread that ran off the end of the kernel. */
+struct lab_leaver {
+    const struct lab_thread *thread;
+    const void *last_access, *end;
+    uintptr_t depth;
+};
+
+/* Reused from one block of a grid to the next, and between launches. */
+struct lab_block {
+    struct lab_warp *warp; /* whose turn it is */
+    struct lab_index index;
+    uint64_t number;
+    bool has_spun, has_advanced, is_parked;
+
+    const void *barrier_site;
+    const struct lab_thread *barrier_first;
+    struct lab_tally arriving, arrived;
+    struct lab_leaver leaver;
+
+    uint32_t start_time, barrier_time, acquired, acquired_before_barrier;
+    bool has_fenced[2];
+    struct lab_releases *releases;
+
+    size_t variables_used, shared_bytes;
+
+    /* From here on, it is not cleared for a new block. */
+    struct lab_index shape;
+    struct lab_variable *variables; /* those past `variables_used` are kept for later blocks */
+    size_t variable_count, variable_capacity;
+    struct lab_warp *warps_end;
+    struct lab_block *next;
+    struct lab_thread *threads;
+    struct lab_warp warps[LAB_MAX_WARPS];
+};
+
+struct lab_worker {
+    /* The hooks look no further at an address outside this range, which may wrap round. */
+    uintptr_t watch_start, watch_bytes;
+    uintptr_t shortcut_mask; /* 0 shuts the fast path */
+    int64_t budget;
+    /* Stamps (shadow.h): of the running thread now, and of the start of the launch, the start of the block's
+     * present turn, and the block's last barrier. */
+    uint64_t me, launch, turn, barrier;
+    const void *last_access;
+
+    struct lab_thread *thread; /* NULL in host code */
+    struct lab_block *block;
+    bool is_checking, is_counting, has_pending_store;
+    bool has_progressed; /* since the last look for a deadlock */
+    void *host_context;
+    struct lab_stack *free_stacks;
+    struct lab_block *free_blocks;
+    struct lab_area *recent_area;
+};
+
+/* One for each __global__ function that has been launched, and each instance of a template. */
+struct lab_function {
+    struct lab_kernel kernel;
+    char name[160];  /* with its template arguments */
+    double block_ms; /* how long a block took last time */
+    struct lab_function *next;
+};
+
+struct lab_grid {
+    struct lab_function *function; /* NULL between launches */
+    struct lab_launch launch;
+    void (*run_thread)(const void *closure);
+    const void *closure;
+    unsigned block_threads;
+    uint64_t blocks;
+    size_t shared_limit;
+    atomic_int fault;
+    _Alignas(128) _Atomic uint64_t next_block;
+};
+
+extern _Thread_local struct lab_worker lab_worker;
+extern _Thread_local struct lab_index threadIdx, blockIdx, blockDim, gridDim;
+extern struct lab_grid lab_grid;
+
+static inline unsigned lab_lane_of(const struct lab_thread *thread)
+{
+    return thread->number % LAB_WARP_SIZE;
+}
+
+static inline unsigned lab_first_lane(unsigned lanes)
+{
+    return (unsigned)__builtin_ctz(lanes);
+}
+
+/* The index whose place in x-fastest order is `number`. */
+static inline struct lab_index lab_index_of(uint64_t number, const unsigned shape[3])
+{
+    if (number < shape[0])
+        return (struct lab_index){(unsigned)number, 0, 0};
+    uint64_t row = number / shape[0];
+    return (struct lab_index){(unsigned)(number % shape[0]), (unsigned)(row % shape[1]),
+                              (unsigned)(row / shape[1])};
+}
+
+static inline bool lab_is_on_stack(const struct lab_thread *thread, const volatile void *address)
+{
+    return (uintptr_t)address - thread->stack->low < LAB_STACK_BYTES;
+}
+
+#endif

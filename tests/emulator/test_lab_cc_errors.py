@@ -1,0 +1,191 @@
+"""What lab-cc says of programs that it cannot build, and that it refuses no good one."""
+
+# ruff: noqa: E501 (the CUDA sources keep to one case a line)
+
+import re
+import shutil
+import subprocess
+
+import pytest
+
+
+def compile_text(emulator, source, *flags, cxx="g++", name="main.cu", env=None):
+    (emulator.folder / name).write_text(source)
+    return emulator.nvcc("-c", name, *flags, cxx=cxx, env=env)
+
+
+def errors_of(outcome):
+    pattern = r"^(.+?):(\d+):(\d+): error: (.*)$"
+    return [
+        (file, int(line), int(column), text)
+        for file, line, column, text in re.findall(pattern, outcome.stderr, re.M)
+    ]
+
+
+def test_errors_keep_their_place_and_show_nothing_of_the_rewrite(emulator, cxx):
+    lines = [
+        "#define AT(array, index) array[index]",
+        "__global__ void k(float *p, int n) { __shared__ float s[4];\t/* x */  AT(p, 0)  =  first;  s.x = 1; n.x = 1; }",
+        "__global__ void sized(int n) { __shared__ float tile[n]; tile[0] = 0; }",
+        "int main() { k<<<1,   1>>>(0,   second); cudaMalloc(&third, 4); }",
+        "void shuffles() { __shfl_sync(1); }",
+    ]
+    outcome = compile_text(emulator, "\n".join(lines), cxx=cxx)
+    errors = errors_of(outcome)
+    assert outcome.status == 1 and not (emulator.folder / "main.o").exists()
+    for line, name in [(2, "first"), (4, "second")]:
+        assert [error[:3] for error in errors if f"'{name}'" in error[3]] == [
+            ("main.cu", line, lines[line - 1].index(name) + 1)
+        ]
+    assert [error[1] for error in errors if "'third'" in error[3]] == [4]
+    assert [error[1] for error in errors if "extern __shared__" in error[3]] == [3]
+    assert [error[1] for error in errors if "__shfl_sync" in error[3]] == [5]
+    assert not re.search(r"lab_|lambda|runners/emulator|\|", outcome.stderr)
+
+
+def test_without_a_report_the_learners_line_is_quoted(emulator, cxx):
+    outcome = compile_text(
+        emulator, '__global__ void k() {\tprintf("é",  oops); }\n', cxx=cxx, env={"LAB_REPORT_FD": ""}
+    )
+    assert outcome.stderr.splitlines()[1:3] == [
+        '    1 | __global__ void k() {\tprintf("é",  oops); }',
+        "      |                      \t             ^",
+    ]
+
+
+def test_a_missing_brace_is_the_host_compilers_to_explain(emulator):
+    outcome = compile_text(
+        emulator, "__global__ void k(int *p) {\n __shared__ int s;\n if (p) { *p = s;\n}\n"
+    )
+    assert [(line, text) for _, line, _, text in errors_of(outcome)] == [(4, "expected '}' at end of input")]
+
+
+REFUSED = [
+    ("__global__ void k() {}\nint main() { k(); }", "without a launch configuration"),
+    ("template <int N> __global__ void k() {}\nint main() { k<1>(); }", "without a launch configuration"),
+    ("void f() {}\nint main() { f<<<1, 1>>>(); }", "not a kernel"),
+    ("int f() { return 1; }\n__global__ void k(int *p) { *p = f(); }", "cannot call the host function 'f'"),
+    (
+        "__device__ int f() { return 1; }\nint main() { return f(); }",
+        "cannot call the __device__ function 'f'",
+    ),
+    ("\n__global__ int k() { return 1; }", "must return void"),
+    ("__global__ void k(int *p);\nvoid k(int *p) {}", "needs __global__ too"),
+    ("__global__ void k() {\n__shared__ int s = 0; }", "cannot have an initializer"),
+    ("struct s {\n__shared__ int x; };", "cannot be __shared__"),
+    ("__global__ void k() {}\nint main() { k<<<1>>>(); }", "kernel<<<grid, block>>>"),
+    ("__global__ void k() {}\nint main() { k<<<1, 1>>(); }", "kernel<<<grid, block>>>"),
+]
+
+LOOKALIKES = r"""
+#include <stdlib.h>
+namespace library { void fill(int *, int); }
+__global__ void fill(int *p) { *p = 1; }
+__global__ void copy(int *p) { *p = 1; }
+typedef void nothing;
+__global__ nothing aliased() {}
+float sinf(int, int) { return 0; }
+int size_only() { return 0; }
+int shadowed() { return 0; }
+constexpr int folded() { return 1; }
+template <class T> __device__ int never_used(T t) { return shadowed(t); }
+__host__ __device__ int both() { return 1; }
+__device__ int only_device() { return 1; }
+struct functor { __device__ int operator()() const; __device__ int shadowed() { return 2; } };
+__device__ int functor::operator()() const { return only_device(); }
+__device__ __forceinline__ unsigned unused_lane() { unsigned l; asm("mov.u32 %0, %%laneid;" : "=r"(l)); return l; }
+template <class F> __global__ void apply(F f) { f(); }
+__global__ void k(float *p)
+{
+    auto shadowed = [] { return 1; };
+    constexpr int one = folded();
+    *p = sinf(*p) + sizeof(size_only()) + shadowed() + one + both() + functor().shadowed();
+    asm volatile("" ::: "memory");
+}
+void other() { auto copy = [](int *) {}; copy(0); }
+int texture, cudaGraph_like;
+int main()
+{
+    library::fill(0, 1);
+    apply<<<1, 1>>>([] __device__() { return only_device(); });
+    other();
+    return both();
+}
+"""
+
+
+@pytest.mark.parametrize(("source", "message"), REFUSED, ids=[message for _, message in REFUSED])
+def test_what_nvcc_refuses_is_refused(emulator, cxx, source, message):
+    outcome = compile_text(emulator, source, "-w", cxx=cxx)
+    [(_, line, _, text)] = errors_of(outcome)
+    assert (outcome.status, line, outcome.findings) == (1, 2, []) and message in text
+    assert not (emulator.folder / "main.o").exists()
+
+
+def test_what_only_looks_like_those_faults_builds_in_silence(emulator, cxx):
+    outcome = compile_text(emulator, LOOKALIKES, "--extended-lambda", "-Xcompiler", "-Werror", cxx=cxx)
+    assert (outcome.status, outcome.stderr) == (0, "")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
+def test_nvcc_agrees_on_those(tmp_path):
+    def accepts(source):
+        (tmp_path / "main.cu").write_text(source)
+        command = ["nvcc", "--extended-lambda", "--expt-relaxed-constexpr", "-c", "main.cu"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode == 0
+
+    assert accepts(LOOKALIKES)
+    assert [source for source, _ in REFUSED if accepts(source)] == []
+
+
+UNSUPPORTED = {
+    "inline PTX": '__global__ void k(int *p) {\nasm volatile("mov.u32 %0, 1;" : "=r"(*p)); }',
+    "dynamic parallelism": "__global__ void k() {\nk<<<1, 1>>>(); }",
+    "tensor cores": "\n#include <mma.h>",
+    "cuBLAS": '\n#include "cublas_v2.h"',
+    "cuFFT": "\n#include <cufft.h>",
+    "cuRAND": "\n#include <curand.h>",
+    "cuTENSOR": "\n#include <cutensor.h>",
+    "Thrust": "\n#include <thrust/version.h>",
+    "CUB": "\n#include <cub/cub.cuh>",
+    "libcu++": "\n#include <cuda/atomic>",
+    "textures": "\n__global__ void k(cudaTextureObject_t t, float *p) { *p = tex2D<float>(t, 0, 0); }",
+    "surfaces": "\ncudaSurfaceObject_t surface;",
+    "graphs": "int main() {\ncudaGraph_t graph; }",
+    "driver API": "#include <cuda.h>\nint main() { cuInit(0); }",
+}
+
+
+@pytest.mark.parametrize("feature", UNSUPPORTED)
+def test_unsupported_features_are_refused_by_name(emulator, cxx, feature):
+    outcome = compile_text(emulator, UNSUPPORTED[feature], cxx=cxx)
+    [finding] = outcome.findings
+    assert (outcome.status, finding["kind"], finding["file"], finding["line"]) == (
+        1,
+        "unsupported",
+        "main.cu",
+        "2",
+    )
+    assert feature in finding["message"] and "GPU runner" in finding["cure"]
+    assert re.fullmatch(rf"main.cu:2:\d+: error: .*{re.escape(feature)}.*GPU runner.*\n", outcome.stderr)
+
+
+@pytest.mark.parametrize("way", ["-I", "CPATH"])
+def test_a_real_toolkit_neither_hides_the_emulator_nor_lends_its_libraries(emulator, way):
+    toolkit = emulator.folder / "cuda" / "include"
+    toolkit.mkdir(parents=True)
+    for header in ["cuda_runtime.h", "cuda.h", "cusparse.h"]:
+        (toolkit / header).write_text("#error the toolkit's\n")
+    flags, env = ([f"-I{toolkit}"], None) if way == "-I" else ([], {"CPATH": str(toolkit)})
+    source = '#include <cuda.h>\n#include "cuda_runtime.h"\n'
+    assert compile_text(emulator, source, *flags, env=env).status == 0
+    [finding] = compile_text(
+        emulator, source + "#include <cusparse.h>\n", *flags, name="host.c", env=env
+    ).findings
+    assert (finding["file"], finding["line"]) == ("host.c", "3") and "cuSPARSE" in finding["message"]
+
+
+def test_a_missing_header_of_the_programs_own_is_a_plain_error(emulator):
+    outcome = compile_text(emulator, '#include "cuda_utils.h"\n')
+    assert (outcome.status, outcome.findings, errors_of(outcome)[0][:2]) == (1, [], ("main.cu", 1))
