@@ -27,13 +27,13 @@ bool lab_is_vector_width(size_t bytes)
 
 void lab_host_has_waited(void)
 {
-    host_waited_at = lab_clock;
+    host_waited_at = lab_now;
 }
 
 /* Managed and pinned memory: a launch has returned, but on a GPU the kernel would still be running. */
 static void check_awaited(struct lab_area *area, const struct lab_touch *touch)
 {
-    if (!area->cells || host_waited_at == lab_clock || touch->how & LAB_VOLATILE)
+    if (!area->cells || host_waited_at == lab_now || touch->how & LAB_VOLATILE)
         return;
     const struct lab_cell *cell = lab_cell_of(area, touch->address);
     uint64_t stamp = cell->write;

@@ -37,8 +37,8 @@ static const void *call_at_depth(uintptr_t depth)
  * that returned early. One that worked on beyond the barrier was meant to stop there. */
 static void check_leaver(struct lab_block *block, const void *site)
 {
-    struct lab_leaver leaver = block->leaver;
-    block->leaver.thread = NULL;
+    struct lab_leaver leaver = block->absentee;
+    block->absentee.thread = NULL;
     uintptr_t barrier = (uintptr_t)call_at_depth(leaver.depth), access = (uintptr_t)leaver.last_access;
     bool went_on = barrier && barrier < access && access <= (uintptr_t)leaver.end;
     struct lab_finding *finding = lab_finding_at_site(went_on ? &skipped_barrier : &guarded_barrier, site,
@@ -79,7 +79,7 @@ struct lab_tally lab_barrier(int predicate, const void *site)
     if (worker->is_counting)
         lab_count_event(LAB_COUNT_BARRIERS, site);
     lab_wait(&block->warp->at_barrier);
-    if (block->leaver.thread)
+    if (block->absentee.thread)
         check_leaver(block, site);
     return block->arrived;
 }
@@ -90,6 +90,8 @@ void lab_release_barrier(struct lab_block *block)
         warp->ready = warp->at_barrier;
         warp->at_barrier = 0;
     }
+    block->absentee = block->leaver;
+    block->leaver.thread = NULL;
     block->arrived = block->arriving;
     block->arriving = (struct lab_tally){0, 0};
     if (lab_worker.is_checking)

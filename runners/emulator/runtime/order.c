@@ -35,10 +35,10 @@ static struct lab_releases *all_releases;
 static uint32_t tick(void)
 {
     struct lab_worker *worker = &lab_worker;
-    if (lab_clock == LAB_LAST_TIME && worker->is_checking)
+    if (lab_now == LAB_LAST_TIME && worker->is_checking)
         lab_stop_checking("this launch has synchronized too often to follow,");
-    worker->me = lab_stamp_at(++lab_clock) | (worker->me & LAB_STAMP_THREAD);
-    return lab_clock;
+    worker->me = lab_stamp_at(++lab_now) | (worker->me & LAB_STAMP_THREAD);
+    return lab_now;
 }
 
 static uint32_t later(uint32_t a, uint32_t b)
@@ -53,7 +53,7 @@ void lab_order_launch(void)
         free(all_releases);
         all_releases = next;
     }
-    if (lab_clock > LAB_LAST_TIME / 2) {
+    if (lab_now > LAB_LAST_TIME / 2) {
         lab_rewind_clock();
         lab_host_has_waited();
     }
@@ -138,7 +138,7 @@ void lab_order_fence(enum lab_scope scope)
 
 void lab_order_acquire(void)
 {
-    lab_worker.thread->notes.acquired = lab_worker.block->acquired = lab_clock;
+    lab_worker.thread->notes.acquired = lab_worker.block->acquired = lab_now;
 }
 
 static uint32_t last_seen(const struct lab_warp *warp, unsigned lane, unsigned other_lane)

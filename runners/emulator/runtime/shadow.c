@@ -10,7 +10,7 @@ enum { SITE_SLOTS = 2 * LAB_MOST_SITES, MAPPED_BYTES = 256 << 10 };
 
 struct lab_shortcut lab_shortcuts[LAB_SHORTCUTS];
 struct lab_site lab_sites[LAB_MOST_SITES]; /* the first stands for all that do not fit */
-uint32_t lab_clock;
+uint32_t lab_now;
 
 static uint16_t site_slots[SITE_SLOTS], site_count;
 static uint16_t shortcuts_in_use[LAB_SHORTCUTS];
@@ -81,7 +81,7 @@ void lab_rewind_clock(void)
     for (size_t i = 0; (area = lab_area_at(i)); i++)
         for (size_t word = 0; area->cells && word < cells_for(area->capacity); word++)
             area->cells[word] = (struct lab_cell){.write = area->cells[word].write & LAB_STAMP_INITIALIZED};
-    lab_clock = 0;
+    lab_now = 0;
     lab_unlock();
 }
 

@@ -52,7 +52,7 @@ struct lab_shortcut {
 enum { LAB_SHORTCUTS = 1 << 14 };
 extern struct lab_shortcut lab_shortcuts[LAB_SHORTCUTS];
 extern struct lab_site lab_sites[LAB_MOST_SITES];
-extern uint32_t lab_clock;
+extern uint32_t lab_now;
 
 static inline uint64_t lab_stamp_at(uint32_t time)
 {

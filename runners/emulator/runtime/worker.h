@@ -110,7 +110,7 @@ struct lab_block {
     const void *barrier_site;
     const struct lab_thread *barrier_first;
     struct lab_tally arriving, arrived;
-    struct lab_leaver leaver;
+    struct lab_leaver leaver, absentee; /* since the last barrier, and before it */
 
     uint32_t start_time, barrier_time, acquired, acquired_before_barrier;
     bool has_fenced[2];
