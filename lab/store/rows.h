@@ -1,0 +1,45 @@
+/* Structs to rows and back, by a table of their fields. */
+#ifndef LAB_STORE_ROWS_H
+#define LAB_STORE_ROWS_H
+
+#include "lab/store/store.h"
+
+#include <sqlite3.h>
+
+enum field_type { FIELD_TEXT, FIELD_INT, FIELD_INT64, FIELD_REAL, FIELD_FLAG, FIELD_VERDICT, FIELD_COUNT };
+
+struct field {
+    const char *column;
+    enum field_type type;
+    size_t offset;
+};
+
+/* Its rows belong to a run, or to a `parent` within one, and keep their order. */
+struct table {
+    const char *name;
+    const struct field *fields;
+    size_t field_count, item_bytes;
+};
+
+/* Which rows: those of a run, and of its item number `parent` if the table's rows have one (else 0). */
+struct owner {
+    int64_t run, parent;
+};
+
+/* Says what SQLite says, and the way out. Always returns false. */
+bool store_complain(const struct store *store, struct error *err);
+
+/* "a, b, c" and "?, ?, ?". */
+const char *table_columns(struct arena *arena, const struct table *table);
+const char *table_blanks(struct arena *arena, const struct table *table);
+/* To and from the parameters or columns that start at `first`. */
+void row_bind(sqlite3_stmt *statement, int first, const struct table *table, const void *item);
+void row_read(struct arena *arena, sqlite3_stmt *statement, int first, const struct table *table, void *item);
+
+bool rows_save(struct store *store, const struct table *table, struct owner owner, const void *items,
+               size_t count);
+/* Gives the items, or NULL if there are none. Clears `*ok` on failure. */
+void *rows_load(struct store *store, const struct table *table, struct owner owner, size_t *count,
+                size_t *capacity, bool *ok);
+
+#endif

@@ -1,0 +1,247 @@
+/* Results to the tables and back. */
+#include "lab/store/rows.h"
+
+#include <string.h>
+
+/* Of each of stdout and stderr. A flood would otherwise fill the record. */
+enum { KEPT_OUTPUT_BYTES = 256 * 1024 };
+
+#define TABLE(name, fields, type)                                                                            \
+    {                                                                                                        \
+        name, fields, COUNT_OF(fields), sizeof(type)                                                         \
+    }
+
+// clang-format off
+#define RUN(member) offsetof(struct result, member)
+static const struct field run_fields[] = {
+    {"started_at", FIELD_TEXT, RUN(started_at)},
+    {"command", FIELD_TEXT, RUN(command)},
+    {"target", FIELD_TEXT, RUN(target)},
+    {"version", FIELD_TEXT, RUN(version)},
+    {"folder", FIELD_TEXT, RUN(folder)},
+    {"file", FIELD_TEXT, RUN(file)},
+    {"source_hash", FIELD_TEXT, RUN(source_hash)},
+    {"seed", FIELD_INT64, RUN(seed)},
+    {"runner", FIELD_TEXT, RUN(runner)},
+    {"device", FIELD_TEXT, RUN(device)},
+    {"toolchain", FIELD_TEXT, RUN(toolchain)},
+    {"toolchain_version", FIELD_TEXT, RUN(toolchain_version)},
+    {"verdict", FIELD_VERDICT, RUN(verdict)},
+    {"message", FIELD_TEXT, RUN(message)},
+    {"counted_by", FIELD_TEXT, RUN(counted_by)},
+    {"kept_report", FIELD_TEXT, RUN(kept_report)},
+    {"connect_ms", FIELD_REAL, RUN(phases_ms[PHASE_CONNECT])},
+    {"sync_ms", FIELD_REAL, RUN(phases_ms[PHASE_SYNC])},
+    {"compile_ms", FIELD_REAL, RUN(phases_ms[PHASE_COMPILE])},
+    {"launch_ms", FIELD_REAL, RUN(phases_ms[PHASE_LAUNCH])},
+    {"execute_ms", FIELD_REAL, RUN(phases_ms[PHASE_EXECUTE])},
+    {"check_ms", FIELD_REAL, RUN(phases_ms[PHASE_CHECK])},
+    {"fetch_ms", FIELD_REAL, RUN(phases_ms[PHASE_FETCH])},
+    {"total_ms", FIELD_REAL, RUN(phases_ms[PHASE_TOTAL])},
+};
+static const struct field output_fields[] = {{"stdout", FIELD_TEXT, RUN(out)}, {"stderr", FIELD_TEXT, RUN(err)}};
+static const struct field text_fields[] = {{"text", FIELD_TEXT, 0}};
+
+#define CASE(member) offsetof(struct case_result, member)
+static const struct field case_fields[] = {
+    {"name", FIELD_TEXT, CASE(name)},
+    {"verdict", FIELD_VERDICT, CASE(verdict)},
+    {"message", FIELD_TEXT, CASE(message)},
+    {"checked", FIELD_FLAG, CASE(is_checked)},
+    {"array", FIELD_TEXT, CASE(array)},
+    {"element", FIELD_INT64, CASE(index)},
+    {"expected", FIELD_TEXT, CASE(expected)},
+    {"actual", FIELD_TEXT, CASE(actual)},
+    {"tolerance", FIELD_REAL, CASE(tolerance)},
+};
+
+#define FINDING(member) offsetof(struct finding, member)
+#define SITE(prefix, start)                                                                                  \
+    {prefix "file", FIELD_TEXT, (start) + offsetof(struct site, file)},                                      \
+    {prefix "line", FIELD_INT, (start) + offsetof(struct site, line)},                                       \
+    {prefix "col", FIELD_INT, (start) + offsetof(struct site, column)},                                      \
+    {prefix "block", FIELD_TEXT, (start) + offsetof(struct site, block)},                                    \
+    {prefix "thread", FIELD_TEXT, (start) + offsetof(struct site, thread)},                                  \
+    {prefix "excerpt", FIELD_TEXT, (start) + offsetof(struct site, excerpt)}
+static const struct field finding_fields[] = {
+    {"kind", FIELD_TEXT, FINDING(kind)},
+    {"is_error", FIELD_FLAG, FINDING(is_error)},
+    {"tool", FIELD_TEXT, FINDING(tool)},
+    {"message", FIELD_TEXT, FINDING(message)},
+    {"cure", FIELD_TEXT, FINDING(cure)},
+    {"kernel", FIELD_TEXT, FINDING(kernel)},
+    {"case_name", FIELD_TEXT, FINDING(case_name)},
+    {"array", FIELD_TEXT, FINDING(array)},
+    {"count", FIELD_INT64, FINDING(count)},
+    {"other_message", FIELD_TEXT, FINDING(other_message)},
+    SITE("", FINDING(at)),
+    SITE("other_", FINDING(other)),
+};
+
+static const struct field kernel_fields[] = {
+    {"name", FIELD_TEXT, offsetof(struct kernel_profile, name)},
+    {"launches", FIELD_INT64, offsetof(struct kernel_profile, launches)},
+};
+static const struct field line_fields[] = {
+    {"file", FIELD_TEXT, offsetof(struct line_profile, file)},
+    {"line", FIELD_INT, offsetof(struct line_profile, line)},
+    {"excerpt", FIELD_TEXT, offsetof(struct line_profile, excerpt)},
+};
+// clang-format on
+
+static const struct table runs = TABLE("runs", run_fields, struct result);
+static const struct table outputs = TABLE("outputs", output_fields, struct result);
+static const struct table args = TABLE("args", text_fields, char *);
+static const struct table flags = TABLE("flags", text_fields, char *);
+static const struct table notes = TABLE("notes", text_fields, char *);
+static const struct table cases = TABLE("cases", case_fields, struct case_result);
+static const struct table findings = TABLE("findings", finding_fields, struct finding);
+static const struct table consequences = TABLE("consequences", text_fields, char *);
+
+static struct table with_counts(struct arena *arena, struct table table, size_t offset)
+{
+    struct field *fields = arena_alloc(arena, table.field_count + COUNT_KINDS, sizeof *fields);
+    memcpy(fields, table.fields, table.field_count * sizeof *fields);
+    for (size_t i = 0; i < COUNT_KINDS; i++)
+        fields[table.field_count++] = (struct field){count_names[i], FIELD_COUNT, offset + i * sizeof(int64_t)};
+    table.fields = fields;
+    return table;
+}
+
+struct profile_tables {
+    struct table kernels, lines;
+};
+
+static struct profile_tables profile_tables(struct arena *arena)
+{
+    struct table kernels = TABLE("kernels", kernel_fields, struct kernel_profile);
+    struct table lines = TABLE("kernel_lines", line_fields, struct line_profile);
+    return (struct profile_tables){with_counts(arena, kernels, offsetof(struct kernel_profile, totals)),
+                                   with_counts(arena, lines, offsetof(struct line_profile, counts))};
+}
+
+#define SAVE(table, owner, list) rows_save(store, &(table), owner, (list).items, (list).count)
+#define LOAD(table, owner, list)                                                                             \
+    ((list).items = rows_load(store, &(table), owner, &(list).count, &(list).capacity, &ok))
+
+static struct owner item_of(struct owner run, size_t index)
+{
+    return (struct owner){run.run, (int64_t)index + 1};
+}
+
+static const char *kept_part(struct arena *arena, const char *output)
+{
+    size_t length = strlen(output);
+    return length <= KEPT_OUTPUT_BYTES ? output
+                                       : str_format(arena, "%.*s\n[%zu more bytes were not recorded]\n",
+                                                    KEPT_OUTPUT_BYTES, output, length - KEPT_OUTPUT_BYTES);
+}
+
+static bool save_parts(struct store *store, const struct result *result, struct owner run)
+{
+    struct profile_tables profile = profile_tables(store->arena);
+    struct result printed = {.out = kept_part(store->arena, result->out), .err = kept_part(store->arena, result->err)};
+    bool ok = rows_save(store, &outputs, run, &printed, 1) && SAVE(args, run, result->args) &&
+              SAVE(flags, run, result->flags) && SAVE(notes, run, result->notes) &&
+              SAVE(cases, run, result->cases) && SAVE(findings, run, result->findings) &&
+              SAVE(profile.kernels, run, result->kernels);
+    for (size_t i = 0; ok && i < result->findings.count; i++)
+        ok = SAVE(consequences, item_of(run, i), result->findings.items[i].consequences);
+    for (size_t i = 0; ok && i < result->kernels.count; i++)
+        ok = SAVE(profile.lines, item_of(run, i), result->kernels.items[i].lines);
+    return ok;
+}
+
+static bool save_head(struct store *store, const struct result *result)
+{
+    sqlite3_stmt *statement = NULL;
+    const char *sql = str_format(store->arena, "INSERT INTO runs (%s) VALUES (%s)",
+                                 table_columns(store->arena, &runs), table_blanks(store->arena, &runs));
+    if (sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) != SQLITE_OK)
+        return false;
+    row_bind(statement, 1, &runs, result);
+    sqlite3_step(statement);
+    return sqlite3_finalize(statement) == SQLITE_OK;
+}
+
+static bool execute(struct store *store, const char *sql)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+static bool give_up(struct store *store, struct error *err)
+{
+    store_complain(store, err);
+    execute(store, "ROLLBACK");
+    return false;
+}
+
+bool store_save(struct store *store, struct result *result, struct error *err)
+{
+    if (!execute(store, "BEGIN IMMEDIATE") || !save_head(store, result))
+        return give_up(store, err);
+    struct owner run = {sqlite3_last_insert_rowid(store->db), 0};
+    if (!save_parts(store, result, run) || !execute(store, "COMMIT"))
+        return give_up(store, err);
+    result->id = run.run;
+    return true;
+}
+
+static bool load_parts(struct store *store, const struct profile_tables *profile, bool wants_output,
+                       struct result *result)
+{
+    struct owner run = {result->id, 0};
+    bool ok = true;
+    LOAD(args, run, result->args);
+    LOAD(flags, run, result->flags);
+    LOAD(notes, run, result->notes);
+    LOAD(cases, run, result->cases);
+    LOAD(findings, run, result->findings);
+    LOAD(profile->kernels, run, result->kernels);
+    for (size_t i = 0; i < result->findings.count; i++)
+        LOAD(consequences, item_of(run, i), result->findings.items[i].consequences);
+    for (size_t i = 0; i < result->kernels.count; i++)
+        LOAD(profile->lines, item_of(run, i), result->kernels.items[i].lines);
+    result_list printed = {0};
+    if (wants_output)
+        LOAD(outputs, run, printed);
+    result->out = printed.items ? printed.items[0].out : "";
+    result->err = printed.items ? printed.items[0].err : "";
+    return ok;
+}
+
+static bool load_heads(struct store *store, struct run_filter filter, result_list *results)
+{
+    const char *sql = str_format(
+        store->arena, "SELECT id, %s FROM runs WHERE 1%s%s%s%s ORDER BY id DESC LIMIT ?4",
+        table_columns(store->arena, &runs), filter.id ? " AND id = ?1" : "", filter.target ? " AND target = ?2" : "",
+        filter.runner ? " AND runner = ?3" : "",
+        filter.is_own_attempt
+            ? " AND command = 'run' AND version = 'work' AND NOT EXISTS (SELECT 1 FROM args WHERE run = id)"
+            : "");
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) != SQLITE_OK)
+        return false;
+    sqlite3_bind_int64(statement, 1, filter.id);
+    sqlite3_bind_text(statement, 2, filter.target, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, 3, filter.runner, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, 4, filter.limit ? filter.limit : -1);
+    while (sqlite3_step(statement) == SQLITE_ROW) {
+        struct result *result = LIST_ADD(store->arena, results);
+        result->id = sqlite3_column_int64(statement, 0);
+        row_read(store->arena, statement, 1, &runs, result);
+    }
+    return sqlite3_finalize(statement) == SQLITE_OK;
+}
+
+bool store_find(struct store *store, struct run_filter filter, result_list *results, struct error *err)
+{
+    *results = (result_list){0};
+    if (!store->db)
+        return true;
+    struct profile_tables profile = profile_tables(store->arena);
+    bool ok = execute(store, "BEGIN") && load_heads(store, filter, results);
+    for (size_t i = 0; ok && i < results->count; i++)
+        ok = load_parts(store, &profile, filter.wants_output, &results->items[i]);
+    return (ok && execute(store, "COMMIT")) || give_up(store, err);
+}

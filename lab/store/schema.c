@@ -1,0 +1,145 @@
+/* Opening the database, and bringing it to this lab's version. */
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/store/rows.h"
+
+enum { APPLICATION_ID = 0x6c616221 /* "lab!" */, BUSY_LIMIT_MS = 30 * 1000, RETRY_MS = 5 };
+
+#define OF_RUN "run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, position INTEGER NOT NULL,\n"
+#define END_OF_RUN "\nPRIMARY KEY (run, position)) WITHOUT ROWID;\n"
+#define OF_PARENT "run INTEGER NOT NULL, parent INTEGER NOT NULL, position INTEGER NOT NULL,\n"
+#define END_OF_PARENT(table)                                                                                 \
+    "\nPRIMARY KEY (run, parent, position), FOREIGN KEY (run, parent) REFERENCES " table                     \
+    " ON DELETE CASCADE) WITHOUT ROWID;\n"
+#define COUNTS_OF_VERSION_1                                                                                  \
+    "global_load_requests INTEGER, global_load_sectors INTEGER, global_load_ideal_sectors INTEGER,\n"        \
+    "global_store_requests INTEGER, global_store_sectors INTEGER, global_store_ideal_sectors INTEGER,\n"     \
+    "shared_load_requests INTEGER, shared_load_wavefronts INTEGER, shared_load_conflicts INTEGER,\n"         \
+    "shared_store_requests INTEGER, shared_store_wavefronts INTEGER, shared_store_conflicts INTEGER,\n"      \
+    "branches INTEGER, divergent_branches INTEGER, shuffles INTEGER, barriers INTEGER, atomics INTEGER,"
+
+/* Number i takes a database from version i to i + 1. A released one never changes. */
+// clang-format off
+static const char *const migrations[] = {
+    "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT,\n"
+    "uid TEXT NOT NULL UNIQUE DEFAULT (lower(hex(randomblob(16)))), started_at TEXT NOT NULL,\n"
+    "command TEXT NOT NULL, target TEXT NOT NULL, version TEXT NOT NULL, folder TEXT, file TEXT,\n"
+    "source_hash TEXT NOT NULL, seed INTEGER, runner TEXT NOT NULL, device TEXT, toolchain TEXT,\n"
+    "toolchain_version TEXT, verdict TEXT NOT NULL, message TEXT, counted_by TEXT, kept_report TEXT,\n"
+    "connect_ms REAL, sync_ms REAL, compile_ms REAL, launch_ms REAL, execute_ms REAL, check_ms REAL,\n"
+    "fetch_ms REAL, total_ms REAL);\n"
+    "CREATE INDEX runs_by_target ON runs (target);\n"
+    "CREATE TABLE outputs (" OF_RUN "stdout TEXT NOT NULL, stderr TEXT NOT NULL," END_OF_RUN
+    "CREATE TABLE args (" OF_RUN "text TEXT NOT NULL," END_OF_RUN
+    "CREATE TABLE flags (" OF_RUN "text TEXT NOT NULL," END_OF_RUN
+    "CREATE TABLE notes (" OF_RUN "text TEXT NOT NULL," END_OF_RUN
+    "CREATE TABLE cases (" OF_RUN "name TEXT NOT NULL, verdict TEXT NOT NULL, message TEXT,\n"
+    "checked INTEGER NOT NULL, array TEXT, element INTEGER, expected TEXT, actual TEXT, tolerance REAL,"
+    END_OF_RUN
+    "CREATE TABLE findings (" OF_RUN "kind TEXT NOT NULL, is_error INTEGER NOT NULL, tool TEXT NOT NULL,\n"
+    "message TEXT NOT NULL, cure TEXT, kernel TEXT, case_name TEXT, array TEXT, count INTEGER,\n"
+    "file TEXT, line INTEGER, col INTEGER, block TEXT, thread TEXT, excerpt TEXT, other_message TEXT,\n"
+    "other_file TEXT, other_line INTEGER, other_col INTEGER, other_block TEXT, other_thread TEXT,\n"
+    "other_excerpt TEXT," END_OF_RUN
+    "CREATE TABLE consequences (" OF_PARENT "text TEXT NOT NULL," END_OF_PARENT("findings")
+    "CREATE TABLE kernels (" OF_RUN "name TEXT NOT NULL, launches INTEGER,\n" COUNTS_OF_VERSION_1 END_OF_RUN
+    "CREATE TABLE kernel_lines (" OF_PARENT "file TEXT NOT NULL, line INTEGER, excerpt TEXT,\n"
+    COUNTS_OF_VERSION_1 END_OF_PARENT("kernels"),
+};
+// clang-format on
+
+enum { SCHEMA_VERSION = COUNT_OF(migrations) };
+
+bool store_complain(const struct store *store, struct error *err)
+{
+    int code = sqlite3_errcode(store->db);
+    error_set(err, ERROR_RUNNER, "cannot use the record %s: %s", store->path, sqlite3_errmsg(store->db));
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
+        return error_advise(err, "it was left as it is; move it aside, and lab starts a new one");
+    if (code == SQLITE_BUSY)
+        return error_advise(err, "close the program that holds it, and try again");
+    return error_advise(err, "check that its folder can be written to, and that the disk has room");
+}
+
+static bool execute(struct store *store, const char *sql, struct error *err)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_complain(store, err);
+}
+
+static bool read_version(struct store *store, int *version, struct error *err)
+{
+    sqlite3_stmt *statement = NULL;
+    sqlite3_prepare_v2(store->db,
+                       "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master) "
+                       "FROM pragma_user_version, pragma_application_id",
+                       -1, &statement, NULL);
+    if (!statement || sqlite3_step(statement) != SQLITE_ROW) {
+        store_complain(store, err);
+        sqlite3_finalize(statement);
+        return false;
+    }
+    *version = sqlite3_column_int(statement, 0);
+    bool is_ours = sqlite3_column_int(statement, 1) == APPLICATION_ID && *version > 0;
+    bool is_empty = *version == 0 && sqlite3_column_int(statement, 2) == 0;
+    sqlite3_finalize(statement);
+    if (!is_ours && !is_empty) {
+        error_set(err, ERROR_RUNNER, "%s is not a record of lab's", store->path);
+        return error_advise(err, "it was left as it is; move it aside, and lab starts a new one");
+    }
+    if (*version <= SCHEMA_VERSION)
+        return true;
+    error_set(err, ERROR_RUNNER, "%s was written by a newer lab (its version is %d, and this lab knows %d)",
+              store->path, *version, SCHEMA_VERSION);
+    return error_advise(err, "it was left as it is; upgrade lab");
+}
+
+/* SQLite does not wait for this lock, even with a busy timeout. */
+static bool use_write_ahead_log(struct store *store, struct error *err)
+{
+    double give_up_ms = clock_ms() + BUSY_LIMIT_MS;
+    int code;
+    while ((code = sqlite3_exec(store->db, "PRAGMA journal_mode = WAL", NULL, NULL, NULL)) == SQLITE_BUSY &&
+           clock_ms() < give_up_ms)
+        sqlite3_sleep(RETRY_MS);
+    return code == SQLITE_OK || store_complain(store, err);
+}
+
+/* A failure is rolled back when the database is closed. */
+static bool migrate(struct store *store, struct error *err)
+{
+    int version = 0;
+    /* Another process may have done it while we waited for the lock. */
+    if (!use_write_ahead_log(store, err) || !execute(store, "BEGIN IMMEDIATE", err) ||
+        !read_version(store, &version, err))
+        return false;
+    for (; version < SCHEMA_VERSION; version++)
+        if (!execute(store, migrations[version], err))
+            return false;
+    return execute(store,
+                   str_format(store->arena, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+                              APPLICATION_ID, SCHEMA_VERSION),
+                   err);
+}
+
+bool store_open(struct arena *arena, const char *path, bool may_create, struct store *store, struct error *err)
+{
+    *store = (struct store){.arena = arena, .path = path};
+    if (!may_create && !file_exists(path))
+        return true;
+    if (!folder_make(path_folder(arena, path), err))
+        return false;
+    if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL) != SQLITE_OK)
+        return store_complain(store, err);
+    sqlite3_busy_timeout(store->db, BUSY_LIMIT_MS);
+    int version = 0;
+    return read_version(store, &version, err) &&
+           execute(store, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", err) &&
+           (version == SCHEMA_VERSION || migrate(store, err));
+}
+
+void store_close(struct store *store)
+{
+    sqlite3_close(store->db);
+    store->db = NULL;
+}

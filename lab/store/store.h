@@ -1,0 +1,35 @@
+/* The record of every run, in SQLite (docs/record.md). Several processes may use it at once. */
+#ifndef LAB_STORE_STORE_H
+#define LAB_STORE_STORE_H
+
+#include "lab/base/error.h"
+#include "lab/run/result.h"
+
+struct store {
+    struct arena *arena;
+    const char *path;
+    struct sqlite3 *db; /* NULL if there is no record yet, and none was to be made */
+};
+
+/* A damaged database, a newer lab's or another program's is refused, and left untouched. */
+bool store_open(struct arena *arena, const char *path, bool may_create, struct store *store, struct error *err);
+/* Also after a failed open. */
+void store_close(struct store *store);
+
+/* All of it or nothing. Sets `result->id`. */
+bool store_save(struct store *store, struct result *result, struct error *err);
+
+/* What is NULL or 0 matches every run. */
+struct run_filter {
+    int64_t id, limit;
+    const char *target, *runner;
+    bool is_own_attempt; /* `lab run` of the learner's work on the exercise's own cases */
+    bool wants_output;   /* else `out` and `err` are left empty */
+};
+
+typedef LIST(struct result) result_list;
+
+/* The newest first. */
+bool store_find(struct store *store, struct run_filter filter, result_list *results, struct error *err);
+
+#endif

@@ -1,0 +1,18 @@
+/* Results, as a program reads them (docs/commands.md). */
+#ifndef LAB_REPORTS_JSON_H
+#define LAB_REPORTS_JSON_H
+
+#include "lab/base/error.h"
+#include "lab/run/result.h"
+
+#include <jansson.h>
+
+/* Null for NULL. Bytes that are not UTF-8 become U+FFFD. */
+json_t *json_from_text(struct arena *arena, const char *text);
+json_t *json_from_texts(struct arena *arena, const struct strings *texts);
+json_t *json_from_result(struct arena *arena, const struct result *result, bool has_output);
+json_t *json_from_error(struct arena *arena, const struct error *err);
+/* To stdout. Releases the value. */
+void json_print(json_t *value);
+
+#endif

@@ -1,0 +1,129 @@
+#include "reports/terminal.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { SHOWN_FINDINGS = 10, SHOWN_OUTPUT_LINES = 200, SHOWN_OUTPUT_BYTES = 32 * 1024 };
+
+static const enum tone verdict_tones[VERDICT_KINDS] = {TONE_FAINT, TONE_GOOD, TONE_BAD, TONE_WARY};
+
+static void show_output(struct page *page, const char *output)
+{
+    size_t length = 0;
+    for (int lines = 0; output[length] && lines < SHOWN_OUTPUT_LINES && length < SHOWN_OUTPUT_BYTES; length++)
+        lines += output[length] == '\n';
+    if (length == 0)
+        return;
+    page_print(page, TONE_PLAIN, "%.*s%s", (int)length, output, output[length - 1] == '\n' ? "" : "\n");
+    if (output[length])
+        page_print(page, TONE_FAINT, "[%zu more bytes; --json has them]\n", strlen(output + length));
+}
+
+static void show_findings(struct page *page, const struct result *result)
+{
+    for (size_t i = 0; i < result->findings.count && i < SHOWN_FINDINGS; i++)
+        terminal_finding(page, result->folder, &result->findings.items[i]);
+    if (result->findings.count > SHOWN_FINDINGS)
+        page_print(page, TONE_PLAIN, "and %zu more findings; --json lists them all\n\n",
+                   result->findings.count - SHOWN_FINDINGS);
+}
+
+static void show_cases(struct page *page, const struct result *result)
+{
+    size_t width = 0, judged = 0;
+    for (size_t i = 0; i < result->cases.count; i++) {
+        const struct case_result *shown = &result->cases.items[i];
+        if (strlen(shown->name) > width && !str_starts_with(shown->name, "demand:"))
+            width = strlen(shown->name);
+        judged += shown->verdict != VERDICT_SKIPPED;
+    }
+    for (size_t i = 0; judged > 0 && i < result->cases.count; i++) {
+        const struct case_result *shown = &result->cases.items[i];
+        const char *remark = shown->message;
+        if (!remark && shown->verdict == VERDICT_PASS && !shown->is_checked)
+            remark = "right answer; not checked for faults";
+        page_print(page, verdict_tones[shown->verdict], "  %-7s ", verdict_names[shown->verdict]);
+        page_print(page, TONE_PLAIN, "%-*s", remark ? (int)width : 0, shown->name);
+        if (remark)
+            page_print(page, shown->verdict == VERDICT_PASS ? TONE_FAINT : TONE_PLAIN, "  %s", remark);
+        page_print(page, TONE_PLAIN, "\n");
+    }
+}
+
+static const char *duration(struct arena *arena, double ms)
+{
+    return ms < 1000 ? str_format(arena, "%.0f ms", ms) : str_format(arena, "%.1f s", ms / 1000);
+}
+
+static void show_verdict(struct page *page, const struct result *result)
+{
+    static const char *const headlines[VERDICT_KINDS] = {"SKIPPED", "PASS", "FAIL", "INCONCLUSIVE"};
+    struct arena *arena = page->arena;
+    page_print(page, verdict_tones[result->verdict], "%s", headlines[result->verdict]);
+    page_print(page, TONE_PLAIN, " %s%s on %s (%s)%s%s\n", result->target,
+               str_equal(result->version, "solution") ? "'s solution" : "", result->runner, result->device,
+               result->message ? ": " : "", result->message ? result->message : "");
+    struct text times = {.arena = arena};
+    for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
+        if (result->phases_ms[phase] >= 1)
+            text_addf(&times, "%s %s%s %s", times.length ? "," : ":", phase_names[phase],
+                      phase == PHASE_EXECUTE && str_equal(result->toolchain, "cpu") ? " (emulated)" : "",
+                      duration(arena, result->phases_ms[phase]));
+    page_print(page, TONE_FAINT, "%s%s%s", result->id ? str_format(arena, "run %" PRId64 ", ", result->id) : "",
+               duration(arena, result->phases_ms[PHASE_TOTAL]), text_string(&times));
+    page_print(page, TONE_PLAIN, "\n");
+}
+
+void terminal_result(struct page *page, const struct result *result, bool shows_output)
+{
+    if (shows_output) {
+        show_output(page, result->out);
+        show_output(page, result->err);
+    }
+    show_findings(page, result);
+    if (str_equal(result->command, "profile"))
+        terminal_profile(page, result);
+    show_cases(page, result);
+    for (size_t i = 0; i < result->notes.count; i++) {
+        page_print(page, TONE_AID, "note: ");
+        page_print(page, TONE_PLAIN, "%s\n", result->notes.items[i]);
+    }
+    show_verdict(page, result);
+}
+
+static void show_fact(struct page *page, const char *label, const char *value)
+{
+    if (!value || !*value)
+        return;
+    page_print(page, TONE_FAINT, "%-10s ", label);
+    page_print(page, TONE_PLAIN, "%s\n", value);
+}
+
+void terminal_provenance(struct page *page, const struct result *result)
+{
+    struct arena *arena = page->arena;
+    show_fact(page, "command", str_format(arena, "lab %s %s", result->command, result->target));
+    show_fact(page, "arguments", strings_join(arena, &result->args, " "));
+    show_fact(page, "started", result->started_at);
+    show_fact(page, "file", result->file ? page_path(page, result->folder, result->file) : NULL);
+    show_fact(page, "source", result->source_hash);
+    show_fact(page, "toolchain", str_format(arena, "%s, %s", result->toolchain, result->toolchain_version ? result->toolchain_version : "version unknown"));
+    show_fact(page, "flags", strings_join(arena, &result->flags, " "));
+    show_fact(page, "seed", str_format(arena, "%" PRId64, result->seed));
+    page_print(page, TONE_PLAIN, "\n");
+}
+
+void terminal_history(struct page *page, const result_list *results)
+{
+    page_print(page, TONE_FAINT, "%5s  %-20s  %-12s  %-7s  %-8s  %8s  %s", "run", "started", "verdict", "command",
+               "runner", "time", "target");
+    page_print(page, TONE_PLAIN, "\n");
+    for (size_t i = 0; i < results->count; i++) {
+        const struct result *result = &results->items[i];
+        page_print(page, TONE_PLAIN, "%5" PRId64 "  %-20s  ", result->id, result->started_at);
+        page_print(page, verdict_tones[result->verdict], "%-12s", verdict_names[result->verdict]);
+        page_print(page, TONE_PLAIN, "  %-7s  %-8s  %8s  %s%s\n", result->command, result->runner,
+                   duration(page->arena, result->phases_ms[PHASE_TOTAL]), result->target,
+                   str_equal(result->version, "solution") ? " (solution)" : "");
+    }
+}

@@ -1,0 +1,16 @@
+/* Results, as a person reads them. */
+#ifndef LAB_REPORTS_TERMINAL_H
+#define LAB_REPORTS_TERMINAL_H
+
+#include "lab/store/store.h"
+#include "reports/page.h"
+
+/* `folder` is where the paths start, or NULL. */
+void terminal_finding(struct page *page, const char *folder, const struct finding *finding);
+void terminal_profile(struct page *page, const struct result *result);
+void terminal_result(struct page *page, const struct result *result, bool shows_output);
+/* What was run, when and with what. */
+void terminal_provenance(struct page *page, const struct result *result);
+void terminal_history(struct page *page, const result_list *results);
+
+#endif

@@ -1,0 +1,129 @@
+/* A finding in the manner of a compiler: `file:line:` first, so that editors jump to it. */
+#include "reports/terminal.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WIDEST_EXCERPT = 240 };
+
+struct span {
+    size_t start, length;
+};
+
+static bool is_name_part(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* A name takes its subscripts along. */
+static struct span span_from(const char *line, size_t start)
+{
+    size_t end = start;
+    while (is_name_part(line[end]))
+        end++;
+    for (int depth = 0; end > start && line[end] && (depth > 0 || line[end] == '['); end++)
+        depth += (line[end] == '[') - (line[end] == ']');
+    return (struct span){start, end > start ? end - start : 1};
+}
+
+/* The use of the array that is nearest the column, else the column, else the whole line. */
+static struct span choose_span(const char *line, int column, const char *array)
+{
+    const char *best = NULL;
+    size_t length = array ? strlen(array) : 0;
+    for (const char *at = line; length && (at = strstr(at, array)); at++)
+        if ((at == line || !is_name_part(at[-1])) && !is_name_part(at[length]) &&
+            (!best || labs(at - line + 1 - column) < labs(best - line + 1 - column)))
+            best = at;
+    if (best)
+        return span_from(line, (size_t)(best - line));
+    if (column > 0 && (size_t)column <= strlen(line) + 1)
+        return (size_t)column > strlen(line) ? (struct span){strlen(line), 0} : span_from(line, (size_t)column - 1);
+    size_t start = strspn(line, " \t"), end = strlen(line);
+    while (end > start && isspace((unsigned char)line[end - 1]))
+        end--;
+    return (struct span){start, end - start};
+}
+
+static void show_excerpt(struct page *page, const struct site *site, const char *array, enum tone tone)
+{
+    if (!site->excerpt || strlen(site->excerpt) > WIDEST_EXCERPT)
+        return;
+    const char *line = site->excerpt;
+    struct span span = choose_span(line, site->column, array);
+    struct text marks = {.arena = page->arena};
+    for (size_t i = 0; i < span.start; i++)
+        text_add(&marks, line[i] == '\t' ? "\t" : utf8_count(line + i, 1) ? " " : "");
+    for (size_t i = 0; i == 0 || i < utf8_count(line + span.start, span.length); i++)
+        text_add_char(&marks, '^');
+    page_print(page, TONE_AID, "%5d | ", site->line);
+    page_print(page, TONE_PLAIN, "%s\n", line);
+    page_print(page, TONE_AID, "      | ");
+    page_print(page, tone, "%s", marks.data);
+    if (site->thread)
+        page_print(page, tone, " thread (%s)%s", site->thread, site->block ? " of" : "");
+    if (site->block)
+        page_print(page, tone, " block (%s)", site->block);
+    page_print(page, TONE_PLAIN, "\n");
+}
+
+static void show_place(struct page *page, const char *folder, const struct site *site)
+{
+    if (!site->file)
+        return;
+    page_print(page, TONE_STRONG, "%s:", site->excerpt ? page_path(page, folder, site->file) : site->file);
+    if (site->line > 0)
+        page_print(page, TONE_STRONG, "%d:", site->line);
+    if (site->line > 0 && site->column > 0)
+        page_print(page, TONE_STRONG, "%d:", site->column);
+    page_print(page, TONE_PLAIN, " ");
+}
+
+static void show_aside(struct page *page, const char *label, const char *text)
+{
+    page_print(page, TONE_AID, "      = %s", label);
+    page_print(page, TONE_PLAIN, "%s\n", str_replace(page->arena, text, "\n", "\n        "));
+}
+
+static void show_circumstances(struct page *page, const struct finding *finding)
+{
+    struct arena *arena = page->arena;
+    struct strings parts = {0};
+    if (finding->kernel)
+        strings_add(arena, &parts, str_format(arena, "in kernel %s", finding->kernel));
+    if (!finding->at.excerpt && finding->at.thread && finding->at.block)
+        strings_add(arena, &parts, str_format(arena, "thread (%s) of block (%s)", finding->at.thread, finding->at.block));
+    if (finding->case_name)
+        strings_add(arena, &parts, str_format(arena, "case %s", finding->case_name));
+    if (finding->count > 1)
+        strings_add(arena, &parts, str_format(arena, "%" PRId64 " times in all", finding->count));
+    if (!str_equal(finding->tool, "compiler") && !str_equal(finding->tool, "lab"))
+        strings_add(arena, &parts, str_format(arena, "found by %s%s", str_equal(finding->tool, "emulator") ? "the " : "", finding->tool));
+    if (parts.count > 0)
+        show_aside(page, "", strings_join(arena, &parts, ", "));
+}
+
+void terminal_finding(struct page *page, const char *folder, const struct finding *finding)
+{
+    enum tone tone = finding->is_error ? TONE_BAD : TONE_WARY;
+    show_place(page, folder, &finding->at);
+    page_print(page, tone, "%s: ", finding->is_error ? "error" : "warning");
+    page_print(page, TONE_STRONG, "%s", finding->message);
+    page_print(page, TONE_FAINT, " [%s]", finding->kind);
+    page_print(page, TONE_PLAIN, "\n");
+    show_excerpt(page, &finding->at, finding->array, tone);
+    if (finding->other_message) {
+        show_place(page, folder, &finding->other);
+        page_print(page, TONE_AID, "note: ");
+        page_print(page, TONE_PLAIN, "%s\n", finding->other_message);
+        show_excerpt(page, &finding->other, finding->array, TONE_AID);
+    }
+    show_circumstances(page, finding);
+    for (size_t i = 0; i < finding->consequences.count; i++)
+        show_aside(page, "then: ", finding->consequences.items[i]);
+    if (finding->cure)
+        show_aside(page, "help: ", finding->cure);
+    page_print(page, TONE_PLAIN, "\n");
+}
