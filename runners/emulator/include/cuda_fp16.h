@@ -67,6 +67,12 @@ LAB_INTRINSIC double lab_value(const __half &h)
     return lab_half_value(h.lab_code);
 }
 
+/* What the _sat forms give: NaN becomes 0. */
+LAB_INTRINSIC double lab_within_unit(double x)
+{
+    return x > 1 ? 1 : x > 0 ? x : 0;
+}
+
 /* ---- Conversions ---- */
 
 #define LAB_HALF_ROUNDINGS(X, ...)                                                                           \
@@ -223,19 +229,59 @@ LAB_HALF_OPERATOR(+, __hadd, __hadd2)
 LAB_HALF_OPERATOR(-, __hsub, __hsub2)
 LAB_HALF_OPERATOR(*, __hmul, __hmul2)
 LAB_HALF_OPERATOR(/, __hdiv, __h2div)
+LAB_HALF_BINARY(__half, __hadd_rn, __hadd2_rn, a + b)
+LAB_HALF_BINARY(__half, __hsub_rn, __hsub2_rn, a - b)
+LAB_HALF_BINARY(__half, __hmul_rn, __hmul2_rn, (a * b))
+LAB_HALF_BINARY(__half, __hadd_sat, __hadd2_sat, lab_within_unit(a + b))
+LAB_HALF_BINARY(__half, __hsub_sat, __hsub2_sat, lab_within_unit(a - b))
+LAB_HALF_BINARY(__half, __hmul_sat, __hmul2_sat, lab_within_unit((a * b)))
 LAB_HALF_BINARY(__half, __hmin, __hmin2, fmin(a, b))
 LAB_HALF_BINARY(__half, __hmax, __hmax2, fmax(a, b))
 
-#define LAB_HALF_COMPARISON(symbol, name, value)                                                             \
-    LAB_HALF_BINARY(bool, name, name##2, value)                                                              \
-    LAB_HALF_SCALAR(bool, operator symbol, a symbol b)
+#define LAB_HALF_STEP(T, symbol, change)                                                                     \
+    LAB_FALLBACK T &operator symbol(T &h)                                                                    \
+    {                                                                                                        \
+        T a = lab_read(h);                                                                                   \
+        const T result = a + change;                                                                         \
+        return lab_written(h) = result;                                                                      \
+    }                                                                                                        \
+    LAB_FALLBACK T operator symbol(T &h, int)                                                                \
+    {                                                                                                        \
+        const T before = lab_read(h), result = before + change;                                              \
+        lab_written(h) = result;                                                                             \
+        return before;                                                                                       \
+    }
 
-LAB_HALF_COMPARISON(==, __heq, a == b)
-LAB_HALF_COMPARISON(!=, __hne, a < b || b < a)
-LAB_HALF_COMPARISON(<, __hlt, a < b)
-LAB_HALF_COMPARISON(<=, __hle, a <= b)
-LAB_HALF_COMPARISON(>, __hgt, a > b)
-LAB_HALF_COMPARISON(>=, __hge, a >= b)
+LAB_HALF_STEP(__half, ++, __half(1))
+LAB_HALF_STEP(__half, --, __half(-1))
+LAB_HALF_STEP(__half2, ++, __half2(1, 1))
+LAB_HALF_STEP(__half2, --, __half2(-1, -1))
+
+/* Of two __half2, __hlt2 compares each half, and __hblt2 tells whether both compare true. */
+#define LAB_HALF_FOR_BOTH(name, of_one)                                                                      \
+    LAB_FALLBACK bool name(const __half2 &left, const __half2 &right)                                        \
+    {                                                                                                        \
+        __half2 a = lab_read(left), b = lab_read(right);                                                     \
+        return of_one(a.x, b.x) && of_one(a.y, b.y);                                                         \
+    }
+
+#define LAB_HALF_TEST(word, value)                                                                           \
+    LAB_HALF_BINARY(bool, __h##word, __h##word##2, value)                                                    \
+    LAB_HALF_FOR_BOTH(__hb##word##2, __h##word)
+
+/* The `u` forms are also true when either side is NaN. */
+#define LAB_HALF_COMPARISON(symbol, word, value)                                                             \
+    LAB_HALF_TEST(word, value)                                                                               \
+    LAB_HALF_TEST(word##u, a != a || b != b || (value))                                                      \
+    LAB_HALF_SCALAR(bool, operator symbol, a symbol b)                                                       \
+    LAB_HALF_FOR_BOTH(operator symbol, operator symbol)
+
+LAB_HALF_COMPARISON(==, eq, a == b)
+LAB_HALF_COMPARISON(!=, ne, a < b || b < a)
+LAB_HALF_COMPARISON(<, lt, a < b)
+LAB_HALF_COMPARISON(<=, le, a <= b)
+LAB_HALF_COMPARISON(>, gt, a > b)
+LAB_HALF_COMPARISON(>=, ge, a >= b)
 
 LAB_HALF_UNARY(operator-, operator-, -a)
 LAB_HALF_UNARY(__hneg, __hneg2, -a)
@@ -254,18 +300,24 @@ LAB_HALF_UNARY(hrint, h2rint, rint(a))
 LAB_HALF_UNARY(hrsqrt, h2rsqrt, 1 / sqrt(a))
 LAB_HALF_UNARY(hsin, h2sin, sin(a))
 LAB_HALF_UNARY(hsqrt, h2sqrt, sqrt(a))
+LAB_HALF_UNARY(htanh, h2tanh, tanh(a))
 LAB_HALF_UNARY(htrunc, h2trunc, trunc(a))
 
-LAB_FALLBACK __half __hfma(const __half &a, const __half &b, const __half &c)
-{
-    return lab_value(lab_read(a)) * lab_value(lab_read(b)) + lab_value(lab_read(c));
-}
+#define LAB_HALF_FMA(suffix, value)                                                                          \
+    LAB_FALLBACK __half __hfma##suffix(const __half &a, const __half &b, const __half &c)                    \
+    {                                                                                                        \
+        double sum = lab_value(lab_read(a)) * lab_value(lab_read(b)) + lab_value(lab_read(c));               \
+        return value;                                                                                        \
+    }                                                                                                        \
+    LAB_FALLBACK __half2 __hfma2##suffix(const __half2 &left, const __half2 &right, const __half2 &addend)   \
+    {                                                                                                        \
+        __half2 a = lab_read(left), b = lab_read(right), c = lab_read(addend);                               \
+        return __half2(__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y));                        \
+    }
 
-LAB_FALLBACK __half2 __hfma2(const __half2 &left, const __half2 &right, const __half2 &addend)
-{
-    __half2 a = lab_read(left), b = lab_read(right), c = lab_read(addend);
-    return __half2(__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y));
-}
+LAB_HALF_FMA(, sum)
+LAB_HALF_FMA(_sat, lab_within_unit(sum))
+LAB_HALF_FMA(_relu, sum < 0 ? 0 : sum)
 
 LAB_FALLBACK bool __hisnan(const __half &h)
 {

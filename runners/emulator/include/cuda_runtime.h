@@ -24,6 +24,7 @@ extern "C++" {
 #include "lab/launch.h"
 #include "lab/math_extras.h"
 #include "lab/memory_intrinsics.h"
+#include "lab/packed_intrinsics.h"
 #include "lab/warp.h"
 #endif
 

@@ -24,9 +24,9 @@ LAB_INTRINSIC void lab_call_unpacked(void (*kernel)(Parameters...), void **argum
 extern "C" cudaError_t lab_begin_launch_call(cudaStream_t stream, int lacks_arguments);
 
 template <class... Parameters>
-LAB_INTRINSIC cudaError_t lab_launch_kernel(const char *file, int line, void (*kernel)(Parameters...),
-                                            dim3 grid, dim3 block, void **arguments, size_t shared_bytes = 0,
-                                            cudaStream_t stream = 0)
+LAB_INTRINSIC cudaError_t cudaLaunchKernel(const char *file, int line, void (*kernel)(Parameters...),
+                                           dim3 grid, dim3 block, void **arguments, size_t shared_bytes = 0,
+                                           cudaStream_t stream = 0)
 {
     if (cudaError_t error = lab_begin_launch_call(stream, sizeof...(Parameters) && !arguments))
         return error;
@@ -35,18 +35,19 @@ LAB_INTRINSIC cudaError_t lab_launch_kernel(const char *file, int line, void (*k
     return lab_sticky_error() ? cudaSuccess : (cudaError_t)lab_last_error(0);
 }
 
-inline cudaError_t lab_launch_kernel(const char *, int, const void *, dim3, dim3, void **, size_t = 0,
-                                     cudaStream_t = 0)
+inline cudaError_t cudaLaunchKernel(const char *, int, const void *, dim3, dim3, void **, size_t = 0,
+                                    cudaStream_t = 0)
 {
     lab_unsupported("cudaLaunchKernel of a kernel that is held as a void pointer");
     return cudaErrorNotSupported;
 }
 
-/* LAB_CAST eats a leading parenthesis if there is one, and is itself pasted away in either case. */
+/* The call keeps its name, by which the rewriter sees that its result is thrown away.
+ * LAB_CAST eats a leading parenthesis if there is one, and is itself pasted away in either case. */
 #define LAB_CAST(...) LAB_CAST
 #define LAB_NO_LAB_CAST
 #define LAB_PASTE_NO(...) LAB_NO_##__VA_ARGS__
 #define LAB_WITHOUT(...) LAB_PASTE_NO(__VA_ARGS__)
-#define cudaLaunchKernel(...) lab_launch_kernel(__FILE__, __LINE__, LAB_WITHOUT(LAB_CAST __VA_ARGS__))
+#define cudaLaunchKernel(...) cudaLaunchKernel(__FILE__, __LINE__, LAB_WITHOUT(LAB_CAST __VA_ARGS__))
 
 #endif
