@@ -1,34 +1,130 @@
+# Written for GNU make 3.81, which is what macOS has. BUILD must be a folder directly in this one.
 BUILD ?= build
-CFLAGS ?= -O1 -g
-WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wpedantic
-COMPILE = $(CC) -std=c11 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -I. $(WARNINGS) $(CPPFLAGS) $(CFLAGS)
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+FUZZ_SECONDS ?= 600
+
+LIBRARIES := sqlite3 yaml-0.1 jansson
+pkg_config = $(shell pkg-config $(1) 2>/dev/null)
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(LIBRARIES)))
+LIBS := $(call pkg_config,--libs $(LIBRARIES)) -lm
+DIALECT := -std=c11 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -I.
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wpedantic -Wno-overlength-strings
+COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
 BASE := $(wildcard lab/base/*.c)
 COMPILER := $(filter-out %/main.c,$(wildcard runners/compiler/*.c))
 READERS := $(wildcard runners/readers/*.c) lab/run/profile.c
+CORE := $(sort $(wildcard lab/*/*.c reports/*.c runners/*.c runners/places/*.c runners/toolchains/*.c) $(READERS))
+CLI := $(wildcard cli/*.c)
 
+# What travels inside the program: the course, and the libc-only sources that are built at each place.
+KIT := lab/base lab/run/job.c lab/run/job.h lab/run/stream.c lab/run/stream.h \
+       runners/agent runners/compiler runners/emulator runners/harness
+BUNDLED := $(sort $(shell find exercises templates $(KIT) -type f ! -name '.*' ! -name '*~' ! -name '* *'))
+
+UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
+FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+PYTEST = LAB_BUILD=$(BUILD) tools/pytest
+
+.PHONY: all libraries demo install uninstall test test-programs test-unit test-slow test-gpu bench fuzz clean ALWAYS
 .SECONDARY:
+.DELETE_ON_ERROR:
+
+all: libraries $(BUILD)/lab
+
+libraries:
+	@tools/setup --check build
+
+demo:
+	@tools/setup build
+	@$(MAKE) --no-print-directory -j4 all
+	$(BUILD)/lab run game-of-invasions --solution
+
+install: all
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(BUILD)/lab "$(DESTDIR)$(PREFIX)/bin/lab"
+
+uninstall:
+	rm -f "$(DESTDIR)$(PREFIX)/bin/lab"
+
+test:
+	@tools/setup build test
+	@$(MAKE) --no-print-directory -j4 test-programs
+	@$(MAKE) --no-print-directory test-unit
+	$(PYTEST) -m "not slow" tests/cli tests/emulator
+
+test-programs: all $(BUILD)/lab-cc $(UNIT_TESTS)
+
+test-unit: $(UNIT_TESTS)
+	@set -e; for program in $^; do $$program; done
+
+test-slow: test-programs
+	$(PYTEST) -m slow tests/cli tests/emulator
+
+test-gpu: all
+	$(PYTEST) -rs tests/gpu
+
+bench: all $(BUILD)/lab-cc
+	LAB_BUILD=$(BUILD) python3 tests/bench/bench.py
+
+fuzz: $(FUZZERS)
+	@set -e; for fuzzer in $^; do \
+	    mkdir -p $$fuzzer.corpus; \
+	    $$fuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=10 -artifact_prefix=$$fuzzer- \
+	        $$fuzzer.corpus tests/fixtures; \
+	done
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/objects/tests/%.o: tests/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(patsubst -I%,-isystem %,$(call pkg_config,--cflags check)) -MMD -MP -c $< -o $@
 
 $(BUILD)/objects/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
+$(BUILD)/embed: $(call objects,tools/embed.c $(BASE))
+	$(LINK) $^ -o $@
+
+# Changes when a file is added or removed, which no timestamp shows.
+$(BUILD)/bundled: ALWAYS
+	@mkdir -p $(@D)
+	@echo $(BUNDLED) | cmp -s - $@ || echo $(BUNDLED) > $@
+
+$(BUILD)/bundle.c: $(BUILD)/embed $(BUILD)/bundled $(BUNDLED)
+	@$(BUILD)/embed $@ $(BUNDLED)
+
+$(BUILD)/bundle.o: $(BUILD)/bundle.c
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/lab: $(call objects,$(CLI) $(CORE)) $(BUILD)/bundle.o
+	@echo link $@
+	@$(LINK) $^ $(LIBS) -o $@
+
 $(BUILD)/lab-cc: $(call objects,$(BASE) $(COMPILER) runners/compiler/main.c)
-	$(CC) $(CFLAGS) $^ -o $@
+	$(LINK) $^ -o $@
+
+LINK_TEST = mkdir -p $(@D) && $(LINK) $^ $(call pkg_config,--libs check) -o $@
 
 $(BUILD)/unit/compiler/%: $(call objects,tests/unit/compiler/%.c tests/unit/main.c $(BASE) $(COMPILER))
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $^ $(shell pkg-config --libs check) -o $@
+	@$(LINK_TEST)
 
 $(BUILD)/unit/readers/%: $(call objects,tests/unit/readers/%.c tests/unit/main.c $(BASE) $(READERS))
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $^ $(shell pkg-config --libs check expat) -o $@
+	@$(LINK_TEST)
+
+$(BUILD)/unit/lab/%: $(call objects,tests/unit/lab/%.c tests/unit/main.c $(CORE)) $(BUILD)/bundle.o
+	@$(LINK_TEST) $(LIBS)
 
 $(BUILD)/fuzz/rewriter: tests/fuzz/rewriter.c $(BASE) $(COMPILER)
 $(BUILD)/fuzz/readers: tests/fuzz/readers.c $(BASE) $(READERS)
+$(BUILD)/fuzz/reports: tests/fuzz/reports.c $(BASE) lab/run/diagnostics.c lab/run/report.c lab/run/profile.c
 $(BUILD)/fuzz/%:
 	@mkdir -p $(@D)
-	clang -std=c11 -D_DEFAULT_SOURCE -I. -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $^ -lexpat -o $@
+	clang $(DIALECT) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $^ -o $@
 
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

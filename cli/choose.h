@@ -1,0 +1,19 @@
+/* From what the user typed to a target and a runner. */
+#ifndef LAB_CLI_CHOOSE_H
+#define LAB_CLI_CHOOSE_H
+
+#include "cli/command.h"
+#include "lab/course/target.h"
+#include "lab/run/runner.h"
+
+bool choose_target(struct invocation *call, struct target *target, struct error *err);
+
+/* The runner that --on, LAB_RUNNER or `default:` names, or NULL. Sets `origin` to which it was. */
+const char *named_runner(const struct invocation *call, const char **origin);
+/* Close it afterwards, even after a failure. */
+bool make_runner(struct invocation *call, const char *name, const char *origin, struct runner *runner,
+                 struct error *err);
+/* The named one, else gpu if it works here, else cpu. Close it likewise. */
+bool choose_runner(struct invocation *call, struct runner *runner, struct error *err);
+
+#endif

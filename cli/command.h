@@ -1,0 +1,66 @@
+/* A command is one file and one row of the table in commands.c. Dispatch and help both read it. */
+#ifndef LAB_CLI_COMMAND_H
+#define LAB_CLI_COMMAND_H
+
+#include "lab/course/config.h"
+
+enum option {
+    OPTION_ON,
+    OPTION_SOLUTION,
+    OPTION_FILE,
+    OPTION_NO_EMULATOR,
+    OPTION_TIME_LIMIT,
+    OPTION_SEED,
+    OPTION_LIMIT,
+    OPTION_JSON,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_KINDS
+};
+
+#define TAKES(option) (1U << (option))
+#define TAKES_ARGS TAKES(OPTION_KINDS) /* whatever follows "--" */
+
+struct option_spec {
+    const char *name, *value; /* `value` is NULL for a switch */
+    const char *summary;
+};
+
+extern const struct option_spec option_specs[OPTION_KINDS];
+
+struct invocation {
+    struct arena *arena;
+    const struct command *command;
+    const char *options[OPTION_KINDS]; /* NULL if not given; "" for a switch */
+    struct strings operands;
+    bool has_args;
+    struct strings args;
+    struct config config;
+    bool has_answered; /* with --json: the one value has been printed */
+    int status;
+};
+
+struct command {
+    const char *name, *operands, *summary;
+    const char *details; /* may be NULL */
+    unsigned options;    /* besides --json and --help */
+    size_t most_operands;
+    bool needs_config;
+    /* May set `status`. */
+    bool (*run)(struct invocation *call, struct error *err);
+};
+
+extern const struct command init_command, list_command, run_command, check_command, profile_command,
+    doctor_command, history_command, show_command, help_command;
+
+/* Ends with NULL. */
+extern const struct command *const commands[];
+
+const struct command *command_find(const char *name, struct error *err);
+/* Fills in all but `config`. Even on failure, --json has been seen. */
+bool invocation_parse(struct invocation *call, int argc, char **argv, struct error *err);
+/* `otherwise` if the option was not given. */
+bool invocation_number(const struct invocation *call, enum option option, int64_t lowest, int64_t otherwise,
+                       int64_t *value, struct error *err);
+
+#endif

@@ -1,0 +1,128 @@
+/* The tables of commands and options, and the reading of a command line. */
+#include "cli/command.h"
+#include "lab/course/suggest.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const struct command *const commands[] = {
+    &init_command,   &list_command,    &run_command,  &check_command, &profile_command,
+    &doctor_command, &history_command, &show_command, &help_command,  NULL,
+};
+
+const struct option_spec option_specs[OPTION_KINDS] = {
+    [OPTION_ON] = {"--on", "RUNNER", "the runner: cpu, gpu, or one from lab.yaml"},
+    [OPTION_SOLUTION] = {"--solution", NULL, "take the exercise's solution in place of your work"},
+    [OPTION_FILE] = {"--file", "FILE", "take this file in place of your work"},
+    [OPTION_NO_EMULATOR] = {"--no-emulator", NULL, "on a GPU, skip the emulator's checks beside the run"},
+    [OPTION_TIME_LIMIT] = {"--time-limit", "TIME", "stop the program after this long: 500ms, 10s, 2m"},
+    [OPTION_SEED] = {"--seed", "N", "generate other inputs (1 by default)"},
+    [OPTION_LIMIT] = {"--limit", "N", "show only the latest N runs"},
+    [OPTION_JSON] = {"--json", NULL, "print one JSON value, and nothing else, on stdout"},
+    [OPTION_HELP] = {"--help", NULL, "explain the command"},
+    [OPTION_VERSION] = {"--version", NULL, "print lab's version"},
+};
+
+const struct command *command_find(const char *name, struct error *err)
+{
+    const char *names[COUNT_OF(commands)] = {0};
+    for (size_t i = 0; commands[i]; i++) {
+        if (str_equal(commands[i]->name, name))
+            return commands[i];
+        names[i] = commands[i]->name;
+    }
+    error_set(err, ERROR_USAGE, "there is no command '%s'", name);
+    suggest_in_error(err, name, names, "commands");
+    return NULL;
+}
+
+static bool complain_of_option(const char *name, struct error *err)
+{
+    const char *names[OPTION_KINDS + 1] = {0};
+    for (size_t i = 0; i < OPTION_KINDS; i++)
+        names[i] = option_specs[i].name;
+    const char *nearest = suggest_nearest(name, names);
+    error_set(err, ERROR_USAGE, "there is no option '%s'", name);
+    return nearest ? error_advise(err, "did you mean '%s'?", nearest)
+                   : error_advise(err, "a program's own arguments go after '--', and compiler flags under "
+                                       "'flags:' in lab.yaml; `lab help` lists the options");
+}
+
+/* Moves `*rest` past the option and its value. */
+static bool read_option(struct invocation *call, char ***rest, struct error *err)
+{
+    const char *word = *(*rest)++, *equals = strchr(word, '=');
+    const char *name = equals ? str_slice(call->arena, word, (size_t)(equals - word)) : word;
+    name = str_equal(name, "-h") ? "--help" : name;
+    enum option option = 0;
+    while (option < OPTION_KINDS && !str_equal(option_specs[option].name, name))
+        option++;
+    if (option == OPTION_KINDS)
+        return complain_of_option(name, err);
+    const struct option_spec *spec = &option_specs[option];
+    if (!spec->value) {
+        call->options[option] = "";
+        return !equals || error_set(err, ERROR_USAGE, "%s takes no value", name);
+    }
+    const char *value = equals ? equals + 1 : **rest && !str_starts_with(**rest, "--") ? *(*rest)++ : "";
+    call->options[option] = value;
+    if (*value)
+        return true;
+    error_set(err, ERROR_USAGE, "%s needs a value", name);
+    return error_advise(err, "%s %s: %s", name, spec->value, spec->summary);
+}
+
+static bool check_fit(const struct invocation *call, struct error *err)
+{
+    const struct command *command = call->command;
+    unsigned allowed = command->options | TAKES(OPTION_JSON);
+    for (enum option option = 0; option < OPTION_KINDS && !err->kind; option++)
+        if (call->options[option] && !(allowed & TAKES(option)))
+            error_set(err, ERROR_USAGE, "%s does not take %s", command->name, option_specs[option].name);
+    if (!err->kind && call->has_args && !(allowed & TAKES_ARGS))
+        error_set(err, ERROR_USAGE, "%s takes nothing after '--'", command->name);
+    if (!err->kind && call->operands.count > command->most_operands)
+        error_set(err, ERROR_USAGE, "%s did not expect '%s'", command->name,
+                  call->operands.items[command->most_operands]);
+    return !err->kind || error_advise(err, "see `lab help %s`", command->name);
+}
+
+bool invocation_parse(struct invocation *call, int argc, char **argv, struct error *err)
+{
+    for (int i = 1; i < argc && !str_equal(argv[i], "--"); i++)
+        if (str_equal(argv[i], option_specs[OPTION_JSON].name))
+            call->options[OPTION_JSON] = "";
+    const char *name = NULL;
+    for (char **rest = argv + (argc > 0); *rest;) {
+        if (call->has_args) {
+            strings_add(call->arena, &call->args, *rest++);
+        } else if (str_equal(*rest, "--")) {
+            call->has_args = true;
+            rest++;
+        } else if ((*rest)[0] == '-' && (*rest)[1]) {
+            if (!read_option(call, &rest, err))
+                return false;
+        } else if (name) {
+            strings_add(call->arena, &call->operands, *rest++);
+        } else {
+            name = *rest++;
+        }
+    }
+    if (name && !call->options[OPTION_HELP] && !call->options[OPTION_VERSION])
+        return (call->command = command_find(name, err)) && check_fit(call, err);
+    call->command = &help_command;
+    call->operands = (struct strings){0};
+    if (name)
+        strings_add(call->arena, &call->operands, name);
+    return true;
+}
+
+bool invocation_number(const struct invocation *call, enum option option, int64_t lowest, int64_t otherwise,
+                       int64_t *value, struct error *err)
+{
+    const char *text = call->options[option];
+    *value = otherwise;
+    return !text || (str_to_int(text, value) && *value >= lowest) ||
+           error_set(err, ERROR_USAGE, "%s needs a whole number of at least %" PRId64 ", not '%s'",
+                     option_specs[option].name, lowest, text);
+}

@@ -1,0 +1,85 @@
+#include "cli/command.h"
+#include "reports/json.h"
+#include "reports/page.h"
+
+#define LAB_VERSION "0.1.0"
+
+static const char *usage_of(struct arena *arena, const struct command *command)
+{
+    return str_format(arena, "%s%s%s", command->name, *command->operands ? " " : "", command->operands);
+}
+
+static bool takes(const struct command *command, enum option option)
+{
+    return option == OPTION_JSON || (command->options & TAKES(option));
+}
+
+static json_t *describe(struct arena *arena, const struct command *command)
+{
+    json_t *options = json_array();
+    for (enum option option = 0; option < OPTION_KINDS; option++)
+        if (takes(command, option))
+            json_array_append_new(options, json_pack("{ss ss? ss}", "name", option_specs[option].name, "value",
+                                                     option_specs[option].value, "summary",
+                                                     option_specs[option].summary));
+    return json_pack("{ss ss ss so}", "name", command->name, "usage", usage_of(arena, command), "summary",
+                     command->summary, "options", options);
+}
+
+static void explain(struct page *page, const struct command *command)
+{
+    page_print(page, TONE_STRONG, "usage: lab %s", usage_of(page->arena, command));
+    page_print(page, TONE_PLAIN, "\n\n%s\n\n", command->details ? command->details : command->summary);
+    for (enum option option = 0; option < OPTION_KINDS; option++) {
+        const struct option_spec *spec = &option_specs[option];
+        if (takes(command, option))
+            page_print(page, TONE_PLAIN, "  %-19s %s\n",
+                       str_format(page->arena, "%s %s", spec->name, spec->value ? spec->value : ""), spec->summary);
+    }
+}
+
+static void introduce(struct page *page)
+{
+    page_print(page, TONE_STRONG, "usage: lab COMMAND [OPTIONS]");
+    page_print(page, TONE_PLAIN, "\n\nBuilds, runs, checks and times CUDA, with or without a GPU.\n\n");
+    for (size_t i = 0; commands[i]; i++)
+        page_print(page, TONE_PLAIN, "  %-28s %s\n", usage_of(page->arena, commands[i]), commands[i]->summary);
+    page_print(page, TONE_PLAIN,
+               "\nTARGET is an exercise's name, or source files of your own. `lab help COMMAND` lists its options.\n"
+               "To begin: lab init cuda-course && cd cuda-course && lab run\n\n"
+               "Exit status: 0 passed, 1 your code failed, 2 bad usage or configuration,\n"
+               "3 lab or the runner failed, or the verdict is inconclusive.\n");
+}
+
+static bool help(struct invocation *call, struct error *err)
+{
+    struct page page = page_open(call->arena, stdout);
+    bool wants_json = call->options[OPTION_JSON];
+    const struct command *command = NULL;
+    if (call->options[OPTION_VERSION] && wants_json) {
+        json_print(json_pack("{ss}", "version", LAB_VERSION));
+    } else if (call->options[OPTION_VERSION]) {
+        page_print(&page, TONE_PLAIN, "lab " LAB_VERSION "\n");
+    } else if (call->operands.count > 0 && !(command = command_find(call->operands.items[0], err))) {
+        return false;
+    } else if (wants_json) {
+        json_t *list = json_array();
+        for (size_t i = 0; commands[i]; i++)
+            if (!command || command == commands[i])
+                json_array_append_new(list, describe(call->arena, commands[i]));
+        json_print(list);
+    } else if (command) {
+        explain(&page, command);
+    } else {
+        introduce(&page);
+    }
+    return true;
+}
+
+const struct command help_command = {
+    .name = "help",
+    .operands = "[COMMAND]",
+    .summary = "list the commands, or explain one",
+    .most_operands = 1,
+    .run = help,
+};

@@ -1,0 +1,84 @@
+/* `lab history` and `lab show`: views of the record. */
+#include "cli/command.h"
+#include "reports/json.h"
+#include "reports/terminal.h"
+
+enum { RUNS_ON_A_SCREEN = 20 };
+
+static bool find_runs(struct invocation *call, struct run_filter filter, result_list *runs, struct error *err)
+{
+    struct store store;
+    bool ok = store_open(call->arena, config_database_path(call->arena, &call->config), false, &store, err) &&
+              store_find(&store, filter, runs, err);
+    store_close(&store);
+    return ok;
+}
+
+static bool history(struct invocation *call, struct error *err)
+{
+    bool wants_json = call->options[OPTION_JSON];
+    struct run_filter filter = {.target = call->operands.count ? call->operands.items[0] : NULL,
+                                .runner = call->options[OPTION_ON]};
+    result_list runs;
+    if (!invocation_number(call, OPTION_LIMIT, 1, wants_json ? 0 : RUNS_ON_A_SCREEN, &filter.limit, err) ||
+        !find_runs(call, filter, &runs, err))
+        return false;
+    struct page page = page_open(call->arena, stdout);
+    if (wants_json) {
+        json_t *list = json_array();
+        for (size_t i = 0; i < runs.count; i++)
+            json_array_append_new(list, json_from_result(call->arena, &runs.items[i], false));
+        json_print(list);
+    } else if (runs.count == 0) {
+        page_print(&page, TONE_PLAIN, "no %sruns are recorded in %s\n", filter.target || filter.runner ? "such " : "",
+                   config_database_path(call->arena, &call->config));
+    } else {
+        terminal_history(&page, &runs);
+        if (!call->options[OPTION_LIMIT] && runs.count == RUNS_ON_A_SCREEN)
+            page_print(&page, TONE_PLAIN, "the latest %d; --limit shows more\n", RUNS_ON_A_SCREEN);
+    }
+    return true;
+}
+
+static bool show(struct invocation *call, struct error *err)
+{
+    const char *name = call->operands.count ? call->operands.items[0] : "last";
+    struct run_filter filter = {.limit = 1, .wants_output = true};
+    result_list runs = {0};
+    bool is_named = str_equal(name, "last") || (str_to_int(name, &filter.id) && filter.id > 0);
+    if (is_named && !find_runs(call, filter, &runs, err))
+        return false;
+    if (runs.count == 0) {
+        error_set(err, ERROR_USAGE, "there is no run '%s' in %s", name, config_database_path(call->arena, &call->config));
+        return error_advise(err, "`lab history` lists the runs by number");
+    }
+    if (call->options[OPTION_JSON]) {
+        json_print(json_from_result(call->arena, &runs.items[0], true));
+        return true;
+    }
+    struct page page = page_open(call->arena, stdout);
+    terminal_provenance(&page, &runs.items[0]);
+    terminal_result(&page, &runs.items[0], true);
+    return true;
+}
+
+const struct command history_command = {
+    .name = "history",
+    .operands = "[TARGET]",
+    .summary = "list the recorded runs",
+    .details = "Lists the recorded runs, newest first: the latest 20, or all of them with --json.",
+    .options = TAKES(OPTION_ON) | TAKES(OPTION_LIMIT),
+    .most_operands = 1,
+    .needs_config = true,
+    .run = history,
+};
+
+const struct command show_command = {
+    .name = "show",
+    .operands = "[RUN]",
+    .summary = "show a recorded run again",
+    .details = "Shows the run of that number, or the last, with the source lines as they were when it ran.",
+    .most_operands = 1,
+    .needs_config = true,
+    .run = show,
+};

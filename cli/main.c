@@ -1,0 +1,78 @@
+#include "cli/command.h"
+#include "reports/json.h"
+#include "reports/page.h"
+#include "runners/runners.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+static void note_stop(int number)
+{
+    runner_stop_signal = number;
+}
+
+/* Without SA_RESTART, so that whatever waits sees the request and ends its job first. */
+static void catch_signals(void)
+{
+    static const int stops[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(stops); i++) {
+        struct sigaction action = {.sa_handler = note_stop}, inherited;
+        sigaction(stops[i], NULL, &inherited);
+        if (stops[i] != SIGHUP || inherited.sa_handler != SIG_IGN)
+            sigaction(stops[i], &action, NULL);
+    }
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL);
+}
+
+/* Else the next file that we open, the database perhaps, would be taken for one of them. */
+static void fill_standard_descriptors(void)
+{
+    int fd;
+    while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+        continue;
+    if (fd >= 0)
+        close(fd);
+}
+
+static void show_error(const struct invocation *call, const struct error *err)
+{
+    fflush(stdout);
+    struct page page = page_open(call->arena, stderr);
+    page_print(&page, TONE_BAD, "lab: ");
+    page_print(&page, TONE_PLAIN, "%s\n", err->what);
+    if (*err->next) {
+        page_print(&page, TONE_AID, "  next: ");
+        page_print(&page, TONE_PLAIN, "%s\n", err->next);
+    }
+    if (call->options[OPTION_JSON] && !call->has_answered)
+        json_print(json_from_error(call->arena, err));
+}
+
+int main(int argc, char **argv)
+{
+    fill_standard_descriptors();
+    catch_signals();
+    struct arena arena = {0};
+    struct invocation call = {.arena = &arena};
+    struct error err = {0};
+    bool ok = invocation_parse(&call, argc, argv, &err) &&
+              (!call.command->needs_config || config_load(&arena, toolchain_names(&arena), &call.config, &err)) &&
+              call.command->run(&call, &err);
+    if (!ok && runner_stop_signal)
+        err = (struct error){.kind = ERROR_RUNNER, .what = "interrupted"};
+    if (!ok) {
+        show_error(&call, &err);
+        call.status = (int)err.kind;
+    }
+    arena_release(&arena);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && call.status == 0)
+        call.status = ERROR_RUNNER;
+    if (runner_stop_signal) {
+        /* So that a shell's loop stops too. */
+        signal(runner_stop_signal, SIG_DFL);
+        raise(runner_stop_signal);
+    }
+    return call.status;
+}

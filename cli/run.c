@@ -1,0 +1,159 @@
+/* `lab run`, `lab check` and `lab profile`: one request, with three purposes. */
+#include "cli/choose.h"
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/course/document.h"
+#include "lab/run/request.h"
+#include "reports/json.h"
+#include "reports/terminal.h"
+
+#include <unistd.h>
+
+static bool output_ends_in_newline = true;
+
+static void pass_output(int fd, const char *bytes, size_t length)
+{
+    fd_write_all(fd, bytes, length);
+    if (length > 0)
+        output_ends_in_newline = bytes[length - 1] == '\n';
+}
+
+/* A job in the background that reads its terminal is stopped. */
+static bool may_read_input(void)
+{
+    return !isatty(STDIN_FILENO) || tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+static bool make_request(struct invocation *call, enum purpose purpose, struct request *request, struct error *err)
+{
+    struct arena *arena = call->arena;
+    *request = (struct request){
+        .purpose = purpose,
+        .has_args = call->args.count > 0,
+        .args = call->args,
+        .skips_emulator = call->options[OPTION_NO_EMULATOR],
+        .takes_input = may_read_input(),
+        .keep_folder = path_join(arena, path_folder(arena, config_database_path(arena, &call->config)), "profiles"),
+    };
+    const char *limit = call->options[OPTION_TIME_LIMIT];
+    if (limit && !parse_duration_ms(limit, &request->time_limit_ms)) {
+        error_set(err, ERROR_USAGE, "'%s' is not a time limit", limit);
+        return error_advise(err, "write it as 500ms, 10s, 2m or 1h");
+    }
+    return invocation_number(call, OPTION_SEED, 0, 1, &request->seed, err) && choose_target(call, &request->target, err);
+}
+
+static bool carry_out(struct invocation *call, const struct request *request, struct result *result, struct error *err)
+{
+    struct runner runner = {0}, emulator = {0};
+    bool ok = choose_runner(call, &runner, err) && make_runner(call, "cpu", NULL, &emulator, err);
+    runner.listener.output = call->options[OPTION_JSON] ? NULL : pass_output;
+    ok = ok && request_run(call->arena, request, &runner, &emulator, result, err);
+    runner_close(&emulator);
+    runner_close(&runner);
+    return ok;
+}
+
+static void show(struct invocation *call, const struct request *request, const struct result *result)
+{
+    call->status = verdict_exit_status(result->verdict);
+    call->has_answered = true;
+    if (call->options[OPTION_JSON]) {
+        json_print(json_from_result(call->arena, result, true));
+        return;
+    }
+    /* `lab run prog.cu > file` is to hold what the program printed, and no more. */
+    bool is_own = !request->target.exercise;
+    struct page page = page_open(call->arena, is_own && request->purpose == PURPOSE_RUN ? stderr : stdout);
+    if (!output_ends_in_newline)
+        page_print(&page, TONE_PLAIN, "\n");
+    terminal_result(&page, result, !is_own);
+}
+
+/* A script that reads `verdict` finds one whenever the runner is at fault. */
+static bool answer_without_result(struct invocation *call, const struct request *request, const struct error *err)
+{
+    if (!call->options[OPTION_JSON] || err->kind != ERROR_RUNNER)
+        return false;
+    const char *origin;
+    struct result result = {.command = call->command->name, .target = request->target.name,
+                            .runner = named_runner(call, &origin), .verdict = VERDICT_INCONCLUSIVE,
+                            .message = err->what, .out = "", .err = ""};
+    json_t *answer = json_from_result(call->arena, &result, true), *why = json_from_error(call->arena, err);
+    json_object_update(answer, why);
+    json_decref(why);
+    json_print(answer);
+    call->has_answered = true;
+    return false;
+}
+
+static bool judge(struct invocation *call, enum purpose purpose, struct error *err)
+{
+    struct request request;
+    struct result result;
+    if (!make_request(call, purpose, &request, err) || !carry_out(call, &request, &result, err))
+        return answer_without_result(call, &request, err);
+    struct store store;
+    bool is_saved = store_open(call->arena, config_database_path(call->arena, &call->config), true, &store, err) &&
+                    store_save(&store, &result, err);
+    show(call, &request, &result);
+    fflush(stdout);
+    store_close(&store);
+    return is_saved;
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    return judge(call, PURPOSE_RUN, err);
+}
+
+static bool check(struct invocation *call, struct error *err)
+{
+    return judge(call, PURPOSE_CHECK, err);
+}
+
+static bool profile(struct invocation *call, struct error *err)
+{
+    return judge(call, PURPOSE_PROFILE, err);
+}
+
+#define TARGET_OPTIONS                                                                                       \
+    (TAKES(OPTION_ON) | TAKES(OPTION_SOLUTION) | TAKES(OPTION_FILE) | TAKES(OPTION_TIME_LIMIT) |             \
+     TAKES(OPTION_SEED) | TAKES(OPTION_NO_EMULATOR) | TAKES_ARGS)
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "[TARGET] [-- ARGS]",
+    .summary = "build, run, check and record",
+    .details = "Builds an exercise, or source files of your own, runs it, looks for faults, and records the result.\n"
+               "With no TARGET it takes the current exercise. With ARGS, a program runs once on them in place of\n"
+               "its cases.",
+    .options = TARGET_OPTIONS,
+    .most_operands = SIZE_MAX,
+    .needs_config = true,
+    .run = run,
+};
+
+const struct command check_command = {
+    .name = "check",
+    .operands = "[TARGET] [-- ARGS]",
+    .summary = "look for faults with every tool that the runner has",
+    .details = "On cpu, checks the whole run, however long. On an NVIDIA card, runs compute-sanitizer's memcheck,\n"
+               "racecheck, initcheck and synccheck. A check that could not finish is inconclusive, never clean.",
+    .options = TARGET_OPTIONS,
+    .most_operands = SIZE_MAX,
+    .needs_config = true,
+    .run = check,
+};
+
+const struct command profile_command = {
+    .name = "profile",
+    .operands = "[TARGET] [-- ARGS]",
+    .summary = "count memory traffic, bank conflicts and divergence",
+    .details = "Shows, for each kernel and source line, global requests and sectors, shared wavefronts, bank\n"
+               "conflicts and divergence, with advice. The emulator counts on cpu, and ncu on an NVIDIA card.",
+    .options = TARGET_OPTIONS,
+    .most_operands = SIZE_MAX,
+    .needs_config = true,
+    .run = profile,
+};
