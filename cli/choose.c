@@ -51,15 +51,18 @@ static const struct course_entry *entry_named(struct arena *arena, const course 
 }
 
 /* An exercise's file has no main, so it can only mean the exercise. */
-static const struct course_entry *entry_of_file(struct arena *arena, const course *entries, const struct target *target)
+static const struct course_entry *entry_of_file(struct arena *arena, const course *entries,
+                                                const struct target *target)
 {
     const char *name = path_name(target->sources.items[0]), *text = target->files.items[0].bytes;
-    if (target->sources.count > 1 || !strstr(text, "solve") || strstr(text, "main(") || strstr(text, "main ("))
+    if (target->sources.count > 1 || !strstr(text, "solve") || strstr(text, "main(") ||
+        strstr(text, "main ("))
         return NULL;
     return course_find(entries, str_slice(arena, name, strlen(name) - strlen(path_extension(name))));
 }
 
-static bool from_sources(struct invocation *call, const course *entries, struct target *target, struct error *err)
+static bool from_sources(struct invocation *call, const course *entries, struct target *target,
+                         struct error *err)
 {
     const struct strings *words = &call->operands;
     for (size_t i = 0; i < words->count; i++) {
@@ -69,11 +72,13 @@ static bool from_sources(struct invocation *call, const course *entries, struct 
         if (words->count == 1 && !file_exists(word) && !*path_extension(word))
             return course_complain(call->arena, entries, word, err);
         error_set(err, ERROR_USAGE, "'%s' is not a .cu, .c or .cpp file", word);
-        return error_advise(err, "name one exercise, or source files; a program's own arguments go after '--'");
+        return error_advise(err,
+                            "name one exercise, or source files; a program's own arguments go after '--'");
     }
     if (call->options[OPTION_SOLUTION] || call->options[OPTION_FILE]) {
         error_set(err, ERROR_USAGE, "--solution and --file go with an exercise's name");
-        return error_advise(err, "for example: lab %s vector-add --file %s", call->command->name, words->items[0]);
+        return error_advise(err, "for example: lab %s vector-add --file %s", call->command->name,
+                            words->items[0]);
     }
     if (!target_from_sources(call->arena, words, target, err))
         return false;
@@ -106,7 +111,9 @@ const char *named_runner(const struct invocation *call, const char **origin)
     const char *variable = getenv("LAB_RUNNER");
     bool is_set = variable && *variable;
     *origin = call->options[OPTION_ON] ? NULL : is_set ? "LAB_RUNNER" : call->config.default_origin;
-    return call->options[OPTION_ON] ? call->options[OPTION_ON] : is_set ? variable : call->config.default_runner;
+    return call->options[OPTION_ON] ? call->options[OPTION_ON]
+           : is_set                 ? variable
+                                    : call->config.default_runner;
 }
 
 bool make_runner(struct invocation *call, const char *name, const char *origin, struct runner *runner,
@@ -129,7 +136,8 @@ bool choose_runner(struct invocation *call, struct runner *runner, struct error 
             return true;
         runner_close(runner);
         if (!runner_stop_signal)
-            show_progress(str_format(call->arena, "using cpu, since gpu does not work here: %s (see `lab doctor`)", why.what));
+            show_progress(str_format(
+                call->arena, "using cpu, since gpu does not work here: %s (see `lab doctor`)", why.what));
     }
     return make_runner(call, "cpu", NULL, runner, err);
 }

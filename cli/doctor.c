@@ -58,7 +58,9 @@ static bool run_probe(struct examination *exam, struct runner *runner, const cha
 {
     struct arena *arena = exam->call->arena;
     struct request request = {.purpose = purpose, .keep_folder = exam->folder};
-    request.target = (struct target){.name = name, .version = "sources", .folder = exam->folder,
+    request.target = (struct target){.name = name,
+                                     .version = "sources",
+                                     .folder = exam->folder,
                                      .files = bundle_below(arena, "templates/doctor/")};
     strings_add(arena, &request.target.sources, name);
     const struct file *source = files_find(&request.target.files, name);
@@ -73,14 +75,16 @@ static bool run_sound_probe(struct examination *exam, struct runner *runner, enu
         return false;
     const struct finding *error = result_first_error(result);
     return result->verdict == VERDICT_PASS ||
-           error_set(err, ERROR_RUNNER, "a correct program did not pass: %s", error ? error->message : result->message);
+           error_set(err, ERROR_RUNNER, "a correct program did not pass: %s",
+                     error ? error->message : result->message);
 }
 
 static bool has_caught(const struct result *result, const struct probe *probe)
 {
     for (size_t i = 0; i < result->findings.count; i++)
         if (str_equal(result->findings.items[i].kind, probe->kind) &&
-            str_starts_with(result->findings.items[i].kernel ? result->findings.items[i].kernel : "", probe->kernel))
+            str_starts_with(result->findings.items[i].kernel ? result->findings.items[i].kernel : "",
+                            probe->kernel))
             return true;
     return false;
 }
@@ -99,7 +103,8 @@ static void examine_checks(struct examination *exam, struct runner *runner)
         if (probes[i].needs_emulator && !is_emulator)
             continue;
         if (has_caught(&result, &probes[i]))
-            note(exam, (struct symptom){name, probes[i].subject, HEALTH_OK, "a known fault was caught", NULL});
+            note(exam,
+                 (struct symptom){name, probes[i].subject, HEALTH_OK, "a known fault was caught", NULL});
         else
             note(exam, (struct symptom){name, probes[i].subject, HEALTH_BROKEN,
                                         result.gap ? result.gap : "a known fault was missed",
@@ -114,22 +119,26 @@ static void examine_runner(struct examination *exam, const char *name, bool is_w
     struct runner runner;
     struct result result = {0};
     struct error err = {0};
-    if (!make_runner(exam->call, name, NULL, &runner, &err) || !run_sound_probe(exam, &runner, PURPOSE_RUN, &result, &err)) {
+    if (!make_runner(exam->call, name, NULL, &runner, &err) ||
+        !run_sound_probe(exam, &runner, PURPOSE_RUN, &result, &err)) {
         note_error(exam, name, "builds and runs CUDA", is_wanted ? HEALTH_BROKEN : HEALTH_ABSENT, &err);
         runner_close(&runner);
         return;
     }
-    note(exam, (struct symptom){name, "builds and runs CUDA", HEALTH_OK,
-                                str_format(exam->call->arena, "%s, %s", result.device,
-                                           result.toolchain_version ? result.toolchain_version : "version unknown"),
-                                NULL});
+    note(exam,
+         (struct symptom){name, "builds and runs CUDA", HEALTH_OK,
+                          str_format(exam->call->arena, "%s, %s", result.device,
+                                     result.toolchain_version ? result.toolchain_version : "version unknown"),
+                          NULL});
     examine_checks(exam, &runner);
     if (!run_sound_probe(exam, &runner, PURPOSE_PROFILE, &result, &err))
-        note_error(exam, name, "profiles", runner.toolchain->is_emulator ? HEALTH_BROKEN : HEALTH_ABSENT, &err);
+        note_error(exam, name, "profiles", runner.toolchain->is_emulator ? HEALTH_BROKEN : HEALTH_ABSENT,
+                   &err);
     else if (result.kernels.count == 1 && result.kernels.items[0].totals[COUNT_GLOBAL_STORE_SECTORS] == 8)
         note(exam, (struct symptom){name, "profiles", HEALTH_OK, "a known kernel was counted right", NULL});
     else
-        note(exam, (struct symptom){name, "profiles", HEALTH_BROKEN, "a known kernel was counted wrong", NULL});
+        note(exam,
+             (struct symptom){name, "profiles", HEALTH_BROKEN, "a known kernel was counted wrong", NULL});
     runner_close(&runner);
 }
 
@@ -159,8 +168,9 @@ static void tell(const struct examination *exam)
         if (symptom->health == HEALTH_BROKEN)
             exam->call->status = ERROR_RUNNER;
         if (list) {
-            json_array_append_new(list, json_pack("{so ss ss so so}", "runner", json_from_text(arena, symptom->runner),
-                                                  "name", symptom->subject, "status", healths[symptom->health],
+            json_array_append_new(list, json_pack("{so ss ss so so}", "runner",
+                                                  json_from_text(arena, symptom->runner), "name",
+                                                  symptom->subject, "status", healths[symptom->health],
                                                   "message", json_from_text(arena, symptom->detail), "next",
                                                   json_from_text(arena, symptom->next)));
             continue;
@@ -181,7 +191,8 @@ static bool doctor(struct invocation *call, struct error *err)
     const char *origin, *named = named_runner(call, &origin), *temporary = getenv("TMPDIR");
     struct examination exam = {.call = call};
     if ((named && !config_runner(&call->config, named, origin, err)) ||
-        !(exam.folder = folder_make_unique(call->arena, temporary && *temporary ? temporary : "/tmp", "lab-doctor-", err)))
+        !(exam.folder = folder_make_unique(call->arena, temporary && *temporary ? temporary : "/tmp",
+                                           "lab-doctor-", err)))
         return false;
     exam.folder = path_real(call->arena, exam.folder);
     examine_record(&exam);
@@ -202,8 +213,9 @@ const struct command doctor_command = {
     .name = "doctor",
     .operands = "",
     .summary = "find out what works here, and how to mend the rest",
-    .details = "Runs a correct program and a faulty one on cpu, gpu and your default runner, or on the one that\n"
-               "--on names, and says which checks really work there.",
+    .details =
+        "Runs a correct program and a faulty one on cpu, gpu and your default runner, or on the one that\n"
+        "--on names, and says which checks really work there.",
     .options = TAKES(OPTION_ON),
     .needs_config = true,
     .run = doctor,

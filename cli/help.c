@@ -19,8 +19,8 @@ static json_t *describe(struct arena *arena, const struct command *command)
     json_t *options = json_array();
     for (enum option option = 0; option < OPTION_KINDS; option++)
         if (takes(command, option))
-            json_array_append_new(options, json_pack("{ss ss? ss}", "name", option_specs[option].name, "value",
-                                                     option_specs[option].value, "summary",
+            json_array_append_new(options, json_pack("{ss ss? ss}", "name", option_specs[option].name,
+                                                     "value", option_specs[option].value, "summary",
                                                      option_specs[option].summary));
     return json_pack("{ss ss ss so}", "name", command->name, "usage", usage_of(arena, command), "summary",
                      command->summary, "options", options);
@@ -34,7 +34,8 @@ static void explain(struct page *page, const struct command *command)
         const struct option_spec *spec = &option_specs[option];
         if (takes(command, option))
             page_print(page, TONE_PLAIN, "  %-19s %s\n",
-                       str_format(page->arena, "%s %s", spec->name, spec->value ? spec->value : ""), spec->summary);
+                       str_format(page->arena, "%s %s", spec->name, spec->value ? spec->value : ""),
+                       spec->summary);
     }
 }
 
@@ -43,12 +44,14 @@ static void introduce(struct page *page)
     page_print(page, TONE_STRONG, "usage: lab COMMAND [OPTIONS]");
     page_print(page, TONE_PLAIN, "\n\nBuilds, runs, checks and times CUDA, with or without a GPU.\n\n");
     for (size_t i = 0; commands[i]; i++)
-        page_print(page, TONE_PLAIN, "  %-28s %s\n", usage_of(page->arena, commands[i]), commands[i]->summary);
-    page_print(page, TONE_PLAIN,
-               "\nTARGET is an exercise's name, or source files of your own. `lab help COMMAND` lists its options.\n"
-               "To begin: lab init cuda-course && cd cuda-course && lab run\n\n"
-               "Exit status: 0 passed, 1 your code failed, 2 bad usage or configuration,\n"
-               "3 lab or the runner failed, or the verdict is inconclusive.\n");
+        page_print(page, TONE_PLAIN, "  %-28s %s\n", usage_of(page->arena, commands[i]),
+                   commands[i]->summary);
+    page_print(
+        page, TONE_PLAIN,
+        "\nTARGET is an exercise's name, or source files of your own. `lab help COMMAND` lists its options.\n"
+        "To begin: lab init cuda-course && cd cuda-course && lab run\n\n"
+        "Exit status: 0 passed, 1 your code failed, 2 bad usage or configuration,\n"
+        "3 lab or the runner failed, or the verdict is inconclusive.\n");
 }
 
 static bool help(struct invocation *call, struct error *err)

@@ -30,7 +30,8 @@ static bool history(struct invocation *call, struct error *err)
             json_array_append_new(list, json_from_result(call->arena, &runs.items[i], false));
         json_print(list);
     } else if (runs.count == 0) {
-        page_print(&page, TONE_PLAIN, "no %sruns are recorded in %s\n", filter.target || filter.runner ? "such " : "",
+        page_print(&page, TONE_PLAIN, "no %sruns are recorded in %s\n",
+                   filter.target || filter.runner ? "such " : "",
                    config_database_path(call->arena, &call->config));
     } else {
         terminal_history(&page, &runs);
@@ -49,7 +50,8 @@ static bool show(struct invocation *call, struct error *err)
     if (is_named && !find_runs(call, filter, &runs, err))
         return false;
     if (runs.count == 0) {
-        error_set(err, ERROR_USAGE, "there is no run '%s' in %s", name, config_database_path(call->arena, &call->config));
+        error_set(err, ERROR_USAGE, "there is no run '%s' in %s", name,
+                  config_database_path(call->arena, &call->config));
         return error_advise(err, "`lab history` lists the runs by number");
     }
     if (call->options[OPTION_JSON]) {

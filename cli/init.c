@@ -16,7 +16,8 @@ struct layout {
     struct strings written, kept;
 };
 
-static bool write_unless_there(struct layout *layout, const char *path, const struct file *file, struct error *err)
+static bool write_unless_there(struct layout *layout, const char *path, const struct file *file,
+                               struct error *err)
 {
     if (!folder_make(path_folder(layout->arena, path), err))
         return false;
@@ -66,7 +67,8 @@ static bool lay_out_exercise(struct layout *layout, const struct course_entry *e
     if (lesson)
         files_put(arena, &given, *lesson);
     for (size_t i = 0; i < given.count; i++)
-        if (!write_unless_there(layout, path_join(arena, exercise.name, given.items[i].path), &given.items[i], err))
+        if (!write_unless_there(layout, path_join(arena, exercise.name, given.items[i].path), &given.items[i],
+                                err))
             return false;
     return true;
 }
@@ -75,8 +77,9 @@ static void tell(struct invocation *call, const struct layout *layout, const cha
 {
     struct arena *arena = call->arena;
     if (call->options[OPTION_JSON]) {
-        json_print(json_pack("{so so so}", "workspace", json_from_text(arena, path_real(arena, ".")), "written",
-                             json_from_texts(arena, &layout->written), "kept", json_from_texts(arena, &layout->kept)));
+        json_print(json_pack("{so so so}", "workspace", json_from_text(arena, path_real(arena, ".")),
+                             "written", json_from_texts(arena, &layout->written), "kept",
+                             json_from_texts(arena, &layout->kept)));
         return;
     }
     struct page page = page_open(arena, stdout);
@@ -112,9 +115,10 @@ const struct command init_command = {
     .name = "init",
     .operands = "[DIR]",
     .summary = "lay out the lessons and starters",
-    .details = "Makes DIR, or this folder, a workspace: lab.yaml, a folder for each exercise, and settings with\n"
-               "which clangd and VS Code complete CUDA. It never overwrites a file, so run it again to get back\n"
-               "one that you deleted.",
+    .details =
+        "Makes DIR, or this folder, a workspace: lab.yaml, a folder for each exercise, and settings with\n"
+        "which clangd and VS Code complete CUDA. It never overwrites a file, so run it again to get back\n"
+        "one that you deleted.",
     .most_operands = 1,
     .run = init,
 };

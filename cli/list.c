@@ -10,11 +10,12 @@ static void print_json(struct arena *arena, const standing_list *standings)
     json_t *list = json_array();
     for (size_t i = 0; i < standings->count; i++) {
         const struct exercise *exercise = &standings->items[i].exercise;
-        json_array_append_new(list, json_pack("{so ss so so ss}", "name", json_from_text(arena, exercise->name),
-                                              "status", status_names[standings->items[i].progress], "title",
-                                              json_from_text(arena, exercise->title), "suite",
-                                              json_from_text(arena, exercise->suite), "kind",
-                                              exercise->kind == EXERCISE_KERNEL ? "kernel" : "program"));
+        json_array_append_new(list,
+                              json_pack("{so ss so so ss}", "name", json_from_text(arena, exercise->name),
+                                        "status", status_names[standings->items[i].progress], "title",
+                                        json_from_text(arena, exercise->title), "suite",
+                                        json_from_text(arena, exercise->suite), "kind",
+                                        exercise->kind == EXERCISE_KERNEL ? "kernel" : "program"));
     }
     json_print(list);
 }

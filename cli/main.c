@@ -57,9 +57,10 @@ int main(int argc, char **argv)
     struct arena arena = {0};
     struct invocation call = {.arena = &arena};
     struct error err = {0};
-    bool ok = invocation_parse(&call, argc, argv, &err) &&
-              (!call.command->needs_config || config_load(&arena, toolchain_names(&arena), &call.config, &err)) &&
-              call.command->run(&call, &err);
+    bool ok =
+        invocation_parse(&call, argc, argv, &err) &&
+        (!call.command->needs_config || config_load(&arena, toolchain_names(&arena), &call.config, &err)) &&
+        call.command->run(&call, &err);
     if (!ok && runner_stop_signal)
         err = (struct error){.kind = ERROR_RUNNER, .what = "interrupted"};
     if (!ok) {

@@ -12,7 +12,8 @@ static bool read_standing(struct store *store, const struct config *config, stru
     if (!store_find(store, filter, &latest, err))
         return false;
     if (latest.count == 0 || latest.items[0].verdict != VERDICT_PASS) {
-        standing->progress = latest.count && latest.items[0].verdict == VERDICT_FAIL ? PROGRESS_FAILED : PROGRESS_TODO;
+        standing->progress =
+            latest.count && latest.items[0].verdict == VERDICT_FAIL ? PROGRESS_FAILED : PROGRESS_TODO;
         return true;
     }
     struct target now;
@@ -23,7 +24,8 @@ static bool read_standing(struct store *store, const struct config *config, stru
     return true;
 }
 
-bool progress_read(struct arena *arena, const struct config *config, standing_list *standings, struct error *err)
+bool progress_read(struct arena *arena, const struct config *config, standing_list *standings,
+                   struct error *err)
 {
     course entries = course_list(arena, config);
     *standings = (standing_list){0};

@@ -14,7 +14,8 @@ struct standing {
 /* In the course's order. */
 typedef LIST(struct standing) standing_list;
 
-bool progress_read(struct arena *arena, const struct config *config, standing_list *standings, struct error *err);
+bool progress_read(struct arena *arena, const struct config *config, standing_list *standings,
+                   struct error *err);
 /* The one whose folder we are in, else the first that has not passed; NULL if all have. */
 const struct standing *progress_current(struct arena *arena, const struct config *config,
                                         const standing_list *standings);

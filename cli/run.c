@@ -24,7 +24,8 @@ static bool may_read_input(void)
     return !isatty(STDIN_FILENO) || tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
-static bool make_request(struct invocation *call, enum purpose purpose, struct request *request, struct error *err)
+static bool make_request(struct invocation *call, enum purpose purpose, struct request *request,
+                         struct error *err)
 {
     struct arena *arena = call->arena;
     *request = (struct request){
@@ -33,17 +34,20 @@ static bool make_request(struct invocation *call, enum purpose purpose, struct r
         .args = call->args,
         .skips_emulator = call->options[OPTION_NO_EMULATOR],
         .takes_input = may_read_input(),
-        .keep_folder = path_join(arena, path_folder(arena, config_database_path(arena, &call->config)), "profiles"),
+        .keep_folder =
+            path_join(arena, path_folder(arena, config_database_path(arena, &call->config)), "profiles"),
     };
     const char *limit = call->options[OPTION_TIME_LIMIT];
     if (limit && !parse_duration_ms(limit, &request->time_limit_ms)) {
         error_set(err, ERROR_USAGE, "'%s' is not a time limit", limit);
         return error_advise(err, "write it as 500ms, 10s, 2m or 1h");
     }
-    return invocation_number(call, OPTION_SEED, 0, 1, &request->seed, err) && choose_target(call, &request->target, err);
+    return invocation_number(call, OPTION_SEED, 0, 1, &request->seed, err) &&
+           choose_target(call, &request->target, err);
 }
 
-static bool carry_out(struct invocation *call, const struct request *request, struct result *result, struct error *err)
+static bool carry_out(struct invocation *call, const struct request *request, struct result *result,
+                      struct error *err)
 {
     struct runner runner = {0}, emulator = {0};
     bool ok = choose_runner(call, &runner, err) && make_runner(call, "cpu", NULL, &emulator, err);
@@ -71,14 +75,19 @@ static void show(struct invocation *call, const struct request *request, const s
 }
 
 /* A script that reads `verdict` finds one whenever the runner is at fault. */
-static bool answer_without_result(struct invocation *call, const struct request *request, const struct error *err)
+static bool answer_without_result(struct invocation *call, const struct request *request,
+                                  const struct error *err)
 {
     if (!call->options[OPTION_JSON] || err->kind != ERROR_RUNNER)
         return false;
     const char *origin;
-    struct result result = {.command = call->command->name, .target = request->target.name,
-                            .runner = named_runner(call, &origin), .verdict = VERDICT_INCONCLUSIVE,
-                            .message = err->what, .out = "", .err = ""};
+    struct result result = {.command = call->command->name,
+                            .target = request->target.name,
+                            .runner = named_runner(call, &origin),
+                            .verdict = VERDICT_INCONCLUSIVE,
+                            .message = err->what,
+                            .out = "",
+                            .err = ""};
     json_t *answer = json_from_result(call->arena, &result, true), *why = json_from_error(call->arena, err);
     json_object_update(answer, why);
     json_decref(why);
@@ -94,8 +103,9 @@ static bool judge(struct invocation *call, enum purpose purpose, struct error *e
     if (!make_request(call, purpose, &request, err) || !carry_out(call, &request, &result, err))
         return answer_without_result(call, &request, err);
     struct store store;
-    bool is_saved = store_open(call->arena, config_database_path(call->arena, &call->config), true, &store, err) &&
-                    store_save(&store, &result, err);
+    bool is_saved =
+        store_open(call->arena, config_database_path(call->arena, &call->config), true, &store, err) &&
+        store_save(&store, &result, err);
     show(call, &request, &result);
     fflush(stdout);
     store_close(&store);
@@ -125,9 +135,11 @@ const struct command run_command = {
     .name = "run",
     .operands = "[TARGET] [-- ARGS]",
     .summary = "build, run, check and record",
-    .details = "Builds an exercise, or source files of your own, runs it, looks for faults, and records the result.\n"
-               "With no TARGET it takes the current exercise. With ARGS, a program runs once on them in place of\n"
-               "its cases.",
+    .details =
+        "Builds an exercise, or source files of your own, runs it, looks for faults, and records the "
+        "result.\n"
+        "With no TARGET it takes the current exercise. With ARGS, a program runs once on them in place of\n"
+        "its cases.",
     .options = TARGET_OPTIONS,
     .most_operands = SIZE_MAX,
     .needs_config = true,
@@ -138,8 +150,9 @@ const struct command check_command = {
     .name = "check",
     .operands = "[TARGET] [-- ARGS]",
     .summary = "look for faults with every tool that the runner has",
-    .details = "On cpu, checks the whole run, however long. On an NVIDIA card, runs compute-sanitizer's memcheck,\n"
-               "racecheck, initcheck and synccheck. A check that could not finish is inconclusive, never clean.",
+    .details =
+        "On cpu, checks the whole run, however long. On an NVIDIA card, runs compute-sanitizer's memcheck,\n"
+        "racecheck, initcheck and synccheck. A check that could not finish is inconclusive, never clean.",
     .options = TARGET_OPTIONS,
     .most_operands = SIZE_MAX,
     .needs_config = true,
@@ -150,8 +163,9 @@ const struct command profile_command = {
     .name = "profile",
     .operands = "[TARGET] [-- ARGS]",
     .summary = "count memory traffic, bank conflicts and divergence",
-    .details = "Shows, for each kernel and source line, global requests and sectors, shared wavefronts, bank\n"
-               "conflicts and divergence, with advice. The emulator counts on cpu, and ncu on an NVIDIA card.",
+    .details =
+        "Shows, for each kernel and source line, global requests and sectors, shared wavefronts, bank\n"
+        "conflicts and divergence, with advice. The emulator counts on cpu, and ncu on an NVIDIA card.",
     .options = TARGET_OPTIONS,
     .most_operands = SIZE_MAX,
     .needs_config = true,

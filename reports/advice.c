@@ -20,15 +20,16 @@ static void advise_global(struct arena *arena, struct strings *advice, const cha
                                "threads touch neighbouring elements",
                                accesses, waste));
     else if (waste >= worth_saying)
-        strings_add(arena, advice,
-                    str_format(arena,
-                               "%s move %.3g times the sectors that they need: start each warp's elements on a "
-                               "multiple of 32 bytes, and leave no gaps",
-                               accesses, waste));
+        strings_add(
+            arena, advice,
+            str_format(arena,
+                       "%s move %.3g times the sectors that they need: start each warp's elements on a "
+                       "multiple of 32 bytes, and leave no gaps",
+                       accesses, waste));
 }
 
-static void advise_shared(struct arena *arena, struct strings *advice, const char *accesses, int64_t wavefronts,
-                          int64_t conflicts)
+static void advise_shared(struct arena *arena, struct strings *advice, const char *accesses,
+                          int64_t wavefronts, int64_t conflicts)
 {
     double ways = conflicts > 0 ? ratio(wavefronts, wavefronts - conflicts) : 0;
     if (ways >= worth_saying)
@@ -42,10 +43,14 @@ static void advise_shared(struct arena *arena, struct strings *advice, const cha
 struct strings advice_for(struct arena *arena, const int64_t counts[COUNT_KINDS])
 {
     struct strings advice = {0};
-    advise_global(arena, &advice, "loads", counts[COUNT_GLOBAL_LOAD_SECTORS], counts[COUNT_GLOBAL_LOAD_IDEAL_SECTORS]);
-    advise_global(arena, &advice, "stores", counts[COUNT_GLOBAL_STORE_SECTORS], counts[COUNT_GLOBAL_STORE_IDEAL_SECTORS]);
-    advise_shared(arena, &advice, "loads", counts[COUNT_SHARED_LOAD_WAVEFRONTS], counts[COUNT_SHARED_LOAD_CONFLICTS]);
-    advise_shared(arena, &advice, "stores", counts[COUNT_SHARED_STORE_WAVEFRONTS], counts[COUNT_SHARED_STORE_CONFLICTS]);
+    advise_global(arena, &advice, "loads", counts[COUNT_GLOBAL_LOAD_SECTORS],
+                  counts[COUNT_GLOBAL_LOAD_IDEAL_SECTORS]);
+    advise_global(arena, &advice, "stores", counts[COUNT_GLOBAL_STORE_SECTORS],
+                  counts[COUNT_GLOBAL_STORE_IDEAL_SECTORS]);
+    advise_shared(arena, &advice, "loads", counts[COUNT_SHARED_LOAD_WAVEFRONTS],
+                  counts[COUNT_SHARED_LOAD_CONFLICTS]);
+    advise_shared(arena, &advice, "stores", counts[COUNT_SHARED_STORE_WAVEFRONTS],
+                  counts[COUNT_SHARED_STORE_CONFLICTS]);
     if (ratio(counts[COUNT_DIVERGENT_BRANCHES], counts[COUNT_BRANCHES]) > often_divergent)
         strings_add(arena, &advice,
                     str_format(arena,

@@ -36,7 +36,8 @@ static json_t *from_coordinates(struct arena *arena, const char *text)
     json_t *list = json_array();
     for (size_t i = 0; i < 3; i++) {
         int64_t value = 0;
-        json_array_append_new(list, json_integer(i < parts.count && str_to_int(parts.items[i], &value) ? value : 0));
+        json_array_append_new(
+            list, json_integer(i < parts.count && str_to_int(parts.items[i], &value) ? value : 0));
     }
     return list;
 }
@@ -86,7 +87,8 @@ static json_t *from_case(struct arena *arena, const struct case_result *judged)
         put_integer(object, "index", judged->index, true);
         put_text(arena, object, "expected", judged->expected);
         put_text(arena, object, "actual", judged->actual);
-        json_object_set_new(object, "tolerance", isfinite(judged->tolerance) ? json_real(judged->tolerance) : json_null());
+        json_object_set_new(object, "tolerance",
+                            isfinite(judged->tolerance) ? json_real(judged->tolerance) : json_null());
     }
     return object;
 }

@@ -12,14 +12,20 @@ struct page page_open(struct arena *arena, FILE *file)
 {
     const char *no_colour = getenv("NO_COLOR");
     return (struct page){arena, file,
-                         isatty(fileno(file)) && !(no_colour && *no_colour) && !str_equal(getenv("TERM"), "dumb")};
+                         isatty(fileno(file)) && !(no_colour && *no_colour) &&
+                             !str_equal(getenv("TERM"), "dumb")};
 }
 
 /* 0 if no well-formed character starts here. */
 static size_t utf8_length(const unsigned char *at)
 {
     static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
-    size_t length = at[0] < 0x80 ? 1 : at[0] < 0xc0 ? 0 : at[0] < 0xe0 ? 2 : at[0] < 0xf0 ? 3 : at[0] < 0xf8 ? 4 : 0;
+    size_t length = at[0] < 0x80   ? 1
+                    : at[0] < 0xc0 ? 0
+                    : at[0] < 0xe0 ? 2
+                    : at[0] < 0xf0 ? 3
+                    : at[0] < 0xf8 ? 4
+                                   : 0;
     if (length < 2)
         return length;
     uint32_t code = at[0] & (0x7fU >> length);

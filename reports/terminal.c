@@ -69,7 +69,8 @@ static void show_verdict(struct page *page, const struct result *result)
             text_addf(&times, "%s %s%s %s", times.length ? "," : ":", phase_names[phase],
                       phase == PHASE_EXECUTE && str_equal(result->toolchain, "cpu") ? " (emulated)" : "",
                       duration(arena, result->phases_ms[phase]));
-    page_print(page, TONE_FAINT, "%s%s%s", result->id ? str_format(arena, "run %" PRId64 ", ", result->id) : "",
+    page_print(page, TONE_FAINT, "%s%s%s",
+               result->id ? str_format(arena, "run %" PRId64 ", ", result->id) : "",
                duration(arena, result->phases_ms[PHASE_TOTAL]), text_string(&times));
     page_print(page, TONE_PLAIN, "\n");
 }
@@ -107,7 +108,9 @@ void terminal_provenance(struct page *page, const struct result *result)
     show_fact(page, "started", result->started_at);
     show_fact(page, "file", result->file ? page_path(page, result->folder, result->file) : NULL);
     show_fact(page, "source", result->source_hash);
-    show_fact(page, "toolchain", str_format(arena, "%s, %s", result->toolchain, result->toolchain_version ? result->toolchain_version : "version unknown"));
+    show_fact(page, "toolchain",
+              str_format(arena, "%s, %s", result->toolchain,
+                         result->toolchain_version ? result->toolchain_version : "version unknown"));
     show_fact(page, "flags", strings_join(arena, &result->flags, " "));
     show_fact(page, "seed", str_format(arena, "%" PRId64, result->seed));
     page_print(page, TONE_PLAIN, "\n");
@@ -115,8 +118,8 @@ void terminal_provenance(struct page *page, const struct result *result)
 
 void terminal_history(struct page *page, const result_list *results)
 {
-    page_print(page, TONE_FAINT, "%5s  %-20s  %-12s  %-7s  %-8s  %8s  %s", "run", "started", "verdict", "command",
-               "runner", "time", "target");
+    page_print(page, TONE_FAINT, "%5s  %-20s  %-12s  %-7s  %-8s  %8s  %s", "run", "started", "verdict",
+               "command", "runner", "time", "target");
     page_print(page, TONE_PLAIN, "\n");
     for (size_t i = 0; i < results->count; i++) {
         const struct result *result = &results->items[i];

@@ -40,7 +40,8 @@ static struct span choose_span(const char *line, int column, const char *array)
     if (best)
         return span_from(line, (size_t)(best - line));
     if (column > 0 && (size_t)column <= strlen(line) + 1)
-        return (size_t)column > strlen(line) ? (struct span){strlen(line), 0} : span_from(line, (size_t)column - 1);
+        return (size_t)column > strlen(line) ? (struct span){strlen(line), 0}
+                                             : span_from(line, (size_t)column - 1);
     size_t start = strspn(line, " \t"), end = strlen(line);
     while (end > start && isspace((unsigned char)line[end - 1]))
         end--;
@@ -94,13 +95,16 @@ static void show_circumstances(struct page *page, const struct finding *finding)
     if (finding->kernel)
         strings_add(arena, &parts, str_format(arena, "in kernel %s", finding->kernel));
     if (!finding->at.excerpt && finding->at.thread && finding->at.block)
-        strings_add(arena, &parts, str_format(arena, "thread (%s) of block (%s)", finding->at.thread, finding->at.block));
+        strings_add(arena, &parts,
+                    str_format(arena, "thread (%s) of block (%s)", finding->at.thread, finding->at.block));
     if (finding->case_name)
         strings_add(arena, &parts, str_format(arena, "case %s", finding->case_name));
     if (finding->count > 1)
         strings_add(arena, &parts, str_format(arena, "%" PRId64 " times in all", finding->count));
     if (!str_equal(finding->tool, "compiler") && !str_equal(finding->tool, "lab"))
-        strings_add(arena, &parts, str_format(arena, "found by %s%s", str_equal(finding->tool, "emulator") ? "the " : "", finding->tool));
+        strings_add(arena, &parts,
+                    str_format(arena, "found by %s%s", str_equal(finding->tool, "emulator") ? "the " : "",
+                               finding->tool));
     if (parts.count > 0)
         show_aside(page, "", strings_join(arena, &parts, ", "));
 }

@@ -55,7 +55,8 @@ static const char *path_of(struct page *page, const struct result *result, const
     return line->excerpt ? page_path(page, result->folder, line->file) : line->file;
 }
 
-static void show_lines(struct page *page, const struct result *result, const struct line_profile *lines, size_t count)
+static void show_lines(struct page *page, const struct result *result, const struct line_profile *lines,
+                       size_t count)
 {
     const char *file = NULL;
     for (size_t i = 0; i < count; i++) {
@@ -84,7 +85,8 @@ static void show_kernel(struct page *page, const struct result *result, const st
     qsort(lines, count, sizeof *lines, by_place);
 
     page_print(page, TONE_STRONG, "kernel %s", kernel->name);
-    page_print(page, TONE_PLAIN, ", %" PRId64 " launch%s\n", kernel->launches, kernel->launches == 1 ? "" : "es");
+    page_print(page, TONE_PLAIN, ", %" PRId64 " launch%s\n", kernel->launches,
+               kernel->launches == 1 ? "" : "es");
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         page_print(page, TONE_FAINT, " %10s", columns[i].above);
     page_print(page, TONE_PLAIN, "\n");

@@ -17,7 +17,8 @@ file_list bundle_kit(struct arena *arena)
 {
     file_list files = {0};
     for (size_t i = 0; i < bundle_count; i++)
-        if (str_starts_with(bundle_files[i].path, "lab/") || str_starts_with(bundle_files[i].path, "runners/"))
+        if (str_starts_with(bundle_files[i].path, "lab/") ||
+            str_starts_with(bundle_files[i].path, "runners/"))
             *LIST_ADD(arena, &files) = bundle_files[i];
     return files;
 }

@@ -87,7 +87,9 @@ static struct runner_config read_runner(struct node node, const char *const *too
     struct runner_config runner = {
         .name = node.key,
         .place = read_place(node),
-        .toolchain = toolchain >= 0 ? toolchains[toolchain] : str_equal(node.key, "cpu") ? "cpu" : "nvcc",
+        .toolchain = toolchain >= 0               ? toolchains[toolchain]
+                     : str_equal(node.key, "cpu") ? "cpu"
+                                                  : "nvcc",
         .origin = origin_of(node),
         .cuda = node_text(node_get(node, "cuda"), NULL),
         .host_compiler = node_text(node_get(node, "host_compiler"), NULL),
@@ -129,7 +131,8 @@ static bool read_config(struct arena *arena, const char *path, const char *const
         config->default_runner = node_text(preferred, NULL);
         config->default_origin = origin_of(preferred);
     }
-    if (exercises.yaml && (config->exercises = read_local_path(exercises)) && !file_is_folder(config->exercises))
+    if (exercises.yaml && (config->exercises = read_local_path(exercises)) &&
+        !file_is_folder(config->exercises))
         node_complain(exercises, "there is no folder %s", config->exercises);
     return document_close(&document);
 }
@@ -176,7 +179,8 @@ const struct runner_config *config_runner(const struct config *config, const cha
     struct strings names = {0};
     for (size_t i = 0; i < config->runners.count; i++)
         strings_add(&scratch, &names, config->runners.items[i].name);
-    error_set(err, ERROR_USAGE, "%s%sthere is no runner '%s'", origin ? origin : "", origin ? ": " : "", name);
+    error_set(err, ERROR_USAGE, "%s%sthere is no runner '%s'", origin ? origin : "", origin ? ": " : "",
+              name);
     suggest_in_error(err, name, names.items, "runners");
     arena_release(&scratch);
     return NULL;
@@ -184,6 +188,7 @@ const struct runner_config *config_runner(const struct config *config, const cha
 
 const char *config_database_path(struct arena *arena, const struct config *config)
 {
-    return config->workspace ? path_join(arena, config->workspace, ".lab/lab.db")
-                             : path_join(arena, path_user_folder(arena, "XDG_STATE_HOME", ".local/state"), "lab.db");
+    return config->workspace
+               ? path_join(arena, config->workspace, ".lab/lab.db")
+               : path_join(arena, path_user_folder(arena, "XDG_STATE_HOME", ".local/state"), "lab.db");
 }

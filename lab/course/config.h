@@ -24,7 +24,8 @@ struct config {
 };
 
 /* `toolchains` ends with NULL. */
-bool config_load(struct arena *arena, const char *const *toolchains, struct config *config, struct error *err);
+bool config_load(struct arena *arena, const char *const *toolchains, struct config *config,
+                 struct error *err);
 /* `origin` says where the name came from, and may be NULL. */
 const struct runner_config *config_runner(const struct config *config, const char *name, const char *origin,
                                           struct error *err);

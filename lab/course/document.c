@@ -51,9 +51,10 @@ static void complain_of_syntax(struct document *document, const yaml_parser_t *p
     node_complain(node_at(document, NULL, NULL, mark), "%s%s", parser->problem ? parser->problem : "bad YAML",
                   context);
     const char *line = file_line(document->arena, &document->file, (int)mark.line + 1);
-    error_advise(document->err, is_encoding                  ? "save the file as UTF-8 text"
-                                : line && strchr(line, '\t') ? "indent with spaces, not tabs"
-                                                             : "check the indentation, brackets and quotes there");
+    error_advise(document->err, is_encoding ? "save the file as UTF-8 text"
+                                : line && strchr(line, '\t')
+                                    ? "indent with spaces, not tabs"
+                                    : "check the indentation, brackets and quotes there");
 }
 
 static void refuse_second_document(struct document *document, yaml_parser_t *parser)
@@ -110,7 +111,8 @@ static struct node pair_key(struct node mapping, size_t index)
 {
     yaml_node_t *key =
         yaml_document_get_node(&mapping.document->yaml, mapping.yaml->data.mapping.pairs.start[index].key);
-    return (struct node){mapping.document, key, "a key", key->start_mark.line + 1, key->start_mark.column + 1};
+    return (struct node){mapping.document, key, "a key", key->start_mark.line + 1,
+                         key->start_mark.column + 1};
 }
 
 struct node node_pair(struct node mapping, size_t index)
@@ -132,7 +134,8 @@ void node_expect_keys(struct node mapping, const char *const *keys)
             suggest_in_error(mapping.document->err, name, keys, "keys here");
         for (size_t earlier = 0; earlier < i; earlier++)
             if (str_equal(scalar_of(pair_key(mapping, earlier).yaml), name) &&
-                node_complain(key, "'%s' was already given on line %zu", name, pair_key(mapping, earlier).line))
+                node_complain(key, "'%s' was already given on line %zu", name,
+                              pair_key(mapping, earlier).line))
                 error_advise(mapping.document->err, "remove or rename one of them");
     }
 }
@@ -162,7 +165,8 @@ size_t node_item_count(struct node list)
 
 struct node node_item(struct node list, size_t index)
 {
-    yaml_node_t *item = yaml_document_get_node(&list.document->yaml, list.yaml->data.sequence.items.start[index]);
+    yaml_node_t *item =
+        yaml_document_get_node(&list.document->yaml, list.yaml->data.sequence.items.start[index]);
     return node_at(list.document, item, str_format(list.document->arena, "each item of %s", list.key),
                    item->start_mark);
 }

@@ -26,7 +26,8 @@ struct node {
 };
 
 /* The root. */
-struct node document_open(struct document *document, struct arena *arena, struct file file, struct error *err);
+struct node document_open(struct document *document, struct arena *arena, struct file file,
+                          struct error *err);
 /* Whether there was no mistake. */
 bool document_close(struct document *document);
 

@@ -8,7 +8,8 @@
 
 enum { CASE_NAME_LIMIT = 127, USUAL_TIME_LIMIT_MS = 10000 };
 
-#define COMMON_KEYS "name", "title", "suite", "kind", "files", "time_limit", "cases", "hints", "demands", "wrong"
+#define COMMON_KEYS                                                                                          \
+    "name", "title", "suite", "kind", "files", "time_limit", "cases", "hints", "demands", "wrong"
 #define KERNEL_KEYS "arguments", "tolerance"
 #define PROGRAM_KEYS "build", "usage", "output", "silent"
 
@@ -48,7 +49,8 @@ static void read_program_spec(struct node root, struct exercise *exercise)
     exercise->usage = node_text(node_get(root, "usage"), NULL);
     exercise->is_silent = node_flag(node_get(root, "silent"), false);
     if (exercise->is_silent && !output.yaml)
-        node_complain(node_get(root, "silent"), "a silent program needs 'output:', since stdout cannot be judged");
+        node_complain(node_get(root, "silent"),
+                      "a silent program needs 'output:', since stdout cannot be judged");
 }
 
 static void read_program_case(struct node node, const struct exercise *exercise, struct exercise_case *result)
@@ -59,7 +61,8 @@ static void read_program_case(struct node node, const struct exercise *exercise,
         node_complain(node, "argument %zu is the output, but this case has %zu", exercise->output_argument,
                       result->args.count);
     if (!result->name)
-        result->name = result->args.count ? strings_join(node.document->arena, &result->args, " ") : "no arguments";
+        result->name =
+            result->args.count ? strings_join(node.document->arena, &result->args, " ") : "no arguments";
 }
 
 static void read_cases(struct node cases, struct exercise *exercise)
@@ -69,7 +72,8 @@ static void read_cases(struct node cases, struct exercise *exercise)
         struct exercise_case added = {.name = node_text(node_get(node, "name"), NULL),
                                       .is_checked = node_flag(node_get(node, "checked"), true),
                                       .is_profiled = node_flag(node_get(node, "profiled"), false)};
-        (exercise->kind == EXERCISE_KERNEL ? kernel_spec_read_case : read_program_case)(node, exercise, &added);
+        (exercise->kind == EXERCISE_KERNEL ? kernel_spec_read_case : read_program_case)(node, exercise,
+                                                                                        &added);
         if (!*added.name || strlen(added.name) > CASE_NAME_LIMIT || has_control_character(added.name) ||
             strchr(added.name, '\\'))
             node_complain(node, "this case needs a name of one line, at most %d bytes, with no backslash",
@@ -78,7 +82,8 @@ static void read_cases(struct node cases, struct exercise *exercise)
             node_complain(node, "a profiled case must be checked too");
         for (size_t earlier = 0; earlier < i; earlier++) {
             const struct exercise_case *other = &exercise->cases.items[earlier];
-            if (str_equal(other->name, added.name) && node_complain(node, "two cases are named '%s'", added.name))
+            if (str_equal(other->name, added.name) &&
+                node_complain(node, "two cases are named '%s'", added.name))
                 error_advise(node.document->err, "give one a 'name:' of its own");
             if (other->is_profiled && added.is_profiled)
                 node_complain(node, "only one case can be profiled");
@@ -102,7 +107,8 @@ static void read_demands(struct node demands, struct exercise *exercise)
             .why = node_text(node_get(node, "why"), NULL),
         };
         if ((isinf(demand.at_least) && isinf(demand.at_most)) || demand.at_least > demand.at_most)
-            node_complain(node, "a demand needs 'at_least' or 'at_most', and the first cannot be the greater");
+            node_complain(node,
+                          "a demand needs 'at_least' or 'at_most', and the first cannot be the greater");
         *LIST_ADD(demands.document->arena, &exercise->demands) = demand;
     }
     bool has_profiled_case = false;
@@ -161,7 +167,8 @@ bool exercise_read(struct arena *arena, const char *folder, file_list files, str
     struct node root = document_open(&document, arena, yaml, err);
     node_expect_keys(root, WORDS(COMMON_KEYS, KERNEL_KEYS, PROGRAM_KEYS));
     read_identity(root, folder, exercise);
-    exercise->kind = (enum exercise_kind)node_choice(node_require(root, "kind"), WORDS("kernel", "program"), 0);
+    exercise->kind =
+        (enum exercise_kind)node_choice(node_require(root, "kind"), WORDS("kernel", "program"), 0);
     if (exercise->kind == EXERCISE_KERNEL) {
         node_expect_keys(root, WORDS(COMMON_KEYS, KERNEL_KEYS));
         kernel_spec_read(root, exercise);

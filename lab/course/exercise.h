@@ -54,8 +54,8 @@ struct demand {
 struct exercise {
     const char *name, *title, *suite;
     enum exercise_kind kind;
-    file_list files;         /* the whole folder */
-    struct strings hand_in;  /* the `files` key */
+    file_list files;        /* the whole folder */
+    struct strings hand_in; /* the `files` key */
     double time_limit_ms;
     LIST(struct exercise_case) cases;
     LIST(struct demand) demands;

@@ -77,7 +77,8 @@ static bool walk_folder(const struct walk *walk, const char *prefix, int depth)
         }
         bool ok = true;
         if (file_is_folder(disk_path))
-            ok = depth == FOLDER_DEPTH_LIMIT || walk_folder(walk, str_format(walk->arena, "%s/", path), depth + 1);
+            ok = depth == FOLDER_DEPTH_LIMIT ||
+                 walk_folder(walk, str_format(walk->arena, "%s/", path), depth + 1);
         else if (is_plain_file(disk_path) && (!walk->is_wanted || walk->is_wanted(path)))
             ok = files_load(walk->arena, walk->files, disk_path, path, walk->err);
         if (!ok)

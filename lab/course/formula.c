@@ -40,7 +40,8 @@ static double parse_sum(struct parser *parser);
 static double parse_factor(struct parser *parser)
 {
     if (take(parser, "(")) {
-        double value = ++parser->depth > NESTING_LIMIT ? give_up(parser, "it is nested too deeply") : parse_sum(parser);
+        double value =
+            ++parser->depth > NESTING_LIMIT ? give_up(parser, "it is nested too deeply") : parse_sum(parser);
         parser->depth--;
         return take(parser, ")") ? value : give_up(parser, "a ')' is missing");
     }

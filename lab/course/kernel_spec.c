@@ -39,7 +39,8 @@ static double read_value(struct node node, const struct value_type *type, bool i
     return value;
 }
 
-static struct value_range read_range(struct node node, const struct value_type *type, struct value_range usual)
+static struct value_range read_range(struct node node, const struct value_type *type,
+                                     struct value_range usual)
 {
     if (!node.yaml)
         return usual;
@@ -83,8 +84,8 @@ static struct argument read_argument(struct node node, const struct exercise *ex
         argument.count = node_text(node_require(node, "count"), "0");
     else if (node_get(node, "count").yaml || node_get(node, "values").yaml)
         node_require(node, "role");
-    struct value_range usual = argument.type->is_real ? (struct value_range){-1, 1, false}
-                                                      : (struct value_range){0, 100, true};
+    struct value_range usual =
+        argument.type->is_real ? (struct value_range){-1, 1, false} : (struct value_range){0, 100, true};
     argument.values = read_range(node_get(node, "values"), argument.type, usual);
     return argument;
 }
@@ -154,7 +155,8 @@ static int64_t evaluate_count(struct node node, const struct exercise *exercise,
     if (!fault && (count < 0 || (double)count * (double)array->type->bytes > ARRAY_BYTES_LIMIT))
         fault = count < 0 ? "it is negative" : "the array would be larger than 4 GB";
     if (fault)
-        node_complain(node, "the count of %s, '%s', fails in this case: %s", array->name, array->count, fault);
+        node_complain(node, "the count of %s, '%s', fails in this case: %s", array->name, array->count,
+                      fault);
     return count;
 }
 
@@ -170,6 +172,7 @@ void kernel_spec_read_case(struct node node, const struct exercise *exercise, st
             continue;
         result->settings[i].count = evaluate_count(node, exercise, argument, result->settings);
         if (argument->role != ROLE_OUTPUT)
-            result->settings[i].values = read_range(node_get(node, "values"), argument->type, argument->values);
+            result->settings[i].values =
+                read_range(node_get(node, "values"), argument->type, argument->values);
     }
 }

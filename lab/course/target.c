@@ -7,7 +7,8 @@
 
 static bool belongs_to_program(const char *path)
 {
-    return path_is_source(path) || path_is_header(path) || path_is_makefile(path) || str_ends_with(path, ".mk");
+    return path_is_source(path) || path_is_header(path) || path_is_makefile(path) ||
+           str_ends_with(path, ".mk");
 }
 
 static void list_sources(struct arena *arena, struct target *target)
@@ -31,7 +32,8 @@ static bool finish(struct arena *arena, struct target *target, struct error *err
         if (!path_stays_inside(target->files.items[i].path)) {
             error_set(err, ERROR_USAGE, "%s is included, but lies outside %s", target->files.items[i].path,
                       target->folder);
-            return error_advise(err, "copy it into that folder: an exercise is built from its own files alone");
+            return error_advise(err,
+                                "copy it into that folder: an exercise is built from its own files alone");
         }
     list_sources(arena, target);
     return true;
@@ -60,7 +62,8 @@ static bool load_work(struct arena *arena, struct target *target, const char *fo
            files_load_folder(arena, &target->files, folder, belongs_to_program, err);
 }
 
-const char *target_work_folder(struct arena *arena, const struct config *config, const struct exercise *exercise)
+const char *target_work_folder(struct arena *arena, const struct config *config,
+                               const struct exercise *exercise)
 {
     const char *candidates[] = {
         config->workspace ? path_join(arena, config->workspace, exercise->name) : NULL, exercise->name, "."};
@@ -78,7 +81,8 @@ bool target_from_work(struct arena *arena, const struct config *config, const st
         return load_work(arena, target, target->folder, err) && finish(arena, target, err);
     error_set(err, ERROR_USAGE, "there is no %s/%s %s", exercise->name, exercise->hand_in.items[0],
               config->workspace ? str_format(arena, "in %s", config->workspace) : "here");
-    return error_advise(err, "`lab init DIR` lays out the starters; or name your file with --file, or try --solution");
+    return error_advise(
+        err, "`lab init DIR` lays out the starters; or name your file with --file, or try --solution");
 }
 
 bool target_from_solution(struct arena *arena, const struct exercise *exercise, struct target *target,

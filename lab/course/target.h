@@ -25,7 +25,8 @@ bool target_from_sources(struct arena *arena, const struct strings *paths, struc
                          struct error *err);
 
 /* Where the learner's work on it lies, or NULL. */
-const char *target_work_folder(struct arena *arena, const struct config *config, const struct exercise *exercise);
+const char *target_work_folder(struct arena *arena, const struct config *config,
+                               const struct exercise *exercise);
 /* The user's file that a tool means by `path`, or NULL. */
 const struct file *target_file(struct arena *arena, const struct target *target, const char *path);
 /* What the user calls one of the target's files. */

@@ -17,7 +17,9 @@ enum {
 bool attempt_start(struct attempt *attempt, struct error *err)
 {
     const struct exercise *exercise = attempt->request->target.exercise;
-    attempt->plan = !exercise ? &sources_plan : exercise->kind == EXERCISE_KERNEL ? &kernel_plan : &program_plan;
+    attempt->plan = !exercise                           ? &sources_plan
+                    : exercise->kind == EXERCISE_KERNEL ? &kernel_plan
+                                                        : &program_plan;
     attempt->pass_count = 1;
     struct runner *runner = attempt->runner;
     if (!runner_prepare(runner, err))
@@ -37,8 +39,8 @@ void attempt_add_work(struct attempt *attempt)
     const file_list *files = &attempt->request->target.files;
     for (size_t i = 0; i < files->count; i++)
         job_add_file(attempt->arena, &attempt->job,
-                     str_format(attempt->arena, ATTEMPT_WORK "/%s", files->items[i].path), files->items[i].bytes,
-                     files->items[i].length);
+                     str_format(attempt->arena, ATTEMPT_WORK "/%s", files->items[i].path),
+                     files->items[i].bytes, files->items[i].length);
 }
 
 struct step attempt_build_step(const struct attempt *attempt, const char *folder)
@@ -59,7 +61,8 @@ void attempt_add_compile_command(const struct attempt *attempt, struct step *ste
     strings_add(attempt->arena, &step->argv, KIT_LAB_CC);
     for (size_t i = 0; i < sources->count; i++) {
         const char *path = job_literal(attempt->arena, sources->items[i]);
-        strings_add(attempt->arena, &step->argv, path[0] == '-' ? str_format(attempt->arena, "./%s", path) : path);
+        strings_add(attempt->arena, &step->argv,
+                    path[0] == '-' ? str_format(attempt->arena, "./%s", path) : path);
     }
     strings_add_each(attempt->arena, &step->argv, "-o", ATTEMPT_PROGRAM, NULL);
 }
@@ -71,7 +74,8 @@ struct step attempt_harness_step(const struct attempt *attempt, const char *titl
     struct step step = attempt_build_step(attempt, JOB_KIT);
     step.title = title;
     step.is_trusted = true;
-    step.product = kit_product_path(arena, "harness.o", (const char *const[]){source, key, attempt->build_key, NULL});
+    step.product =
+        kit_product_path(arena, "harness.o", (const char *const[]){source, key, attempt->build_key, NULL});
     /* The user's flags are for the user's code. */
     strings_add(arena, &step.env, "LAB_CC_FLAGS");
     strings_add_each(arena, &step.argv, KIT_LAB_CC, "-c", source, "-I.", "-O2", "-D_DEFAULT_SOURCE", "-o",
@@ -128,8 +132,9 @@ enum watch attempt_watch(const struct attempt *attempt)
 {
     const struct request *request = attempt->request;
     const struct exercise *exercise = request->target.exercise;
-    bool has_demands = request->purpose == PURPOSE_RUN && exercise && exercise->demands.count && !request->has_args;
-    return attempt->is_unwatched                               ? WATCH_NOTHING
+    bool has_demands =
+        request->purpose == PURPOSE_RUN && exercise && exercise->demands.count && !request->has_args;
+    return attempt->is_unwatched                                ? WATCH_NOTHING
            : request->purpose == PURPOSE_PROFILE || has_demands ? WATCH_COUNTS
                                                                 : WATCH_FAULTS;
 }

@@ -31,7 +31,8 @@ static const char *worst_line(struct arena *arena, const kernel_list *kernels, c
     for (size_t i = 0; i < kernels->count; i++)
         for (size_t j = 0; j < kernels->items[i].lines.count; j++) {
             const struct line_profile *line = &kernels->items[i].lines.items[j];
-            double allowed = demand->per == COUNT_KINDS ? 0 : demand->at_most * (double)line->counts[demand->per];
+            double allowed =
+                demand->per == COUNT_KINDS ? 0 : demand->at_most * (double)line->counts[demand->per];
             if ((double)line->counts[demand->count] - allowed > worst_excess) {
                 worst_excess = (double)line->counts[demand->count] - allowed;
                 worst = line;
@@ -53,8 +54,9 @@ void demands_judge(struct arena *arena, const struct exercise *exercise, struct 
         bool is_met = measured >= demand->at_least && measured <= demand->at_most;
         judged->is_checked = true;
         judged->verdict = is_met ? VERDICT_PASS : VERDICT_FAIL;
-        judged->message = str_format(arena, "the emulator counted %g%s%s%s", measured,
-                                     measured > demand->at_most ? worst_line(arena, &result->kernels, demand) : "",
-                                     is_met || !demand->why ? "" : ". ", is_met || !demand->why ? "" : demand->why);
+        judged->message =
+            str_format(arena, "the emulator counted %g%s%s%s", measured,
+                       measured > demand->at_most ? worst_line(arena, &result->kernels, demand) : "",
+                       is_met || !demand->why ? "" : ". ", is_met || !demand->why ? "" : demand->why);
     }
 }

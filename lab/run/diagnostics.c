@@ -63,8 +63,12 @@ static const char *error_text(const char *text)
 static struct finding *add(struct reader *reader, bool is_error, struct site at, const char *message)
 {
     struct finding *added = LIST_ADD(reader->arena, &reader->findings);
-    *added = (struct finding){
-        .kind = "compile", .is_error = is_error, .tool = "compiler", .message = message, .count = 1, .at = at};
+    *added = (struct finding){.kind = "compile",
+                              .is_error = is_error,
+                              .tool = "compiler",
+                              .message = message,
+                              .count = 1,
+                              .at = at};
     reader->takes_notes = true;
     return added;
 }
@@ -83,7 +87,8 @@ static void add_note(struct reader *reader, struct site at, const char *note)
 static bool read_placed_line(struct reader *reader, const char *line)
 {
     line += strspn(line, " ");
-    for (const char *const *lead = (const char *const[]){"In file included from ", "from ", NULL}; *lead; lead++)
+    for (const char *const *lead = (const char *const[]){"In file included from ", "from ", NULL}; *lead;
+         lead++)
         line += str_starts_with(line, *lead) ? strlen(*lead) : 0;
     struct site site;
     const char *rest = read_place(reader->arena, line, &site), *message;
@@ -116,8 +121,9 @@ static bool read_placed_line(struct reader *reader, const char *line)
 
 static void read_unplaced_line(struct reader *reader, const char *line)
 {
-    static const char *const signs[] = {"undefined reference", "multiple definition", "No rule to make target",
-                                        "Undefined reference", "Unresolved extern", "ptxas error"};
+    static const char *const signs[] = {"undefined reference",    "multiple definition",
+                                        "No rule to make target", "Undefined reference",
+                                        "Unresolved extern",      "ptxas error"};
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (strstr(line, signs[i])) {
             add(reader, true, (struct site){0}, strstr(line, signs[i]));
@@ -157,7 +163,8 @@ finding_list diagnostics_read(struct arena *arena, const char *output, bool has_
     }
     if (has_failed && !has_error) {
         size_t length = strlen(output);
-        const char *tail = str_trim(arena, output + (length > UNREAD_TAIL_BYTES ? length - UNREAD_TAIL_BYTES : 0));
+        const char *tail =
+            str_trim(arena, output + (length > UNREAD_TAIL_BYTES ? length - UNREAD_TAIL_BYTES : 0));
         add(&reader, true, (struct site){0}, *tail ? tail : "the build failed, and printed nothing");
     }
     return reader.findings;

@@ -11,7 +11,8 @@ void kit_add_c_flags(struct arena *arena, struct strings *argv);
 /* The agent as one source that includes nothing but the system's headers. */
 struct text kit_agent_source(struct arena *arena);
 
-/* A trusted step that makes `product`, from the kit's folder, with the place's C compiler. Add its sources. */
+/* A trusted step that makes `product`, from the kit's folder, with the place's C compiler. Add its sources.
+ */
 struct step kit_product_step(const struct runner *runner, const char *title, const char *product);
 struct step kit_lab_cc_step(const struct runner *runner);
 /* products/NAME-HASH, for a hash of `parts`, which ends with NULL. */

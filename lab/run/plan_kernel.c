@@ -43,15 +43,16 @@ static const char *call_reference(struct arena *arena, const struct exercise *ex
         const struct argument *argument = &exercise->arguments.items[i];
         if (argument->role != ROLE_OUTPUT)
             strings_add(arena, &values,
-                        str_format(arena, "%s(const %s *)inputs[%zu]", argument->role == ROLE_SCALAR ? "*" : "",
-                                   argument->type->c_name, i));
+                        str_format(arena, "%s(const %s *)inputs[%zu]",
+                                   argument->role == ROLE_SCALAR ? "*" : "", argument->type->c_name, i));
         if (argument->role == ROLE_OUTPUT || argument->role == ROLE_INOUT)
             strings_add(arena, &values, str_format(arena, "outputs[%zu]", i));
     }
-    return str_format(arena,
-                      "#include \"reference.c\"\nvoid lab_call_reference(void *const *inputs, struct expected "
-                      "*const *outputs)\n{\n    reference(%s);\n}\n",
-                      strings_join(arena, &values, ", "));
+    return str_format(
+        arena,
+        "#include \"reference.c\"\nvoid lab_call_reference(void *const *inputs, struct expected "
+        "*const *outputs)\n{\n    reference(%s);\n}\n",
+        strings_join(arena, &values, ", "));
 }
 
 static void add_text_file(struct attempt *attempt, const char *path, const char *text)
@@ -73,11 +74,12 @@ static const char *add_judge_build(struct attempt *attempt, const struct exercis
     const char *call = call_reference(arena, exercise);
     add_text_file(attempt, "judge/reference.c", reference);
     add_text_file(attempt, "judge/call.c", call);
-    struct step own = kit_product_step(attempt->runner, "build the exercise's reference.c",
-                                       kit_product_path(arena, "judge", (const char *const[]){reference, call, NULL}));
+    struct step own =
+        kit_product_step(attempt->runner, "build the exercise's reference.c",
+                         kit_product_path(arena, "judge", (const char *const[]){reference, call, NULL}));
     strings_add_each(arena, &own.argv, "-O2", "-ffp-contract=off", "-Irunners/harness",
-                     "-Werror=incompatible-pointer-types", "-Werror=int-conversion", JOB_FOLDER "/judge/call.c",
-                     JUDGE_OBJECT, "-lm", NULL);
+                     "-Werror=incompatible-pointer-types", "-Werror=int-conversion",
+                     JOB_FOLDER "/judge/call.c", JUDGE_OBJECT, "-lm", NULL);
     job_add_step(arena, &attempt->job, own);
     return str_format(arena, JOB_KIT "/%s", own.product);
 }
@@ -157,15 +159,17 @@ static bool add_steps(struct attempt *attempt, struct error *err)
     const char *judge_path = add_judge_build(attempt, exercise), *plan = plan_for_judge(attempt, exercise);
     add_driver_build(attempt, exercise);
     for (int pass = 0; pass < attempt->pass_count; pass++) {
-        struct step judge = {.title = "run the judge", .phase = PHASE_CHECK, .is_trusted = true, .input = plan};
+        struct step judge = {
+            .title = "run the judge", .phase = PHASE_CHECK, .is_trusted = true, .input = plan};
         struct step driver = attempt_run_step(attempt, ATTEMPT_WORK);
         judge.time_limit_ms = 2 * driver.time_limit_ms + 60e3;
         strings_add(attempt->arena, &judge.argv, judge_path);
         strings_add(attempt->arena, &driver.argv, ATTEMPT_PROGRAM);
         driver.is_linked = true;
         size_t judge_step = job_add_step(attempt->arena, &attempt->job, judge);
-        attempt_add_execution(attempt, driver,
-                              (struct execution){.judge_step = judge_step, .pass = pass, .watch = attempt_watch(attempt)});
+        attempt_add_execution(
+            attempt, driver,
+            (struct execution){.judge_step = judge_step, .pass = pass, .watch = attempt_watch(attempt)});
     }
     return true;
 }
@@ -180,8 +184,12 @@ static void take_verdict(struct attempt *attempt, struct execution *execution, c
     }
     if (record_int(verdict, "out_of_bounds") && !execution->has_fault)
         attempt_add_finding(attempt, NULL,
-                            (struct finding){.kind = "out-of-bounds", .is_error = true, .tool = "lab", .message = message,
-                                             .case_name = name, .cure = "Guard each access with a test of its index."});
+                            (struct finding){.kind = "out-of-bounds",
+                                             .is_error = true,
+                                             .tool = "lab",
+                                             .message = message,
+                                             .case_name = name,
+                                             .cure = "Guard each access with a test of its index."});
     result_fail_case(attempt->arena, attempt->result, name, message ? message : "CUDA reported an error");
     if (record_get(verdict, "expected") && !judged->array) {
         judged->message = message;
@@ -205,9 +213,11 @@ static bool judge(struct attempt *attempt, struct error *err)
         size_t judged = 0;
         for (struct record verdict; record_next(attempt->arena, &cursor, &verdict); judged++)
             take_verdict(attempt, execution, &verdict);
-        if (judged < result->cases.count && driver->end == STEP_EXITED && !result_first_error(result) && !result->gap)
+        if (judged < result->cases.count && driver->end == STEP_EXITED && !result_first_error(result) &&
+            !result->gap)
             result_fail_case(attempt->arena, result, result->cases.items[judged].name,
-                             str_format(attempt->arena, "the program exited, with status %d, before solve returned",
+                             str_format(attempt->arena,
+                                        "the program exited, with status %d, before solve returned",
                                         driver->code));
     }
     return true;

@@ -29,9 +29,10 @@ static const char *add_build(struct attempt *attempt, const struct exercise *exe
     struct step build = attempt_build_step(attempt, ATTEMPT_WORK);
     const char *program = ATTEMPT_PROGRAM;
     if (exercise->make_target && has_makefile(&attempt->request->target)) {
-        *LIST_ADD(arena, &attempt->job.files) = (struct job_file){.path = "bin/nvcc", .link_target = KIT_LAB_CC};
-        strings_add_each(arena, &build.env, "PATH=" JOB_FOLDER "/bin:" JOB_VARIABLE("PATH"), "MAKEFLAGS", "MFLAGS",
-                         "MAKELEVEL", NULL);
+        *LIST_ADD(arena, &attempt->job.files) =
+            (struct job_file){.path = "bin/nvcc", .link_target = KIT_LAB_CC};
+        strings_add_each(arena, &build.env, "PATH=" JOB_FOLDER "/bin:" JOB_VARIABLE("PATH"), "MAKEFLAGS",
+                         "MFLAGS", "MAKELEVEL", NULL);
         strings_add_each(arena, &build.argv, "make", "NVCC=nvcc", exercise->make_target, NULL);
         program = str_format(arena, JOB_FOLDER "/" ATTEMPT_WORK "/%s", exercise->program);
     } else {
@@ -46,10 +47,11 @@ static const char *add_reference_build(struct attempt *attempt, const struct exe
     struct arena *arena = attempt->arena;
     const struct file *source = files_find(&exercise->files, "reference.c");
     job_add_file(arena, &attempt->job, EXPECTED_FOLDER "/reference.c", source->bytes, source->length);
-    struct step build = kit_product_step(attempt->runner, "build the exercise's reference.c",
-                                         kit_product_path(arena, "reference", (const char *const[]){source->bytes, NULL}));
-    strings_add_each(arena, &build.argv, "-O3", "-ffp-contract=off", JOB_FOLDER "/" EXPECTED_FOLDER "/reference.c",
-                     "-lm", NULL);
+    struct step build =
+        kit_product_step(attempt->runner, "build the exercise's reference.c",
+                         kit_product_path(arena, "reference", (const char *const[]){source->bytes, NULL}));
+    strings_add_each(arena, &build.argv, "-O3", "-ffp-contract=off",
+                     JOB_FOLDER "/" EXPECTED_FOLDER "/reference.c", "-lm", NULL);
     job_add_step(arena, &attempt->job, build);
     return str_format(arena, JOB_KIT "/%s", build.product);
 }
@@ -85,7 +87,8 @@ static bool carry_arguments(struct attempt *attempt, const struct strings *args,
         }
         if (input)
             add_input(attempt, path, input);
-        strings_add(arena, carried, job_literal(arena, input ? str_format(arena, "../inputs/%s", path) : arg));
+        strings_add(arena, carried,
+                    job_literal(arena, input ? str_format(arena, "../inputs/%s", path) : arg));
     }
     return true;
 }
@@ -112,8 +115,11 @@ static bool add_case(struct attempt *attempt, const char *reference, const char 
     if (!carry_arguments(attempt, &planned->args, &args, err))
         return false;
     bool is_own = attempt->request->has_args;
-    struct step expect = {.title = "run the exercise's reference", .phase = PHASE_CHECK, .is_trusted = true,
-                          .folder = EXPECTED_FOLDER, .time_limit_ms = REFERENCE_LIMIT_MS,
+    struct step expect = {.title = "run the exercise's reference",
+                          .phase = PHASE_CHECK,
+                          .is_trusted = true,
+                          .folder = EXPECTED_FOLDER,
+                          .time_limit_ms = REFERENCE_LIMIT_MS,
                           .on_failure = is_own ? NOTHING_ENDS_JOB : FAILURE_ENDS_JOB};
     add_command(attempt, &expect, reference, &args, attempt->job.steps.count);
     size_t judge_step = job_add_step(attempt->arena, &attempt->job, expect);
@@ -122,8 +128,11 @@ static bool add_case(struct attempt *attempt, const char *reference, const char 
         run.with_previous = is_own && pass == 0; /* no grade rests on it, and the reference may be slow */
         const char *output = add_command(attempt, &run, program, &args, attempt->job.steps.count);
         attempt_add_execution(attempt, run,
-                              (struct execution){.judge_step = judge_step, .pass = pass, .case_name = planned->name,
-                                                 .watch = watch, .output = output});
+                              (struct execution){.judge_step = judge_step,
+                                                 .pass = pass,
+                                                 .case_name = planned->name,
+                                                 .watch = watch,
+                                                 .output = output});
     }
     result_case(attempt->arena, attempt->result, planned->name)->is_checked = watch != WATCH_NOTHING;
     return true;
@@ -135,7 +144,8 @@ static bool check_own_arguments(struct arena *arena, const struct request *reque
     size_t needed = exercise->output_argument;
     if (request->args.count < needed) {
         error_set(err, ERROR_USAGE, "%s needs more arguments", exercise->name);
-        return error_advise(err, "lab run %s -- %s", exercise->name, exercise->usage ? exercise->usage : "ARGS");
+        return error_advise(err, "lab run %s -- %s", exercise->name,
+                            exercise->usage ? exercise->usage : "ARGS");
     }
     const char *output = needed ? request->args.items[needed - 1] : NULL;
     if (output && (file_is_folder(output) || !file_is_folder(path_folder(arena, output)))) {
@@ -152,7 +162,8 @@ static bool add_steps(struct attempt *attempt, struct error *err)
     const char *reference = add_reference_build(attempt, exercise), *program = add_build(attempt, exercise);
     if (request->has_args)
         return check_own_arguments(attempt->arena, request, err) &&
-               add_case(attempt, reference, program, &(struct exercise_case){.name = OWN_CASE, .args = request->args},
+               add_case(attempt, reference, program,
+                        &(struct exercise_case){.name = OWN_CASE, .args = request->args},
                         attempt_watch(attempt), err);
     for (size_t i = 0; i < exercise->cases.count; i++) {
         const struct exercise_case *planned = &exercise->cases.items[i];
@@ -180,10 +191,12 @@ static const char *quote_line(struct arena *arena, const struct text *output, si
     return text_string(&quoted);
 }
 
-static void compare(struct attempt *attempt, const char *name, const struct text *expected, const struct text *actual)
+static void compare(struct attempt *attempt, const char *name, const struct text *expected,
+                    const struct text *actual)
 {
     size_t same = 0, line = 1, line_start = 0;
-    for (; same < expected->length && same < actual->length && expected->data[same] == actual->data[same]; same++)
+    for (; same < expected->length && same < actual->length && expected->data[same] == actual->data[same];
+         same++)
         if (expected->data[same] == '\n') {
             line++;
             line_start = same + 1;
@@ -199,8 +212,9 @@ static void compare(struct attempt *attempt, const char *name, const struct text
     judged->index = (int64_t)same;
     judged->expected = quote_line(attempt->arena, expected, start);
     judged->actual = quote_line(attempt->arena, actual, start);
-    judged->message = str_format(attempt->arena, "line %zu of the output: expected \"%s\", actual \"%s\" (it must match exactly)",
-                                 line, judged->expected, judged->actual);
+    judged->message = str_format(
+        attempt->arena, "line %zu of the output: expected \"%s\", actual \"%s\" (it must match exactly)",
+        line, judged->expected, judged->actual);
 }
 
 static const char *first_line(struct arena *arena, const char *text)
@@ -211,15 +225,18 @@ static const char *first_line(struct arena *arena, const char *text)
 }
 
 /* What is wrong with the run, whatever the answer; NULL if nothing is. */
-static const char *misconduct(struct attempt *attempt, const struct step_result *ran, const struct text *actual)
+static const char *misconduct(struct attempt *attempt, const struct step_result *ran,
+                              const struct text *actual)
 {
     struct arena *arena = attempt->arena;
     const struct exercise *exercise = attempt->request->target.exercise;
     const char *printed = first_line(arena, step_printed(arena, ran));
     if (ran->end == STEP_NOT_STARTED)
-        return str_format(arena, "the build left no program named %s", exercise->program ? exercise->program : "program");
+        return str_format(arena, "the build left no program named %s",
+                          exercise->program ? exercise->program : "program");
     if (ran->code != 0)
-        return str_format(arena, "the program exited with status %d%s%s", ran->code, *printed ? ": " : "", printed);
+        return str_format(arena, "the program exited with status %d%s%s", ran->code, *printed ? ": " : "",
+                          printed);
     if (!actual)
         return "the program wrote no output file";
     if (exercise->is_silent && ran->out.length + ran->err.length > 0)
@@ -227,13 +244,15 @@ static const char *misconduct(struct attempt *attempt, const struct step_result 
     return NULL;
 }
 
-static void judge_execution(struct attempt *attempt, const struct execution *execution, const struct text *actual)
+static void judge_execution(struct attempt *attempt, const struct execution *execution,
+                            const struct text *actual)
 {
     struct arena *arena = attempt->arena;
     const struct step_result *ran = &attempt->outcome.steps[execution->step];
     const struct step_result *reference = &attempt->outcome.steps[execution->judge_step];
     const struct strings *wanted = &attempt_step(attempt, execution->judge_step)->wants;
-    const struct text *expected = wanted->count ? job_returned(&attempt->outcome, wanted->items[0]) : &reference->out;
+    const struct text *expected =
+        wanted->count ? job_returned(&attempt->outcome, wanted->items[0]) : &reference->out;
     const char *wrong = misconduct(attempt, ran, actual);
     if (wrong) {
         if (!attempt->result->gap)
@@ -242,8 +261,10 @@ static void judge_execution(struct attempt *attempt, const struct execution *exe
         compare(attempt, execution->case_name, expected, actual);
     } else if (attempt->request->has_args) {
         struct case_result *judged = result_case(arena, attempt->result, execution->case_name);
-        const char *why = reference->end == STEP_OUT_OF_TIME ? "needs too long for this input"
-                          : str_format(arena, "refuses this input: %s", first_line(arena, text_string(&reference->err)));
+        const char *why = reference->end == STEP_OUT_OF_TIME
+                              ? "needs too long for this input"
+                              : str_format(arena, "refuses this input: %s",
+                                           first_line(arena, text_string(&reference->err)));
         if (judged->verdict != VERDICT_FAIL) {
             judged->verdict = VERDICT_PASS;
             judged->message = "answer not checked";
@@ -266,7 +287,8 @@ static bool judge(struct attempt *attempt, struct error *err)
     for (size_t i = 0; i < attempt->executions.count && !attempt->stopped_at_budget; i++) {
         const struct execution *execution = &attempt->executions.items[i];
         const struct step_result *ran = &attempt->outcome.steps[execution->step];
-        const struct text *actual = execution->output ? job_returned(&attempt->outcome, execution->output) : &ran->out;
+        const struct text *actual =
+            execution->output ? job_returned(&attempt->outcome, execution->output) : &ran->out;
         if (ran->end == STEP_EXITED || ran->end == STEP_NOT_STARTED)
             judge_execution(attempt, execution, actual);
         if (request->has_args && i == 0 && execution->output && actual &&

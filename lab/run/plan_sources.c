@@ -1,4 +1,5 @@
-/* Sources of the user's own: built and run where they lie. There is no answer to judge but the exit status. */
+/* Sources of the user's own: built and run where they lie. There is no answer to judge but the exit status.
+ */
 #include "lab/run/attempt.h"
 
 static bool add_steps(struct attempt *attempt, struct error *err)
@@ -17,7 +18,8 @@ static bool add_steps(struct attempt *attempt, struct error *err)
             strings_add(attempt->arena, &run.argv, job_literal(attempt->arena, request->args.items[i]));
         run.is_shown = pass == 0;
         run.takes_input = request->takes_input;
-        attempt_add_execution(attempt, run, (struct execution){.pass = pass, .watch = attempt_watch(attempt)});
+        attempt_add_execution(attempt, run,
+                              (struct execution){.pass = pass, .watch = attempt_watch(attempt)});
     }
     return true;
 }

@@ -19,7 +19,8 @@ bool attempt_blame_step(const struct attempt *attempt, size_t index, struct erro
         printed = str_format(attempt->arena, "%s (%d)", step_end_names[result->end], result->code);
     error_set(err, ERROR_RUNNER, "cannot %s on %s: %s", attempt->job.steps.items[index].title,
               attempt->runner->config->name, printed);
-    return error_advise(err, "run `lab doctor --on %s` to see what is missing", attempt->runner->config->name);
+    return error_advise(err, "run `lab doctor --on %s` to see what is missing",
+                        attempt->runner->config->name);
 }
 
 static const char *own_name(void *context, const char *path)
@@ -108,7 +109,8 @@ static bool check_trusted_steps(struct attempt *attempt, struct error *err)
     return true;
 }
 
-static bool host_failed_build(const struct attempt *attempt, const struct step_result *build, const char *output)
+static bool host_failed_build(const struct attempt *attempt, const struct step_result *build,
+                              const char *output)
 {
     bool is_lab_cc = str_ends_with(attempt->job.steps.items[attempt->build_step].argv.items[0], "/lab-cc");
     return build->end == STEP_NOT_STARTED || build->end == STEP_NOT_RUN || build->end == STEP_SIGNALLED ||
@@ -178,19 +180,24 @@ static void explain_end(struct attempt *attempt, struct execution *execution)
     attempt->met_limit |= ran->end == STEP_OUT_OF_TIME || ran->end == STEP_FLOODED;
     if (ran->end == STEP_OUT_OF_TIME && has_finding_of_kind(&execution->report, "timeout")) {
         result_note(arena, attempt->result,
-                    str_format(arena, "the time limit was %g s; --time-limit sets another", step->time_limit_ms / 1e3));
+                    str_format(arena, "the time limit was %g s; --time-limit sets another",
+                               step->time_limit_ms / 1e3));
     } else if (ran->end == STEP_OUT_OF_TIME && attempt->pass_count == 1) {
-        finding.message = str_format(arena, "the program was still running after %g s", step->time_limit_ms / 1e3);
+        finding.message =
+            str_format(arena, "the program was still running after %g s", step->time_limit_ms / 1e3);
         finding.cure = "Look for a loop that never ends. If it only needs longer, give --time-limit.";
     } else if (ran->end == STEP_FLOODED) {
-        finding.message = str_format(arena, "the program was stopped after printing %zu MB", step->output_limit >> 20);
+        finding.message =
+            str_format(arena, "the program was stopped after printing %zu MB", step->output_limit >> 20);
         finding.cure = "Look for a printf in an endless loop, or in every thread of a large grid.";
     } else if (ran->end == STEP_SIGNALLED && !execution->has_fault) {
         finding.kind = "crash";
-        finding.message = str_format(arena, "the program was killed by signal %d (%s)", ran->code, strsignal(ran->code));
-        finding.cure = attempt->runner->toolchain->is_emulator
-                           ? NULL
-                           : "Host code that uses a device pointer is the usual cause; `--on cpu` names the line.";
+        finding.message =
+            str_format(arena, "the program was killed by signal %d (%s)", ran->code, strsignal(ran->code));
+        finding.cure =
+            attempt->runner->toolchain->is_emulator
+                ? NULL
+                : "Host code that uses a device pointer is the usual cause; `--on cpu` names the line.";
     }
     if (finding.message)
         attempt_add_finding(attempt, execution, finding);

@@ -61,11 +61,13 @@ static void read_finding(struct arena *arena, const struct record *record, struc
         strings_add(arena, ids, id ? id : "");
         LIST_ADD(arena, &report->findings);
     }
-    if (finding.is_error && report->last_case && (is_new || finding.count > report->findings.items[index].count))
+    if (finding.is_error && report->last_case &&
+        (is_new || finding.count > report->findings.items[index].count))
         *LIST_ADD(arena, &report->blames) = (struct blame){
-            report->last_case, is_new || !finding.case_name || str_equal(finding.case_name, report->last_case)
-                                   ? finding.message
-                                   : str_format(arena, "the same %s fault as in %s", finding.kind, finding.case_name)};
+            report->last_case,
+            is_new || !finding.case_name || str_equal(finding.case_name, report->last_case)
+                ? finding.message
+                : str_format(arena, "the same %s fault as in %s", finding.kind, finding.case_name)};
     report->findings.items[index] = finding;
 }
 
@@ -106,9 +108,12 @@ static void read_record(struct arena *arena, const struct record *record, struct
     } else if (str_equal(record->type, "counts")) {
         read_counts(arena, record, report);
     } else if (str_equal(record->type, "cuda-error")) {
-        *LIST_ADD(arena, &report->cuda_errors) = (struct cuda_error){
-            (int)amount_of(record, "code", INT_MAX), text_or(record, "name", "?"), text_or(record, "message", "?"),
-            text_or(record, "during", "launch"),     text_of(record, "detail"),    report->last_case};
+        *LIST_ADD(arena, &report->cuda_errors) = (struct cuda_error){(int)amount_of(record, "code", INT_MAX),
+                                                                     text_or(record, "name", "?"),
+                                                                     text_or(record, "message", "?"),
+                                                                     text_or(record, "during", "launch"),
+                                                                     text_of(record, "detail"),
+                                                                     report->last_case};
     }
 }
 

@@ -87,20 +87,24 @@ static void take_from_emulator(struct arena *arena, const struct attempt *beside
         if (emulated->verdict != VERDICT_FAIL || judged->verdict != VERDICT_PASS)
             continue;
         if (result_first_error(seen))
-            result_fail_case(arena, result, emulated->name, str_format(arena, "on the emulator: %s", emulated->message));
+            result_fail_case(arena, result, emulated->name,
+                             str_format(arena, "on the emulator: %s", emulated->message));
         else
-            result_note(arena, result,
-                        "the emulator got a wrong answer where this runner got the right one, so the code may "
-                        "depend on the order of threads: see `--on cpu`");
+            result_note(
+                arena, result,
+                "the emulator got a wrong answer where this runner got the right one, so the code may "
+                "depend on the order of threads: see `--on cpu`");
     }
 }
 
-static void finish_beside(struct attempt *beside, bool has_started, struct error *failure, struct result *result)
+static void finish_beside(struct attempt *beside, bool has_started, struct error *failure,
+                          struct result *result)
 {
     const char *why = has_started && attempt_finish(beside, failure) ? why_unusable(beside) : failure->what;
     if (why)
         result_note(beside->arena, result,
-                    str_format(beside->arena, "not checked for faults, since the emulator could not run it: %s", why));
+                    str_format(beside->arena,
+                               "not checked for faults, since the emulator could not run it: %s", why));
     else
         take_from_emulator(beside->arena, beside, result);
 }
@@ -112,8 +116,11 @@ static bool run_again_unwatched(const struct attempt *first, struct error *err)
     result->cases.items[0].is_checked = false;
     if (result_first_error(result))
         return true;
-    struct attempt fast = {.arena = first->arena, .runner = first->runner, .request = first->request,
-                           .result = result, .is_unwatched = true};
+    struct attempt fast = {.arena = first->arena,
+                           .runner = first->runner,
+                           .request = first->request,
+                           .result = result,
+                           .is_unwatched = true};
     return attempt_start(&fast, err) && attempt_finish(&fast, err);
 }
 
@@ -123,10 +130,16 @@ bool request_run(struct arena *arena, const struct request *request, struct runn
     static const enum case_choice choices[] = {ALL_CASES, CHECKED_CASES, PROFILED_CASE};
     double started_ms = clock_ms() - runner->connect_ms;
     describe(arena, request, result);
-    struct attempt main = {
-        .arena = arena, .runner = runner, .request = request, .result = result, .cases = choices[request->purpose]};
+    struct attempt main = {.arena = arena,
+                           .runner = runner,
+                           .request = request,
+                           .result = result,
+                           .cases = choices[request->purpose]};
     struct result seen = {0};
-    struct attempt beside = {.arena = arena, .runner = emulator, .request = request, .result = &seen,
+    struct attempt beside = {.arena = arena,
+                             .runner = emulator,
+                             .request = request,
+                             .result = &seen,
                              .cases = request->skips_emulator ? PROFILED_CASE : CHECKED_CASES};
     if (!attempt_start(&main, err))
         return false;

@@ -16,7 +16,8 @@ struct place {
     const char *name;
     bool (*open)(struct runner *runner, struct error *err);
     bool (*start)(struct runner *runner, const struct job *job, struct error *err);
-    bool (*finish)(struct runner *runner, const struct job *job, struct job_result *result, struct error *err);
+    bool (*finish)(struct runner *runner, const struct job *job, struct job_result *result,
+                   struct error *err);
     /* Ends whatever still runs. Also called after a failed open. */
     void (*close)(struct runner *runner);
 };

@@ -49,7 +49,8 @@ static enum verdict verdict_named(const char *name)
     return VERDICT_INCONCLUSIVE;
 }
 
-static void read_field(struct arena *arena, sqlite3_stmt *statement, int index, enum field_type type, void *value)
+static void read_field(struct arena *arena, sqlite3_stmt *statement, int index, enum field_type type,
+                       void *value)
 {
     bool is_null = sqlite3_column_type(statement, index) == SQLITE_NULL;
     if (type == FIELD_TEXT)
@@ -64,13 +65,15 @@ static void read_field(struct arena *arena, sqlite3_stmt *statement, int index, 
     else if (type == FIELD_FLAG)
         *(bool *)value = sqlite3_column_int(statement, index);
     else
-        *(int64_t *)value = is_null && type == FIELD_COUNT ? COUNT_UNKNOWN : sqlite3_column_int64(statement, index);
+        *(int64_t *)value =
+            is_null && type == FIELD_COUNT ? COUNT_UNKNOWN : sqlite3_column_int64(statement, index);
 }
 
 void row_read(struct arena *arena, sqlite3_stmt *statement, int first, const struct table *table, void *item)
 {
     for (size_t i = 0; i < table->field_count; i++)
-        read_field(arena, statement, first + (int)i, table->fields[i].type, (char *)item + table->fields[i].offset);
+        read_field(arena, statement, first + (int)i, table->fields[i].type,
+                   (char *)item + table->fields[i].offset);
 }
 
 static sqlite3_stmt *prepare_for(struct store *store, const char *sql, struct owner owner)
@@ -88,9 +91,10 @@ bool rows_save(struct store *store, const struct table *table, struct owner owne
 {
     if (count == 0)
         return true;
-    const char *sql = str_format(store->arena, "INSERT INTO %s (run, %sposition, %s) VALUES (?1, %s?3, %s)",
-                                 table->name, owner.parent ? "parent, " : "", table_columns(store->arena, table),
-                                 owner.parent ? "?2, " : "", table_blanks(store->arena, table));
+    const char *sql =
+        str_format(store->arena, "INSERT INTO %s (run, %sposition, %s) VALUES (?1, %s?3, %s)", table->name,
+                   owner.parent ? "parent, " : "", table_columns(store->arena, table),
+                   owner.parent ? "?2, " : "", table_blanks(store->arena, table));
     sqlite3_stmt *statement = prepare_for(store, sql, owner);
     bool ok = statement;
     for (size_t i = 0; ok && i < count; i++) {
@@ -107,8 +111,9 @@ void *rows_load(struct store *store, const struct table *table, struct owner own
     if (!*ok)
         return NULL;
     struct arena scratch = {0};
-    const char *sql = str_format(&scratch, "SELECT %s FROM %s WHERE run = ?1 AND %s ORDER BY position",
-                                 table_columns(&scratch, table), table->name, owner.parent ? "parent = ?2" : "?2 = 0");
+    const char *sql =
+        str_format(&scratch, "SELECT %s FROM %s WHERE run = ?1 AND %s ORDER BY position",
+                   table_columns(&scratch, table), table->name, owner.parent ? "parent = ?2" : "?2 = 0");
     sqlite3_stmt *statement = prepare_for(store, sql, owner);
     arena_release(&scratch);
     char *items = NULL;

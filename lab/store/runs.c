@@ -103,7 +103,8 @@ static struct table with_counts(struct arena *arena, struct table table, size_t 
     struct field *fields = arena_alloc(arena, table.field_count + COUNT_KINDS, sizeof *fields);
     memcpy(fields, table.fields, table.field_count * sizeof *fields);
     for (size_t i = 0; i < COUNT_KINDS; i++)
-        fields[table.field_count++] = (struct field){count_names[i], FIELD_COUNT, offset + i * sizeof(int64_t)};
+        fields[table.field_count++] =
+            (struct field){count_names[i], FIELD_COUNT, offset + i * sizeof(int64_t)};
     table.fields = fields;
     return table;
 }
@@ -140,7 +141,8 @@ static const char *kept_part(struct arena *arena, const char *output)
 static bool save_parts(struct store *store, const struct result *result, struct owner run)
 {
     struct profile_tables profile = profile_tables(store->arena);
-    struct result printed = {.out = kept_part(store->arena, result->out), .err = kept_part(store->arena, result->err)};
+    struct result printed = {.out = kept_part(store->arena, result->out),
+                             .err = kept_part(store->arena, result->err)};
     bool ok = rows_save(store, &outputs, run, &printed, 1) && SAVE(args, run, result->args) &&
               SAVE(flags, run, result->flags) && SAVE(notes, run, result->notes) &&
               SAVE(cases, run, result->cases) && SAVE(findings, run, result->findings) &&
@@ -214,8 +216,8 @@ static bool load_heads(struct store *store, struct run_filter filter, result_lis
 {
     const char *sql = str_format(
         store->arena, "SELECT id, %s FROM runs WHERE 1%s%s%s%s ORDER BY id DESC LIMIT ?4",
-        table_columns(store->arena, &runs), filter.id ? " AND id = ?1" : "", filter.target ? " AND target = ?2" : "",
-        filter.runner ? " AND runner = ?3" : "",
+        table_columns(store->arena, &runs), filter.id ? " AND id = ?1" : "",
+        filter.target ? " AND target = ?2" : "", filter.runner ? " AND runner = ?3" : "",
         filter.is_own_attempt
             ? " AND command = 'run' AND version = 'work' AND NOT EXISTS (SELECT 1 FROM args WHERE run = id)"
             : "");

@@ -122,7 +122,8 @@ static bool migrate(struct store *store, struct error *err)
                    err);
 }
 
-bool store_open(struct arena *arena, const char *path, bool may_create, struct store *store, struct error *err)
+bool store_open(struct arena *arena, const char *path, bool may_create, struct store *store,
+                struct error *err)
 {
     *store = (struct store){.arena = arena, .path = path};
     if (!may_create && !file_exists(path))

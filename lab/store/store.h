@@ -12,7 +12,8 @@ struct store {
 };
 
 /* A damaged database, a newer lab's or another program's is refused, and left untouched. */
-bool store_open(struct arena *arena, const char *path, bool may_create, struct store *store, struct error *err);
+bool store_open(struct arena *arena, const char *path, bool may_create, struct store *store,
+                struct error *err);
 /* Also after a failed open. */
 void store_close(struct store *store);
 

@@ -179,7 +179,8 @@ const char *agent_expand(struct agent *agent, const char *text, size_t step)
     const char *open, *close;
     while ((open = strchr(text, JOB_MARK[0])) && (close = strchr(open + 1, JOB_MARK[0]))) {
         text_add_bytes(&expanded, text, (size_t)(open - text));
-        const char *value = variable_value(agent, str_slice(arena, open + 1, (size_t)(close - open - 1)), step);
+        const char *value =
+            variable_value(agent, str_slice(arena, open + 1, (size_t)(close - open - 1)), step);
         text_add(&expanded, value ? value : "");
         text = close + 1;
     }

@@ -33,9 +33,9 @@ static void report_if_program(struct agent *agent, const char *search, const cha
     struct text *frame = stream_begin(&agent->stream, "found");
     record_add(frame, "for", search);
     record_add(frame, "path", path);
-    record_add(frame, "stamp",
-               str_format(arena, "%s %lld %lld", real_path, (long long)status.st_size,
-                          (long long)status.st_mtime));
+    record_add(
+        frame, "stamp",
+        str_format(arena, "%s %lld %lld", real_path, (long long)status.st_size, (long long)status.st_mtime));
     stream_end(&agent->stream, NULL, 0);
 }
 

@@ -307,7 +307,8 @@ int agent_watch_children(const struct agent *agent, struct pollfd *watched)
         const struct child *child = &agent->job.children.items[i];
         for (int stream = 0; stream < OUTPUT_STREAMS; stream++)
             *watched++ = (struct pollfd){.fd = has_room ? child->outputs[stream] : -1, .events = POLLIN};
-        *watched++ = (struct pollfd){.fd = child->pending_input.length ? child->input : -1, .events = POLLOUT};
+        *watched++ =
+            (struct pollfd){.fd = child->pending_input.length ? child->input : -1, .events = POLLOUT};
         if (child->deadline_ms > 0 && (soonest_ms <= 0 || child->deadline_ms < soonest_ms))
             soonest_ms = child->deadline_ms;
     }

@@ -44,17 +44,13 @@ void strays_kill(void)
 
 #else
 
-void strays_adopt(void)
-{
-}
+void strays_adopt(void) {}
 
 void strays_die_with_agent(void *unused)
 {
     (void)unused;
 }
 
-void strays_kill(void)
-{
-}
+void strays_kill(void) {}
 
 #endif

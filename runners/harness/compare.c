@@ -79,13 +79,14 @@ static void describe_wrong(const struct trial *trial, const struct operand *oper
     int digits = operand->type == ELEMENT_FLOAT ? 9 : 17;
     const char *shown_expected = str_format(verdict->arena, "%.*g", digits, expected.value);
     const char *shown_actual = isnan(actual) ? "nan" : str_format(verdict->arena, "%.*g", digits, actual);
-    const char *why = operand->wire.role == WIRE_OUTPUT && !element_changed(operand, offset)
-                          ? " (it was never written)"
-                      : isnan(actual) ? " (was it computed from an output's old content, or from beyond an array?)"
-                                      : "";
+    const char *why =
+        operand->wire.role == WIRE_OUTPUT && !element_changed(operand, offset) ? " (it was never written)"
+        : isnan(actual) ? " (was it computed from an output's old content, or from beyond an array?)"
+                        : "";
     fail_at(verdict, operand, (int64_t)index,
             str_format(verdict->arena,
-                       "%s[%zu]: expected %s, actual %s%s, tolerance %.3g; wrong in %zu of %" PRIu64 " element%s",
+                       "%s[%zu]: expected %s, actual %s%s, tolerance %.3g; wrong in %zu of %" PRIu64
+                       " element%s",
                        operand->wire.name, index, shown_expected, shown_actual, why, tolerance, wrong,
                        operand->wire.count, operand->wire.count == 1 ? "" : "s"));
     record_add(verdict, "expected", shown_expected);

@@ -1,9 +1,7 @@
 // Proves that a toolkit, a host compiler, the driver and the card work together, and names the card.
 #include "runners/harness/tell.h"
 
-__global__ void nothing()
-{
-}
+__global__ void nothing() {}
 
 int main()
 {

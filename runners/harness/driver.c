@@ -105,7 +105,8 @@ static void lab_upload(struct lab_trial *trial, void **arguments)
         if (buffer->bytes == 0)
             continue;
         lab_must(cudaMalloc((void **)&buffer->device, buffer->bytes), "cudaMalloc");
-        lab_must(cudaMemcpy(buffer->device, buffer->host, buffer->bytes, cudaMemcpyHostToDevice), "cudaMemcpy");
+        lab_must(cudaMemcpy(buffer->device, buffer->host, buffer->bytes, cudaMemcpyHostToDevice),
+                 "cudaMemcpy");
         lab_watch_bounds(buffer, trial->about.guard_bytes);
         arguments[i] = buffer->device + trial->about.guard_bytes;
     }
@@ -143,7 +144,11 @@ static int lab_run_trial(struct lab_trial *trial)
     struct wire_reply reply;
     cudaError_t error = fault != cudaSuccess ? fault : lost != cudaSuccess ? lost : cudaGetLastError();
     if (error != cudaSuccess)
-        lab_tell_error(error, fault != cudaSuccess ? "kernel" : lost != cudaSuccess ? "return" : "launch", "");
+        lab_tell_error(error,
+                       fault != cudaSuccess  ? "kernel"
+                       : lost != cudaSuccess ? "return"
+                                             : "launch",
+                       "");
     reply.error = (uint32_t)error;
     fflush(stdout);
     int is_sent = lab_transfer(1, &reply, sizeof reply);

@@ -7,14 +7,22 @@
 #include "runners/harness/reference.h"
 #include "runners/harness/wire.h"
 
-enum element { ELEMENT_FLOAT, ELEMENT_DOUBLE, ELEMENT_INT, ELEMENT_UNSIGNED, ELEMENT_INT64, ELEMENT_UINT64, ELEMENT_UINT8 };
+enum element {
+    ELEMENT_FLOAT,
+    ELEMENT_DOUBLE,
+    ELEMENT_INT,
+    ELEMENT_UNSIGNED,
+    ELEMENT_INT64,
+    ELEMENT_UINT64,
+    ELEMENT_UINT8
+};
 
 struct operand {
     struct wire_argument wire;
     enum element type;
-    size_t bytes;             /* with the guard bands */
-    unsigned char *sent;      /* guard band, elements, guard band */
-    unsigned char *returned;  /* the same, as solve left them */
+    size_t bytes;              /* with the guard bands */
+    unsigned char *sent;       /* guard band, elements, guard band */
+    unsigned char *returned;   /* the same, as solve left them */
     struct expected *expected; /* for an output */
 };
 

@@ -33,8 +33,8 @@ static cudaError_t note_launch(cudaError_t error, dim3 grid, dim3 block, size_t 
     if (error != cudaSuccess && unseen_error == cudaSuccess) {
         unseen_error = error;
         snprintf(unseen_shape, sizeof unseen_shape,
-                 "grid (%u,%u,%u), block (%u,%u,%u), %zu bytes of dynamic shared memory", grid.x, grid.y, grid.z,
-                 block.x, block.y, block.z, shared_bytes);
+                 "grid (%u,%u,%u), block (%u,%u,%u), %zu bytes of dynamic shared memory", grid.x, grid.y,
+                 grid.z, block.x, block.y, block.z, shared_bytes);
     }
     pthread_mutex_unlock(&lock);
     return error;
@@ -53,11 +53,13 @@ static cudaError_t note_seen(cudaError_t error)
 
 /* Weak, because each toolkit has only some of them. */
 #define WRAP_LAUNCH(name)                                                                                    \
-    __attribute__((weak)) cudaError_t __real_##name(const void *, dim3, dim3, void **, size_t, cudaStream_t); \
+    __attribute__((weak))                                                                                    \
+    cudaError_t __real_##name(const void *, dim3, dim3, void **, size_t, cudaStream_t);                      \
     cudaError_t __wrap_##name(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared,    \
                               cudaStream_t stream)                                                           \
     {                                                                                                        \
-        return note_launch(__real_##name(kernel, grid, block, arguments, shared, stream), grid, block, shared); \
+        return note_launch(__real_##name(kernel, grid, block, arguments, shared, stream), grid, block,       \
+                           shared);                                                                          \
     }
 
 WRAP_LAUNCH(cudaLaunchKernel)

@@ -39,7 +39,8 @@ static bool exchange(struct connection *connection, int input, bool *has_input, 
         return error_set(err, ERROR_RUNNER, "interrupted");
     if (has_input)
         *has_input = watched[2].revents != 0;
-    return ((!watched[0].revents || stream_receive(stream)) && stream_send(stream)) || report_loss(connection, err);
+    return ((!watched[0].revents || stream_receive(stream)) && stream_send(stream)) ||
+           report_loss(connection, err);
 }
 
 static void queue_kit(struct connection *connection)
@@ -88,7 +89,9 @@ static void take_step_event(struct collector *collector, const struct frame *fra
     const struct listener *listener = &collector->connection->runner->listener;
     if (str_equal(record->type, "output")) {
         int fd = (int)record_int(record, "fd");
-        text_add_bytes(fd == STDOUT_FILENO ? &result->out : fd == STDERR_FILENO ? &result->err : &result->report,
+        text_add_bytes(fd == STDOUT_FILENO   ? &result->out
+                       : fd == STDERR_FILENO ? &result->err
+                                             : &result->report,
                        frame->payload, frame->bytes);
         if (step->is_shown && listener->output && (fd == STDOUT_FILENO || fd == STDERR_FILENO))
             listener->output(fd, frame->payload, frame->bytes);
@@ -128,7 +131,8 @@ static bool take_event(struct collector *collector, const struct frame *frame, s
             take_step_event(collector, frame, (size_t)record_int(record, "step"));
     } else if (str_equal(record->type, "file")) {
         if (record_int(record, "offset") == 0 || result->files.count == 0)
-            *LIST_ADD(arena, &result->files) = (struct returned_file){copy_of(arena, record, "path"), {.arena = arena}};
+            *LIST_ADD(arena, &result->files) =
+                (struct returned_file){copy_of(arena, record, "path"), {.arena = arena}};
         text_add_bytes(&result->files.items[result->files.count - 1].content, frame->payload, frame->bytes);
     } else if (str_equal(record->type, "found")) {
         *LIST_ADD(arena, &result->programs) = (struct found_program){
@@ -163,7 +167,8 @@ static bool collect(struct collector *collector, struct error *err)
             return true;
         if (collector->slow_step && clock_ms() > collector->slow_at_ms) {
             runner_progress(connection->runner, "waiting for %s to %s%s", connection->runner->config->name,
-                            collector->slow_step->title, collector->slow_step->product ? " (only this once)" : "");
+                            collector->slow_step->title,
+                            collector->slow_step->product ? " (only this once)" : "");
             collector->slow_step = NULL;
         }
         bool has_input = false;

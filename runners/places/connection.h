@@ -11,7 +11,8 @@ struct connection {
 };
 
 /* Takes over the descriptors, waits for the agent's greeting, and sends the kit if the place lacks it. */
-bool connection_open(struct connection *connection, struct runner *runner, int in, int out, struct error *err);
+bool connection_open(struct connection *connection, struct runner *runner, int in, int out,
+                     struct error *err);
 /* `project` is job->project as the place sees it. Returns once the whole job has been sent. */
 bool connection_start(struct connection *connection, const struct job *job, const char *project,
                       struct error *err);

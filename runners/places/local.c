@@ -22,7 +22,8 @@ static bool build_agent(struct runner *runner, const char *path, struct error *e
     const char *compiler = job_find_c_compiler(arena);
     if (!compiler) {
         error_set(err, ERROR_RUNNER, "there is no C compiler on the PATH");
-        return error_advise(err, "install one: `sudo apt install build-essential`, or `xcode-select --install` on a Mac");
+        return error_advise(
+            err, "install one: `sudo apt install build-essential`, or `xcode-select --install` on a Mac");
     }
     if (!folder_make(path_folder(arena, path), err))
         return error_advise(err, "set XDG_CACHE_HOME to a folder that you can write to");
@@ -37,7 +38,8 @@ static bool build_agent(struct runner *runner, const char *path, struct error *e
         return false;
     if (status != 0) {
         unlink(draft);
-        return error_set(err, ERROR_RUNNER, "%s cannot build lab's agent: %s", compiler, text_string(&output));
+        return error_set(err, ERROR_RUNNER, "%s cannot build lab's agent: %s", compiler,
+                         text_string(&output));
     }
     return rename(draft, path) == 0 || error_from_errno(err, "write", path);
 }
@@ -46,10 +48,12 @@ static bool local_open(struct runner *runner, struct error *err)
 {
     struct arena *arena = runner->arena;
     struct local *local = runner->place_state = arena_alloc(arena, 1, sizeof *local);
-    const char *home = runner->config->dir ? runner->config->dir : path_user_folder(arena, "XDG_CACHE_HOME", ".cache");
+    const char *home =
+        runner->config->dir ? runner->config->dir : path_user_folder(arena, "XDG_CACHE_HOME", ".cache");
     struct utsname system = {0};
     uname(&system);
-    const char *agent = str_format(arena, "%s/agents/%s-%s-%s", home, bundle_kit_version, system.sysname, system.machine);
+    const char *agent =
+        str_format(arena, "%s/agents/%s-%s-%s", home, bundle_kit_version, system.sysname, system.machine);
     if (!file_exists(agent) && !build_agent(runner, agent, err))
         return false;
 
@@ -76,7 +80,8 @@ static bool local_start(struct runner *runner, const struct job *job, struct err
     return connection_start(&local->connection, job, job->project, err);
 }
 
-static bool local_finish(struct runner *runner, const struct job *job, struct job_result *result, struct error *err)
+static bool local_finish(struct runner *runner, const struct job *job, struct job_result *result,
+                         struct error *err)
 {
     struct local *local = runner->place_state;
     return connection_finish(&local->connection, job, result, err);

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Device memory accesses that `lab run` checks before it lets a long program hurry on: a few seconds' worth. */
+/* Device memory accesses that `lab run` checks before it lets a long program hurry on: a few seconds' worth.
+ */
 #define OWN_PROGRAM_BUDGET "100000000"
 #define OWN_INPUT_BUDGET "20000000"
 
@@ -28,7 +29,7 @@ static const char *host_compiler(const struct runner *runner)
     if (!name || !*name || strstr(path_name(name), "++"))
         return name && *name ? name : NULL;
     const char *file = path_name(name);
-    const char *driver = strstr(file, "clang") ? str_replace(runner->arena, file, "clang", "clang++")
+    const char *driver = strstr(file, "clang")   ? str_replace(runner->arena, file, "clang", "clang++")
                          : str_equal(file, "cc") ? "c++"
                                                  : str_replace(runner->arena, file, "gcc", "g++");
     return str_format(runner->arena, "%.*s%s", (int)(file - name), name, driver);
@@ -36,7 +37,8 @@ static const char *host_compiler(const struct runner *runner)
 
 static bool cpu_plan_build(struct attempt *attempt, struct error *err)
 {
-    static const char *const modes[] = {[WATCH_NOTHING] = "plain", [WATCH_FAULTS] = "checked", [WATCH_COUNTS] = "profile"};
+    static const char *const modes[] = {
+        [WATCH_NOTHING] = "plain", [WATCH_FAULTS] = "checked", [WATCH_COUNTS] = "profile"};
     (void)err;
     struct arena *arena = attempt->arena;
     const struct strings *flags = &attempt->runner->config->flags;
@@ -44,11 +46,13 @@ static bool cpu_plan_build(struct attempt *attempt, struct error *err)
     attempt->result->flags = *flags;
     attempt->build_key = str_format(arena, "cpu %s", compiler ? compiler : "");
     strings_add(arena, &attempt->harness_flags, "--lab-unwatched");
-    strings_add_each(arena, &attempt->build_env, "LAB_CC_NVCC", "LAB_CC_CACHE=" JOB_HOME "/cc",
-                     str_format(arena, "LAB_CC_MODE=%s", modes[attempt_watch(attempt)]),
-                     job_literal(arena, str_format(arena, "LAB_CC_FLAGS=%s", strings_join(arena, flags, "\n"))), NULL);
+    strings_add_each(
+        arena, &attempt->build_env, "LAB_CC_NVCC", "LAB_CC_CACHE=" JOB_HOME "/cc",
+        str_format(arena, "LAB_CC_MODE=%s", modes[attempt_watch(attempt)]),
+        job_literal(arena, str_format(arena, "LAB_CC_FLAGS=%s", strings_join(arena, flags, "\n"))), NULL);
     if (compiler)
-        strings_add(arena, &attempt->build_env, job_literal(arena, str_format(arena, "LAB_CC_CXX=%s", compiler)));
+        strings_add(arena, &attempt->build_env,
+                    job_literal(arena, str_format(arena, "LAB_CC_CXX=%s", compiler)));
 
     struct step describe = attempt_build_step(attempt, NULL);
     describe.title = "find a C++ compiler";
@@ -70,7 +74,8 @@ static void cpu_plan_execution(struct attempt *attempt, struct execution *execut
     if (!request->target.exercise)
         strings_add(attempt->arena, env, "LAB_CHECK_BUDGET=" OWN_PROGRAM_BUDGET);
     else if (request->has_args)
-        strings_add_each(attempt->arena, env, "LAB_CHECK_BUDGET=" OWN_INPUT_BUDGET, "LAB_CHECK_BUDGET_STOPS=1", NULL);
+        strings_add_each(attempt->arena, env, "LAB_CHECK_BUDGET=" OWN_INPUT_BUDGET,
+                         "LAB_CHECK_BUDGET_STOPS=1", NULL);
 }
 
 static bool cpu_read_build(struct attempt *attempt, const char *output, struct error *err)
@@ -78,15 +83,17 @@ static bool cpu_read_build(struct attempt *attempt, const char *output, struct e
     (void)output, (void)err;
     const char *cursor = text_string(&attempt->outcome.steps[attempt->toolchain_step].out);
     struct record compiler;
-    if (record_next(attempt->arena, &cursor, &compiler) && record_get(&compiler, "family") && record_get(&compiler, "version"))
-        attempt->runner->toolchain_version =
-            str_format(attempt->arena, "%s %s", record_get(&compiler, "family"), record_get(&compiler, "version"));
+    if (record_next(attempt->arena, &cursor, &compiler) && record_get(&compiler, "family") &&
+        record_get(&compiler, "version"))
+        attempt->runner->toolchain_version = str_format(
+            attempt->arena, "%s %s", record_get(&compiler, "family"), record_get(&compiler, "version"));
     return true;
 }
 
 static void admit_unchecked(struct attempt *attempt)
 {
-    static const char why[] = "the fault checks are off, because this machine's compiler cannot make them: see `lab doctor`";
+    static const char why[] =
+        "the fault checks are off, because this machine's compiler cannot make them: see `lab doctor`";
     for (size_t i = 0; i < attempt->result->cases.count; i++)
         attempt->result->cases.items[i].is_checked = false;
     if (attempt->request->purpose == PURPOSE_RUN)
@@ -102,13 +109,15 @@ static void read_execution(struct attempt *attempt, const struct execution *exec
     if (ran->end != STEP_EXITED)
         return;
     if (report->met_budget)
-        result_note(attempt->arena, attempt->result,
-                    "only the first part of this long run was checked for faults; `lab check` checks all of it");
+        result_note(
+            attempt->arena, attempt->result,
+            "only the first part of this long run was checked for faults; `lab check` checks all of it");
     if (execution->watch != WATCH_NOTHING && str_equal(report->watch, "nothing"))
         admit_unchecked(attempt);
     if (!report->is_whole && !report->stopped_at_budget && !execution->has_fault && ran->code == 0)
-        result_add_gap(attempt->arena, attempt->result,
-                       "the program ended before the emulator had finished its report, so faults may have been missed");
+        result_add_gap(
+            attempt->arena, attempt->result,
+            "the program ended before the emulator had finished its report, so faults may have been missed");
     if (execution->watch == WATCH_COUNTS && str_equal(report->watch, "counts") && report->is_whole)
         attempt_add_kernels(attempt, &report->kernels, "emulator");
 }

@@ -9,15 +9,21 @@ static const struct {
     const char *fix;
 } host_faults[] = {
     {34, "a 'stubs' folder of the toolkit is on the library path: take it out of LD_LIBRARY_PATH"},
-    {CUDA_INSUFFICIENT_DRIVER, "upgrade the NVIDIA driver (CUDA 12 needs 525, and CUDA 13 needs 580), or name an "
-                               "older toolkit with 'cuda:' in lab.yaml"},
-    {46, "another process has the GPU in exclusive mode: wait for it, or choose another with CUDA_VISIBLE_DEVICES"},
-    {100, "no GPU is visible: check nvidia-smi and CUDA_VISIBLE_DEVICES, and that a container or cluster job asks for one"},
-    {209, "the program was built for another GPU: take -arch and -gencode out of its flags, and lab builds for the card"},
-    {222, "the toolkit is newer than the driver: take -arch and -gencode out of the flags, upgrade the driver, or name "
+    {CUDA_INSUFFICIENT_DRIVER,
+     "upgrade the NVIDIA driver (CUDA 12 needs 525, and CUDA 13 needs 580), or name an "
+     "older toolkit with 'cuda:' in lab.yaml"},
+    {46, "another process has the GPU in exclusive mode: wait for it, or choose another with "
+         "CUDA_VISIBLE_DEVICES"},
+    {100, "no GPU is visible: check nvidia-smi and CUDA_VISIBLE_DEVICES, and that a container or cluster job "
+          "asks for one"},
+    {209, "the program was built for another GPU: take -arch and -gencode out of its flags, and lab builds "
+          "for the card"},
+    {222, "the toolkit is newer than the driver: take -arch and -gencode out of the flags, upgrade the "
+          "driver, or name "
           "an older toolkit with 'cuda:' in lab.yaml"},
     {803, "the driver was upgraded while the old one is still loaded: reboot that machine"},
-    {804, "a GeForce cannot use the compatibility libraries: remove the cuda-compat package, or take its folder out "
+    {804, "a GeForce cannot use the compatibility libraries: remove the cuda-compat package, or take its "
+          "folder out "
           "of LD_LIBRARY_PATH"},
 };
 
@@ -25,14 +31,18 @@ static const struct {
     int code;
     const char *kind, *cure;
 } code_faults[] = {
-    {1, "api-error", "Check the launch: at most 1024 threads in a block, at least 1 block, and 48 KB of shared memory."},
+    {1, "api-error",
+     "Check the launch: at most 1024 threads in a block, at least 1 block, and 48 KB of shared memory."},
     {9, "api-error", "Check the launch: at most 1024 threads in a block, and at least 1 block and 1 thread."},
     {700, "out-of-bounds", "A kernel used a bad index or a host pointer; `lab check` names the line."},
-    {701, "api-error", "The block needs more registers than there are: use fewer threads, or __launch_bounds__."},
-    {702, "timeout", "The display's watchdog ended the kernel: make each launch shorter, or use a GPU with no screen."},
+    {701, "api-error",
+     "The block needs more registers than there are: use fewer threads, or __launch_bounds__."},
+    {702, "timeout",
+     "The display's watchdog ended the kernel: make each launch shorter, or use a GPU with no screen."},
     {710, "assert", "An assert failed in a kernel; `lab check` names the line."},
     {714, "crash", "A thread's stack overflowed: look for deep recursion, or a write beyond a local array."},
-    {716, "misaligned", "An address must be a multiple of its type's size, 16 for float4; `lab check` names the line."},
+    {716, "misaligned",
+     "An address must be a multiple of its type's size, 16 for float4; `lab check` names the line."},
     {717, "out-of-bounds", "A kernel used an address in the wrong memory space; `lab check` names the line."},
     {719, "crash", "A kernel died, often of a bad shared memory index; `lab check` names the line."},
 };
@@ -44,12 +54,16 @@ static const struct {
     {"exception specification is incompatible with that of previous function \"sinpi", NULL, NULL},
     {"exception specification is incompatible with that of previous function \"rsqrt", NULL, NULL},
     {"unsupported GNU version", "this toolkit does not support the machine's gcc",
-     "install an older one (CUDA 12.4 takes up to `g++-13`) and lab will find it, or name it with 'host_compiler:' in lab.yaml"},
+     "install an older one (CUDA 12.4 takes up to `g++-13`) and lab will find it, or name it with "
+     "'host_compiler:' in lab.yaml"},
     {"unsupported clang version", "this toolkit does not support the machine's clang",
-     "install g++ or an older clang (CUDA 12.4 takes up to 17), or name one with 'host_compiler:' in lab.yaml"},
+     "install g++ or an older clang (CUDA 12.4 takes up to 17), or name one with 'host_compiler:' in "
+     "lab.yaml"},
     {"Unsupported gpu architecture", "this toolkit is too new for an architecture that the flags name",
-     "take -arch and -gencode out of the flags; for a card before sm_75, name a CUDA 12 toolkit with 'cuda:' in lab.yaml"},
-    {"is not defined for option 'gpu-architecture'", "this toolkit does not know an architecture that the flags name",
+     "take -arch and -gencode out of the flags; for a card before sm_75, name a CUDA 12 toolkit with 'cuda:' "
+     "in lab.yaml"},
+    {"is not defined for option 'gpu-architecture'",
+     "this toolkit does not know an architecture that the flags name",
      "take -arch and -gencode out of the flags, or install a newer toolkit"},
     {"Failed to preprocess host compiler properties", "nvcc has no host compiler that works",
      "install g++, or name a compiler with 'host_compiler:' in lab.yaml"},
@@ -63,12 +77,14 @@ bool cuda_check_error(const struct cuda_error *error, int driver_version, struct
     }
     for (size_t i = 0; i < COUNT_OF(host_faults); i++)
         if (host_faults[i].code == error->code) {
-            error_set(err, ERROR_RUNNER, "CUDA does not work on this runner: %s (error %d)", error->message, error->code);
+            error_set(err, ERROR_RUNNER, "CUDA does not work on this runner: %s (error %d)", error->message,
+                      error->code);
             return error_advise(err, "%s", host_faults[i].fix);
         }
     if (!str_equal(error->during, "setup"))
         return true;
-    error_set(err, ERROR_RUNNER, "CUDA failed before your code ran: %s (error %d)", error->message, error->code);
+    error_set(err, ERROR_RUNNER, "CUDA failed before your code ran: %s (error %d)", error->message,
+              error->code);
     return error_advise(err, "see with nvidia-smi whether the GPU is healthy and has memory free");
 }
 
@@ -80,23 +96,27 @@ bool nvcc_check_output(const char *output, struct error *err)
             continue;
         const char *fault = build_faults[i].fault, *fix = build_faults[i].fix;
         error_set(err, ERROR_RUNNER, "%s: %.*s",
-                  fault ? fault : "this toolkit's headers clash with the machine's newer glibc, whatever the code",
+                  fault ? fault
+                        : "this toolkit's headers clash with the machine's newer glibc, whatever the code",
                   (int)strcspn(sign, "\n"), sign);
-        return error_advise(err, "%s",
-                            fix ? fix
-                                : "in the toolkit's include/crt/math_functions.h, add `noexcept (true)` to the declarations "
-                                  "of the functions named (sinpi, sinpif, cospi, cospif, rsqrt, rsqrtf)");
+        return error_advise(
+            err, "%s",
+            fix ? fix
+                : "in the toolkit's include/crt/math_functions.h, add `noexcept (true)` to the declarations "
+                  "of the functions named (sinpi, sinpif, cospi, cospif, rsqrt, rsqrtf)");
     }
     return true;
 }
 
 static struct finding finding_for(struct arena *arena, const struct cuda_error *error)
 {
-    struct finding finding = {.kind = "api-error", .is_error = true, .tool = "lab", .case_name = error->case_name};
-    const char *lead = str_equal(error->during, "kernel")   ? "a kernel failed"
-                       : str_equal(error->during, "return") ? "solve's arrays could not be read back (were they freed?)"
-                       : error->detail                      ? str_format(arena, "a launch with %s failed", error->detail)
-                                                            : "a launch or another CUDA call failed";
+    struct finding finding = {
+        .kind = "api-error", .is_error = true, .tool = "lab", .case_name = error->case_name};
+    const char *lead = str_equal(error->during, "kernel") ? "a kernel failed"
+                       : str_equal(error->during, "return")
+                           ? "solve's arrays could not be read back (were they freed?)"
+                       : error->detail ? str_format(arena, "a launch with %s failed", error->detail)
+                                       : "a launch or another CUDA call failed";
     finding.message = str_format(arena, "%s: %s (%s)", lead, error->message, error->name);
     for (size_t i = 0; i < COUNT_OF(code_faults); i++)
         if (code_faults[i].code == error->code && !str_equal(error->during, "return")) {

@@ -28,9 +28,10 @@ static bool offer_emulator(struct error *err)
 {
     char fix[sizeof err->next];
     memcpy(fix, err->next, sizeof fix);
-    return strstr(fix, "--on cpu") ? false
-                                   : error_advise(err, "%s%s`lab profile --on cpu` gives the emulator's counts instead",
-                                                  fix, *fix ? ". " : "");
+    return strstr(fix, "--on cpu")
+               ? false
+               : error_advise(err, "%s%s`lab profile --on cpu` gives the emulator's counts instead", fix,
+                              *fix ? ". " : "");
 }
 
 static bool check_tools(const struct attempt *attempt, const struct toolkit *toolkit, struct error *err)
@@ -38,7 +39,8 @@ static bool check_tools(const struct attempt *attempt, const struct toolkit *too
     const char *runner = attempt->runner->config->name;
     if (attempt->request->purpose == PURPOSE_CHECK && !toolkit->sanitizer) {
         error_set(err, ERROR_RUNNER, "nothing was checked: %s has no compute-sanitizer", runner);
-        return error_advise(err, "install it (it is part of the full CUDA toolkit), or use `lab check --on cpu`");
+        return error_advise(err,
+                            "install it (it is part of the full CUDA toolkit), or use `lab check --on cpu`");
     }
     if (attempt->request->purpose != PURPOSE_PROFILE)
         return true;
@@ -54,10 +56,11 @@ static bool check_tools(const struct attempt *attempt, const struct toolkit *too
 /* A program has no driver of ours to check its launches, so the linker puts a watch on them. */
 static void add_launch_watch(struct attempt *attempt)
 {
-    static const char *const wrapped[] = {"cudaLaunchKernel",        "cudaLaunchKernel_ptsz", "__cudaLaunchKernel",
-                                          "__cudaLaunchKernel_ptsz", "cudaGetLastError",      "cudaPeekAtLastError",
-                                          "cudaDeviceReset",         "cudaMalloc"};
-    struct step step = attempt_harness_step(attempt, "build the launch watch", "runners/harness/launch_watch.c", "");
+    static const char *const wrapped[] = {
+        "cudaLaunchKernel", "cudaLaunchKernel_ptsz", "__cudaLaunchKernel", "__cudaLaunchKernel_ptsz",
+        "cudaGetLastError", "cudaPeekAtLastError",   "cudaDeviceReset",    "cudaMalloc"};
+    struct step step =
+        attempt_harness_step(attempt, "build the launch watch", "runners/harness/launch_watch.c", "");
     job_add_step(attempt->arena, &attempt->job, step);
     struct text flags = {.arena = attempt->arena};
     text_addf(&flags, "LAB_CC_LINK_FLAGS=" JOB_KIT "/%s", step.product);
@@ -75,7 +78,8 @@ static bool nvcc_plan_build(struct attempt *attempt, struct error *err)
     const char *arch = str_format(arena, "sm_%d", toolkit->capability);
     struct strings flags = {0};
     if (toolkit->host_compiler)
-        strings_add_each(arena, &attempt->harness_flags, "-ccbin", job_literal(arena, toolkit->host_compiler), NULL);
+        strings_add_each(arena, &attempt->harness_flags, "-ccbin", job_literal(arena, toolkit->host_compiler),
+                         NULL);
     strings_add_all(arena, &flags, &attempt->harness_flags);
     strings_add(arena, &flags, "-Wno-deprecated-gpu-targets");
     if (attempt->request->purpose == PURPOSE_CHECK) {
@@ -84,7 +88,8 @@ static bool nvcc_plan_build(struct attempt *attempt, struct error *err)
     }
     for (size_t i = 0; i < attempt->runner->config->flags.count; i++)
         strings_add(arena, &flags, job_literal(arena, attempt->runner->config->flags.items[i]));
-    strings_add_each(arena, &attempt->build_env, job_literal(arena, str_format(arena, "LAB_CC_NVCC=%s", toolkit->nvcc)),
+    strings_add_each(arena, &attempt->build_env,
+                     job_literal(arena, str_format(arena, "LAB_CC_NVCC=%s", toolkit->nvcc)),
                      str_format(arena, "LAB_CC_ARCH=%s", arch), "TMPDIR=" JOB_FOLDER,
                      str_format(arena, "LAB_CC_FLAGS=%s", strings_join(arena, &flags, "\n")), NULL);
     strings_add_each(arena, &flags, str_format(arena, "-arch=%s", arch), "-lineinfo", NULL);
@@ -101,8 +106,8 @@ static const char *log_name(struct arena *arena, const struct execution *executi
     return str_format(arena, "tool-%zu.log", execution->step);
 }
 
-static void add_ncu_print(struct attempt *attempt, void (*add_options)(struct arena *, struct strings *, const char *),
-                          bool is_last)
+static void add_ncu_print(struct attempt *attempt,
+                          void (*add_options)(struct arena *, struct strings *, const char *), bool is_last)
 {
     const struct toolkit *toolkit = attempt->runner->toolchain_state;
     struct step step = runner_step(attempt->runner, "read ncu's report", PHASE_CHECK);
@@ -125,7 +130,8 @@ static void nvcc_plan_execution(struct attempt *attempt, struct execution *execu
         return;
     const char *log_path = str_format(arena, JOB_FOLDER "/%s", log_name(arena, execution));
     struct strings argv = {0};
-    strings_add(arena, &argv, job_literal(arena, purpose == PURPOSE_CHECK ? toolkit->sanitizer : toolkit->ncu));
+    strings_add(arena, &argv,
+                job_literal(arena, purpose == PURPOSE_CHECK ? toolkit->sanitizer : toolkit->ncu));
     if (purpose == PURPOSE_CHECK)
         sanitizer_add_options(arena, &argv, (enum sanitizer_tool)execution->pass, log_path);
     else
@@ -161,7 +167,9 @@ static const char *log_of(const struct attempt *attempt, const struct execution 
 
 static int shell_status(const struct step_result *ran)
 {
-    return ran->end == STEP_NOT_STARTED ? 127 : ran->end == STEP_EXITED ? ran->code : SHELL_SIGNAL_BASE + ran->code;
+    return ran->end == STEP_NOT_STARTED ? 127
+           : ran->end == STEP_EXITED    ? ran->code
+                                        : SHELL_SIGNAL_BASE + ran->code;
 }
 
 /* `passes` are one case's, in the order of the tools. */
@@ -171,11 +179,16 @@ static void read_sanitizers(struct attempt *attempt, struct execution *passes)
     struct sanitizer_result results[SANITIZER_TOOLS];
     for (enum sanitizer_tool tool = 0; tool < SANITIZER_TOOLS; tool++) {
         const struct step_result *ran = &attempt->outcome.steps[passes[tool].step];
-        struct sanitizer_run run = {tool, log_of(attempt, &passes[tool]), text_string(&ran->err), own_paths(attempt),
-                                    shell_status(ran), ran->end == STEP_OUT_OF_TIME};
-        results[tool] = ran->end == STEP_NOT_RUN
-                            ? (struct sanitizer_result){.gap = str_format(arena, "%s was not run", sanitizer_names[tool])}
-                            : sanitizer_read(arena, &run);
+        struct sanitizer_run run = {tool,
+                                    log_of(attempt, &passes[tool]),
+                                    text_string(&ran->err),
+                                    own_paths(attempt),
+                                    shell_status(ran),
+                                    ran->end == STEP_OUT_OF_TIME};
+        results[tool] =
+            ran->end == STEP_NOT_RUN
+                ? (struct sanitizer_result){.gap = str_format(arena, "%s was not run", sanitizer_names[tool])}
+                : sanitizer_read(arena, &run);
     }
     struct sanitizer_result merged = sanitizer_merge(arena, results);
     for (size_t i = 0; i < merged.findings.count; i++)
@@ -184,7 +197,8 @@ static void read_sanitizers(struct attempt *attempt, struct execution *passes)
         passes[tool].has_fault = passes[0].has_fault;
     if (!merged.gap)
         return;
-    result_add_gap(arena, attempt->result, merged.next ? str_format(arena, "%s; %s", merged.gap, merged.next) : merged.gap);
+    result_add_gap(arena, attempt->result,
+                   merged.next ? str_format(arena, "%s; %s", merged.gap, merged.next) : merged.gap);
     for (size_t i = 0; i < attempt->result->cases.count; i++)
         attempt->result->cases.items[i].is_checked = false;
 }
@@ -210,8 +224,8 @@ static bool read_ncu(struct attempt *attempt, const struct execution *execution,
     const char *log = log_of(attempt, execution);
     struct strings sources = own_paths(attempt);
     kernel_list kernels = {0};
-    if (!ncu_check_profile(str_format(arena, "%s%s", log ? log : "", text_string(&ran->err)), shell_status(ran),
-                           toolkit->capability, err) ||
+    if (!ncu_check_profile(str_format(arena, "%s%s", log ? log : "", text_string(&ran->err)),
+                           shell_status(ran), toolkit->capability, err) ||
         !ncu_read_totals(arena, text_string(&ran[1].out), &kernels, err) ||
         !ncu_read_lines(arena, text_string(&ran[2].out), &sources, &kernels, err))
         return offer_emulator(err);
@@ -226,8 +240,9 @@ static bool nvcc_read_executions(struct attempt *attempt, struct error *err)
         read_sanitizers(attempt, &attempt->executions.items[i]);
     for (size_t i = 0; purpose != PURPOSE_CHECK && i < attempt->result->cases.count; i++)
         attempt->result->cases.items[i].is_checked = false;
-    return cuda_errors_read(attempt, err) && (purpose != PURPOSE_PROFILE || result_first_error(attempt->result) ||
-                                              read_ncu(attempt, &attempt->executions.items[0], err));
+    return cuda_errors_read(attempt, err) &&
+           (purpose != PURPOSE_PROFILE || result_first_error(attempt->result) ||
+            read_ncu(attempt, &attempt->executions.items[0], err));
 }
 
 const struct toolchain nvcc_toolchain = {

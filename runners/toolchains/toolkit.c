@@ -31,8 +31,8 @@ static struct step query_step(struct runner *runner, const char *title)
 
 static void add_searches(const struct runner *runner, struct job *job, const char *program)
 {
-    static const char *const homes[] = {JOB_VARIABLE("CUDA_HOME"), JOB_VARIABLE("CUDA_PATH"), "/usr/local/cuda",
-                                        "/opt/cuda", "/usr/local/cuda-*"};
+    static const char *const homes[] = {JOB_VARIABLE("CUDA_HOME"), JOB_VARIABLE("CUDA_PATH"),
+                                        "/usr/local/cuda", "/opt/cuda", "/usr/local/cuda-*"};
     struct arena *arena = runner->arena;
     const char *cuda = runner->config->cuda;
     if (cuda) {
@@ -86,8 +86,10 @@ static bool survey_place(struct survey *survey, struct error *err)
     add_searches(runner, &job, "nvcc");
     add_searches(runner, &job, "compute-sanitizer");
     add_searches(runner, &job, "ncu");
-    strings_add_each(arena, &job.searches, "g++", "/usr/bin/g++-[0-9]*", "clang++", "/usr/bin/clang++-[0-9]*", NULL);
-    struct step cards = query_step(runner, "ask nvidia-smi"), visible = query_step(runner, "read the environment");
+    strings_add_each(arena, &job.searches, "g++", "/usr/bin/g++-[0-9]*", "clang++", "/usr/bin/clang++-[0-9]*",
+                     NULL);
+    struct step cards = query_step(runner, "ask nvidia-smi"),
+                visible = query_step(runner, "read the environment");
     /* A shim of ours on the PATH knows by this that it must not ask a runner in its turn. */
     strings_add(arena, &cards.env, "LAB_SURVEY=1");
     strings_add_each(arena, &cards.argv, "nvidia-smi", "--query-gpu=compute_cap,name,driver_version",
@@ -115,22 +117,25 @@ static bool survey_place(struct survey *survey, struct error *err)
 static bool complain_of_no_nvcc(const struct runner *runner, struct error *err)
 {
     if (runner->config->cuda) {
-        error_set(err, ERROR_USAGE, "%s: there is no %s/bin/nvcc on %s", runner->config->origin, runner->config->cuda,
-                  runner->config->name);
+        error_set(err, ERROR_USAGE, "%s: there is no %s/bin/nvcc on %s", runner->config->origin,
+                  runner->config->cuda, runner->config->name);
         return error_advise(err, "set 'cuda:' to the toolkit's folder, such as /usr/local/cuda-12.4");
     }
     error_set(err, ERROR_RUNNER, "%s has no nvcc: it is not on the PATH, in $CUDA_HOME or in /usr/local/cuda",
               runner->config->name);
-    return error_advise(err, "install the CUDA toolkit, name its folder with 'cuda:' in lab.yaml, or use --on cpu");
+    return error_advise(
+        err, "install the CUDA toolkit, name its folder with 'cuda:' in lab.yaml, or use --on cpu");
 }
 
 /* Sets `version`, and gives the architectures that it builds for. */
-static bool ask_nvcc(struct runner *runner, struct toolkit *toolkit, struct strings *targets, struct error *err)
+static bool ask_nvcc(struct runner *runner, struct toolkit *toolkit, struct strings *targets,
+                     struct error *err)
 {
     struct arena *arena = runner->arena;
     struct job job = {0};
     struct job_result answer;
-    for (const char *const *query = (const char *const[]){"--version", "--list-gpu-code", NULL}; *query; query++) {
+    for (const char *const *query = (const char *const[]){"--version", "--list-gpu-code", NULL}; *query;
+         query++) {
         struct step step = query_step(runner, "ask nvcc");
         strings_add_each(arena, &step.argv, job_literal(arena, toolkit->nvcc), *query, NULL);
         job_add_step(arena, &job, step);
@@ -139,7 +144,8 @@ static bool ask_nvcc(struct runner *runner, struct toolkit *toolkit, struct stri
         return false;
     const char *release = strstr(text_string(&answer.steps[0].out), ", V");
     if (!release) {
-        error_set(err, ERROR_RUNNER, "%s does not answer like nvcc: %s", toolkit->nvcc, step_printed(arena, &answer.steps[0]));
+        error_set(err, ERROR_RUNNER, "%s does not answer like nvcc: %s", toolkit->nvcc,
+                  step_printed(arena, &answer.steps[0]));
         return error_advise(err, "reinstall the CUDA toolkit, or name another with 'cuda:' in lab.yaml");
     }
     toolkit->version = str_slice(arena, release + 3, strcspn(release + 3, "\r\n"));
@@ -150,27 +156,33 @@ static bool ask_nvcc(struct runner *runner, struct toolkit *toolkit, struct stri
 static bool check_target(struct arena *arena, const struct toolkit *toolkit, const struct strings *targets,
                          struct error *err)
 {
-    if (!toolkit->capability || !targets->count || strings_contain(targets, str_format(arena, "sm_%d", toolkit->capability)))
+    if (!toolkit->capability || !targets->count ||
+        strings_contain(targets, str_format(arena, "sm_%d", toolkit->capability)))
         return true;
     bool is_old_card = true;
     for (size_t i = 0; i < targets->count; i++)
-        is_old_card &= strtol(targets->items[i] + strcspn(targets->items[i], "0123456789"), NULL, 10) > toolkit->capability;
-    error_set(err, ERROR_RUNNER, "CUDA %s (%s) cannot build for this card, which is sm_%d: it is too %s", toolkit->version,
-              toolkit->nvcc, toolkit->capability, is_old_card ? "old for that toolkit" : "new for that toolkit");
-    return error_advise(err, "install %s beside it, and name its folder with 'cuda:' in lab.yaml unless it is in /usr/local",
-                        is_old_card ? "a CUDA 12 toolkit (12.4 serves sm_50 and later)" : "a newer toolkit");
+        is_old_card &= strtol(targets->items[i] + strcspn(targets->items[i], "0123456789"), NULL, 10) >
+                       toolkit->capability;
+    error_set(err, ERROR_RUNNER, "CUDA %s (%s) cannot build for this card, which is sm_%d: it is too %s",
+              toolkit->version, toolkit->nvcc, toolkit->capability,
+              is_old_card ? "old for that toolkit" : "new for that toolkit");
+    return error_advise(
+        err, "install %s beside it, and name its folder with 'cuda:' in lab.yaml unless it is in /usr/local",
+        is_old_card ? "a CUDA 12 toolkit (12.4 serves sm_50 and later)" : "a newer toolkit");
 }
 
 /* Builds the probe and runs it. */
-static bool run_probe(struct runner *runner, const struct toolkit *toolkit, struct job_result *result, struct error *err)
+static bool run_probe(struct runner *runner, const struct toolkit *toolkit, struct job_result *result,
+                      struct error *err)
 {
     struct arena *arena = runner->arena;
-    struct step build = query_step(runner, "try its toolkit (only this once)"), run = query_step(runner, "try its GPU");
+    struct step build = query_step(runner, "try its toolkit (only this once)"),
+                run = query_step(runner, "try its GPU");
     build.on_failure = FAILURE_ENDS_JOB;
     build.time_limit_ms = PROOF_LIMIT_MS;
     build.folder = JOB_KIT;
-    strings_add_each(arena, &build.argv, job_literal(arena, toolkit->nvcc), "-I.", "runners/harness/device_probe.cu", "-o",
-                     JOB_FOLDER "/probe", NULL);
+    strings_add_each(arena, &build.argv, job_literal(arena, toolkit->nvcc), "-I.",
+                     "runners/harness/device_probe.cu", "-o", JOB_FOLDER "/probe", NULL);
     if (toolkit->capability)
         strings_add(arena, &build.argv, str_format(arena, "-arch=sm_%d", toolkit->capability));
     if (toolkit->host_compiler)
@@ -183,7 +195,8 @@ static bool run_probe(struct runner *runner, const struct toolkit *toolkit, stru
 }
 
 /* Tries nvcc's own choice of host compiler, then the others. The first failure is the one to report. */
-static bool build_probe(struct survey *survey, struct toolkit *toolkit, struct job_result *result, struct error *err)
+static bool build_probe(struct survey *survey, struct toolkit *toolkit, struct job_result *result,
+                        struct error *err)
 {
     struct runner *runner = survey->runner;
     const char *first_failure = NULL;
@@ -198,13 +211,15 @@ static bool build_probe(struct survey *survey, struct toolkit *toolkit, struct j
     }
     if (nvcc_check_output(first_failure, err)) {
         error_set(err, ERROR_RUNNER, "%s cannot build an empty kernel: %s", toolkit->nvcc, first_failure);
-        error_advise(err, "name another toolkit with 'cuda:', or another compiler with 'host_compiler:', in lab.yaml");
+        error_advise(
+            err, "name another toolkit with 'cuda:', or another compiler with 'host_compiler:', in lab.yaml");
     }
     return false;
 }
 
 /* Sets `device` and `capability` if the probe got that far, even when it fails. */
-static bool read_probe(struct arena *arena, const struct step_result *probe, struct toolkit *toolkit, struct error *err)
+static bool read_probe(struct arena *arena, const struct step_result *probe, struct toolkit *toolkit,
+                       struct error *err)
 {
     const char *cursor = text_string(&probe->report);
     struct report report = report_read(arena, cursor);
@@ -221,7 +236,8 @@ static bool read_probe(struct arena *arena, const struct step_result *probe, str
         return false;
     if (step_succeeded(probe->end, probe->code) && toolkit->device)
         return true;
-    error_set(err, ERROR_RUNNER, "an empty kernel does not run: %s %s", step_end_names[probe->end], step_printed(arena, probe));
+    error_set(err, ERROR_RUNNER, "an empty kernel does not run: %s %s", step_end_names[probe->end],
+              step_printed(arena, probe));
     return error_advise(err, "see with nvidia-smi whether the GPU is healthy");
 }
 
@@ -252,9 +268,11 @@ static bool recall(struct arena *arena, const char *path, struct toolkit *toolki
     const char *cursor = file_read(path, QUERY_OUTPUT_LIMIT, &saved, &absent) ? saved.data : "";
     if (!record_next(arena, &cursor, &record))
         return false;
-    *toolkit = (struct toolkit){.nvcc = record_get(&record, "nvcc"), .version = record_get(&record, "version"),
+    *toolkit = (struct toolkit){.nvcc = record_get(&record, "nvcc"),
+                                .version = record_get(&record, "version"),
                                 .host_compiler = record_get(&record, "host_compiler"),
-                                .device = record_get(&record, "device"), .capability = (int)record_int(&record, "capability")};
+                                .device = record_get(&record, "device"),
+                                .capability = (int)record_int(&record, "capability")};
     return toolkit->nvcc && toolkit->version && toolkit->device && toolkit->capability;
 }
 
@@ -286,7 +304,8 @@ static bool choose(struct survey *survey, struct toolkit *toolkit, struct error 
 /* The one that belongs to the toolkit, else the first. */
 static const char *companion(struct survey *survey, const struct toolkit *toolkit, const char *name)
 {
-    const char *own = path_join(survey->runner->arena, path_folder(survey->runner->arena, toolkit->nvcc), name);
+    const char *own =
+        path_join(survey->runner->arena, path_folder(survey->runner->arena, toolkit->nvcc), name);
     struct strings paths = found_named(survey, name);
     return strings_contain(&paths, own) ? own : paths.count ? paths.items[0] : NULL;
 }
@@ -299,7 +318,8 @@ bool toolkit_find(struct runner *runner, struct toolkit *toolkit, struct error *
         return false;
     if (survey.nvccs.count == 0)
         return complain_of_no_nvcc(runner, err);
-    const char *path = str_format(arena, "%s/toolkits/%.32s", path_user_folder(arena, "XDG_CACHE_HOME", ".cache"), survey.key);
+    const char *path = str_format(arena, "%s/toolkits/%.32s",
+                                  path_user_folder(arena, "XDG_CACHE_HOME", ".cache"), survey.key);
     if (!recall(arena, path, toolkit)) {
         if (!choose(&survey, toolkit, err))
             return false;
