@@ -3,6 +3,8 @@
 #include "lab/base/path.h"
 
 #include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 #define NUMBER_LIMIT INT64_C(100000000000000000)
@@ -30,6 +32,50 @@ char *kernel_name_of(struct arena *arena, const char *signature)
     return str_copy(arena, text_string(&name));
 }
 
+static const char word_bytes[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
+/* The word before the first parenthesis that is not an attribute's, such as __launch_bounds__(256). */
+static const char *declared_name(struct arena *arena, const char *at)
+{
+    const char *word = "";
+    for (int depth = 0; *at && !strchr(";{", *at); at++) {
+        size_t length = depth == 0 ? strspn(at, word_bytes) : 0;
+        if (length) {
+            word = str_slice(arena, at, length);
+            at += length - 1;
+        } else if (depth == 0 && strchr("(<", *at) && !str_ends_with(word, "__")) {
+            return word;
+        } else {
+            depth += (*at == '(') - (*at == ')');
+        }
+    }
+    return "";
+}
+
+void kernel_names_add(struct arena *arena, struct strings *names, const char *source)
+{
+    while (*(source = text_after(source, "__global__"))) {
+        const char *name = declared_name(arena, source);
+        if (*name && !strings_contain(names, name))
+            strings_add(arena, names, name);
+    }
+}
+
+/* nvcc writes a byte beyond ASCII as \ooo, and the tools may then take the backslash for a folder's end. */
+static bool is_name_of(const char *name, const char *printed)
+{
+    const char *last = NULL;
+    for (const char *at = name; *at; at++)
+        if ((unsigned char)*at > SCHAR_MAX)
+            last = at;
+    if (!last || str_equal(name, printed))
+        return str_equal(name, printed);
+    char digits[4];
+    snprintf(digits, sizeof digits, "%03o", (unsigned char)*last);
+    const char *backslash = strrchr(printed, '\\'), *tail = backslash ? backslash + 1 : printed;
+    return str_starts_with(tail, digits) && str_equal(tail + strlen(digits), last + 1);
+}
+
 static size_t common_tail(const char *left, const char *right)
 {
     size_t left_length = strlen(left), right_length = strlen(right), shared = 0;
@@ -44,7 +90,7 @@ const char *source_named(const struct strings *sources, const char *path)
     const char *best = NULL;
     for (size_t i = 0; i < sources->count; i++) {
         const char *source = sources->items[i];
-        if (str_equal(path_name(source), path_name(path)) &&
+        if (is_name_of(path_name(source), path_name(path)) &&
             (!best || common_tail(source, path) > common_tail(best, path)))
             best = source;
     }

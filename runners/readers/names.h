@@ -7,6 +7,9 @@
 /* "void ops::shift<(int)3>(const int *)" gives "shift<3>". */
 char *kernel_name_of(struct arena *arena, const char *signature);
 
+/* Adds the name of each __global__ function that `source` spells out, without template arguments. */
+void kernel_names_add(struct arena *arena, struct strings *names, const char *source);
+
 /* The source that shares the longest tail with `path`, which may be a bare name or lie on another machine.
  * NULL if none has its file name. */
 const char *source_named(const struct strings *sources, const char *path);

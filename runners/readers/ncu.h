@@ -27,7 +27,7 @@ bool ncu_check_capability(int capability, struct error *err);
 /* Reads stdout of the totals command: one entry for each kernel, with its launches summed. */
 bool ncu_read_totals(struct arena *arena, const char *csv, kernel_list *kernels, struct error *err);
 /* Reads stdout of the lines command into the kernels that ncu_read_totals gave. `sources` are the learner's
- * files, spelt as the lines should name them. What CUDA's headers do for a line, as in __ldg, is in the
+ * files, spelt as the lines should name them. What ncu lists under CUDA's headers alone is in the
  * totals only. On failure the totals stand. */
 bool ncu_read_lines(struct arena *arena, const char *csv, const struct strings *sources, kernel_list *kernels,
                     struct error *err);

@@ -1,10 +1,13 @@
 /* ncu's source page has a table for each launch, function and file. In it, each source line is followed by
- * its machine instructions. Only those tell loads from stores, so the counts are added up from them. */
+ * its machine instructions. Only those tell loads from stores, so the counts are added up from them.
+ * An instruction may be listed many times: twice in one place, and under each line that it was inlined
+ * through. */
 #include "runners/readers/csv.h"
 #include "runners/readers/names.h"
 #include "runners/readers/ncu.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum column {
@@ -46,6 +49,41 @@ void ncu_add_lines_options(struct arena *arena, struct strings *argv, const char
                      "cuda,sass", "--metrics", strings_join(arena, &names, ","), NULL);
 }
 
+/* What has been done with an instruction in the current launch. */
+struct mark {
+    uint64_t address; /* 0 in a free slot */
+    bool is_in_total, is_in_line;
+};
+
+struct marks {
+    struct mark *slots;
+    size_t count, capacity;
+};
+
+static struct mark *mark_slot(const struct marks *marks, uint64_t address)
+{
+    size_t i = (size_t)((address * UINT64_C(0x9e3779b97f4a7c15)) >> 32) % marks->capacity;
+    while (marks->slots[i].address && marks->slots[i].address != address)
+        i = (i + 1) % marks->capacity;
+    return &marks->slots[i];
+}
+
+static struct mark *mark_of(struct arena *arena, struct marks *marks, uint64_t address)
+{
+    if (2 * marks->count >= marks->capacity) {
+        struct marks old = *marks;
+        marks->capacity = old.capacity ? 4 * old.capacity : 64;
+        marks->slots = arena_alloc(arena, marks->capacity, sizeof *marks->slots);
+        for (size_t i = 0; i < old.capacity; i++)
+            if (old.slots[i].address)
+                *mark_slot(marks, old.slots[i].address) = old.slots[i];
+    }
+    struct mark *mark = mark_slot(marks, address);
+    marks->count += !mark->address;
+    mark->address = address;
+    return mark;
+}
+
 struct page {
     struct arena *arena;
     const struct strings *sources;
@@ -53,6 +91,9 @@ struct page {
     kernel_list sums; /* over every instruction, those of CUDA's headers too */
     struct strings header, row;
     struct kernel_profile *kernel;
+    struct strings tables; /* the path and function of each table of this launch */
+    struct marks marks;
+    const char *path;
     const char *file; /* NULL in a file that is not the learner's */
     int line;
 };
@@ -63,6 +104,7 @@ static const char *field(const struct page *page, enum column column)
     return *value ? value : csv_field(&page->header, &page->row, columns[column].metric);
 }
 
+/* A report lacks the columns of what none of its instructions did. */
 static int64_t number(const struct page *page, enum column column)
 {
     int64_t value = number_at(field(page, column));
@@ -117,14 +159,10 @@ static void count_instruction(const struct page *page, int64_t counts[COUNT_KIND
     counts[COUNT_DIVERGENT_BRANCHES] = number(page, DIVERGENT);
 }
 
-static bool add_counts(int64_t sums[COUNT_KINDS], const int64_t counts[COUNT_KINDS])
+static void add_counts(int64_t sums[COUNT_KINDS], const int64_t counts[COUNT_KINDS])
 {
-    bool any = false;
-    for (size_t i = 0; i < COUNT_KINDS; i++) {
+    for (size_t i = 0; i < COUNT_KINDS; i++)
         sums[i] = number_add(sums[i], counts[i]);
-        any |= counts[i] != 0;
-    }
-    return any;
 }
 
 static bool has_column(const struct page *page, enum column column)
@@ -133,23 +171,42 @@ static bool has_column(const struct page *page, enum column column)
            strings_contain(&page->header, columns[column].metric);
 }
 
-/* A report lacks the columns of what none of its instructions did. */
+/* It counts for the first of the learner's lines that lists it, which is the helper's where a helper stands
+ * above its caller. */
 static void read_instruction(struct page *page)
 {
+    static const int64_t nothing[COUNT_KINDS];
     int64_t counts[COUNT_KINDS] = {0};
     count_instruction(page, counts);
     struct kernel_profile *sum = profile_kernel(page->arena, &page->sums, page->kernel->name);
-    if (add_counts(sum->totals, counts) && page->file && page->line)
+    if (memcmp(counts, nothing, sizeof counts) == 0)
+        return;
+    struct mark *mark =
+        mark_of(page->arena, &page->marks, strtoull(page->row.items[ADDRESS_FIELD], NULL, 16) + 1);
+    if (!mark->is_in_total)
+        add_counts(sum->totals, counts);
+    mark->is_in_total = true;
+    if (!mark->is_in_line && page->file && page->line) {
         add_counts(profile_line(page->arena, page->kernel, page->file, page->line)->counts, counts);
+        mark->is_in_line = true;
+    }
 }
 
-/* Any other function was called by the kernel before it. */
+/* A function that is no kernel was called by the kernel before it. Nothing marks the start of a launch but
+ * another kernel, or a table that comes again. */
 static void enter_function(struct page *page, const char *signature)
 {
     const char *name = kernel_name_of(page->arena, signature);
+    const struct kernel_profile *before = page->kernel;
     for (size_t i = 0; i < page->kernels->count; i++)
         if (str_equal(page->kernels->items[i].name, name))
             page->kernel = &page->kernels->items[i];
+    const char *table = str_format(page->arena, "%s\n%s", page->path, signature);
+    if (page->kernel != before || strings_contain(&page->tables, table)) {
+        page->tables.count = 0;
+        page->marks = (struct marks){0};
+    }
+    strings_add(page->arena, &page->tables, table);
 }
 
 static bool read_row(struct page *page)
@@ -157,7 +214,8 @@ static bool read_row(struct page *page)
     const struct strings *row = &page->row;
     const char *first = row->items[LINE_FIELD];
     if (row->count == 2 && str_starts_with(first, "File ")) {
-        page->file = source_named(page->sources, row->items[1]);
+        page->path = row->items[1];
+        page->file = source_named(page->sources, page->path);
         page->line = 0;
     } else if (row->count == 2 && (str_equal(first, "Function Name") || str_equal(first, "Kernel Name"))) {
         enter_function(page, row->items[1]);
@@ -175,7 +233,7 @@ static bool read_row(struct page *page)
     return true;
 }
 
-/* Shuffles and atomics are placed in CUDA's headers, so they are known for a kernel but not for a line. */
+/* Shuffles and atomics are often listed under CUDA's headers alone, so they are known only for a kernel. */
 static void finish_kernel(struct kernel_profile *kernel, const struct kernel_profile *sum)
 {
     for (size_t i = 0; i < COUNT_KINDS; i++)
@@ -190,7 +248,7 @@ static void finish_kernel(struct kernel_profile *kernel, const struct kernel_pro
 bool ncu_read_lines(struct arena *arena, const char *csv, const struct strings *sources, kernel_list *kernels,
                     struct error *err)
 {
-    struct page page = {.arena = arena, .sources = sources, .kernels = kernels};
+    struct page page = {.arena = arena, .sources = sources, .kernels = kernels, .path = ""};
     bool is_whole = true;
     while (is_whole && csv_next(arena, &csv, &page.row))
         is_whole = read_row(&page);

@@ -4,22 +4,25 @@
 #include "runners/readers/sanitizer_faults.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 const char *const sanitizer_names[SANITIZER_TOOLS] = {"memcheck", "racecheck", "initcheck", "synccheck"};
 
-enum { NOT_STARTED = 127, MAX_CONSEQUENCES = 8 };
+enum { NOT_STARTED = 127, MAX_CONSEQUENCES = 8, PRINT_LIMIT = 1000 };
 
 static const char use_emulator[] = "check it on the emulator instead, with `--on cpu`";
 
 void sanitizer_add_options(struct arena *arena, struct strings *argv, enum sanitizer_tool tool,
                            const char *log_path)
 {
-    strings_add_each(arena, argv, "--tool", sanitizer_names[tool], "--print-limit", "100", "--log-file",
+    strings_add_each(arena, argv, "--tool", sanitizer_names[tool], "--print-limit",
+                     str_format(arena, "%d", PRINT_LIMIT), "--log-file",
                      str_replace(arena, log_path, "%", "%%"), NULL);
     /* Without padding, an overrun that lands in the next allocation passes. */
     if (tool == SANITIZER_MEMCHECK)
-        strings_add_each(arena, argv, "--leak-check", "full", "--padding", "1024", NULL);
+        strings_add_each(arena, argv, "--leak-check", "full", "--padding",
+                         str_format(arena, "%d", SANITIZER_PADDING), NULL);
 }
 
 /* ---- Lists of findings ---- */
@@ -59,12 +62,38 @@ static struct finding *first_error(const finding_list *findings)
     return NULL;
 }
 
+/* Compares two "x,y,z" in the order that a launch numbers them. */
+static int compare_coordinates(const char *left, const char *right)
+{
+    int order = 0;
+    while (left && right && *left && *right) {
+        long long left_value = strtoll(left, NULL, 10), right_value = strtoll(right, NULL, 10);
+        if (left_value != right_value)
+            order = left_value < right_value ? -1 : 1;
+        left = text_after(left, ",");
+        right = text_after(right, ",");
+    }
+    return order;
+}
+
+static bool is_earlier_thread(const struct site *left, const struct site *right)
+{
+    int order = compare_coordinates(left->block, right->block);
+    return (order ? order : compare_coordinates(left->thread, right->thread)) < 0;
+}
+
+/* Warps report in any order. The lowest thread is the same in each run, and shows where the fault begins. */
 static struct finding *add_or_count(struct arena *arena, finding_list *findings,
                                     const struct finding *finding)
 {
     struct finding *same = find_same(findings, finding);
     if (same) {
         same->count = number_add(same->count, finding->count);
+        if (is_earlier_thread(&finding->at, &same->at)) {
+            same->at = finding->at;
+            same->message = finding->message;
+            same->cure = finding->cure;
+        }
         return same;
     }
     struct finding *added = LIST_ADD(arena, findings);
@@ -108,6 +137,7 @@ struct reader {
     size_t last_call;       /* the finding of the latest failed call, */
     const char *last_error; /* and its error, or NULL */
     int64_t faults, leaks;  /* how many entries were read */
+    int64_t own_leaks;      /* and how many more were CUDA's own */
 };
 
 static size_t add_finding(struct reader *r, const struct finding *finding)
@@ -208,8 +238,8 @@ static void take_notice(struct reader *r, const char *notice)
 
 static void take_entry(struct reader *r, const struct log_entry *entry)
 {
-    struct fault fault = fault_of_entry(r->arena, entry, &r->run->sources);
-    r->faults += fault.role != FAULT_UNKNOWN;
+    struct fault fault = fault_of_entry(r->arena, entry, r->run);
+    r->faults += fault.role != FAULT_UNKNOWN && fault.role != FAULT_OWN_LEAK;
     switch (fault.role) {
     case FAULT_UNKNOWN:
         take_notice(r, entry->headline);
@@ -218,6 +248,12 @@ static void take_entry(struct reader *r, const struct log_entry *entry)
         r->result.refused = true;
         set_gap(&r->result, str_format(r->arena, "the GPU cannot be used: %s", fault.finding.message),
                 "run `lab doctor`");
+        break;
+    case FAULT_OWN_LEAK:
+        r->own_leaks++;
+        r->log.leaks -= r->log.leaks > 0;
+        r->log.leaked_bytes -=
+            fault.leaked_bytes < r->log.leaked_bytes ? fault.leaked_bytes : r->log.leaked_bytes;
         break;
     case FAULT_ALONE:
         take_alone(r, &fault);
@@ -257,7 +293,8 @@ static void fold_lockstep(struct reader *r)
     r->result.findings = kept;
 }
 
-/* What lies beyond the print limit is known only from the totals. */
+/* What lies beyond the print limit is known only from the totals. It may be any fault, so it is not counted
+ * as a repeat. */
 static void add_totals(struct reader *r)
 {
     finding_list *findings = &r->result.findings;
@@ -270,13 +307,10 @@ static void add_totals(struct reader *r)
     int64_t rest = r->log.unprinted;
     if (cause && r->log.leaks > r->leaks)
         rest -= r->log.leaks - r->leaks;
-    if (rest <= 0 || !findings->count)
-        return;
-    if (findings->count == 1 && !r->asserts.count)
-        findings->items[0].count = number_add(findings->items[0].count, rest);
-    else
-        add_consequence(r->arena, &findings->items[0],
-                        str_format(r->arena, "%" PRId64 " more errors were not listed", rest));
+    if (rest > 0 && findings->count)
+        strings_add(
+            r->arena, &findings->items[0].consequences,
+            str_format(r->arena, "%" PRId64 " more error%s not listed", rest, rest == 1 ? " was" : "s were"));
 }
 
 static void check_whole(struct reader *r)
@@ -295,7 +329,11 @@ static void check_whole(struct reader *r)
                 str_format(r->arena, "the program ended with status %d, perhaps before all its kernels ran",
                            r->run->exit_code),
                 "make it end with status 0 and check again");
-    if ((r->log.counts_errors || r->log.unprinted || r->log.leaks || r->faults) && !result->findings.count)
+    if (r->log.unprinted && !first_error(&result->findings))
+        set_gap(result, "there were too many warnings to list, and an error may be among the rest",
+                "mend those that are listed and check again");
+    if ((r->log.errors > r->own_leaks || r->log.unprinted || r->log.leaks || r->faults) &&
+        !result->findings.count)
         set_gap(result, "compute-sanitizer counted errors that its log does not describe", use_emulator);
 }
 

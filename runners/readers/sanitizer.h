@@ -27,6 +27,8 @@ struct sanitizer_run {
     struct strings sources; /* the learner's files, headers too, spelt as findings should name them */
     int exit_code;          /* as a shell gives it: 127 if compute-sanitizer could not be started */
     bool timed_out;
+    /* From kernel_names_add (names.h). A log does not tell a kernel from the functions around it. */
+    struct strings kernels;
 };
 
 /* It is clean only if there is no finding and no gap. */

@@ -11,7 +11,7 @@
 struct reading {
     struct arena *arena;
     const struct log_entry *entry;
-    const struct strings *sources;
+    const struct strings *sources, *kernels;
     const char *details; /* joined by spaces */
     struct fault *fault;
     struct finding *finding;
@@ -46,6 +46,13 @@ static bool place_frame(const struct frame *frame, const struct strings *sources
     return file != NULL;
 }
 
+/* NULL for a function that is not known to be a kernel. */
+static const char *kernel_of(const struct reading *r, const struct frame *frame)
+{
+    const char *name = kernel_name_of(r->arena, frame->function);
+    return strings_contain(r->kernels, up_to(r->arena, name, "<")) ? name : NULL;
+}
+
 static void place_on_device(const struct reading *r)
 {
     const frame_list *frames = &r->entry->device;
@@ -57,10 +64,12 @@ static void place_on_device(const struct reading *r)
     const char *name = kernel_name_of(r->arena, frames->items[frames->count - 1].function);
     if (*name && !str_starts_with(name, "__") && !str_starts_with(name, "0x"))
         r->finding->kernel = name;
+    else if (r->entry->host.count) /* an assert has no frame of the kernel's, but its launch has */
+        r->finding->kernel = kernel_of(r, &r->entry->host.items[0]);
 }
 
 /* A launch passes through a host function that nvcc names after the kernel and places at its definition.
- * That function calls a stub, whose name holds the kernel's in mangled form. */
+ * That function calls a stub, whose name holds the kernel's in mangled form. CUDA 13 hides the stub. */
 static bool is_launch_wrapper(struct arena *arena, const struct frame *frame, const char *stub)
 {
     const char *name = up_to(arena, kernel_name_of(arena, frame->function), "<");
@@ -75,6 +84,8 @@ static void place_on_host(const struct reading *r)
         const struct frame *frame = &r->entry->host.items[i];
         if (str_starts_with(frame->function, "__device_stub_"))
             stub = frame->function;
+        else if (kernel_of(r, frame))
+            r->finding->kernel = kernel_of(r, frame);
         else if (!is_launch_wrapper(r->arena, frame, stub) && place_frame(frame, r->sources, &r->finding->at))
             break;
     }
@@ -93,19 +104,26 @@ static void read_stray_global(const struct reading *r, const char *access)
     } else if (strstr(r->details, "is inside the nearest")) {
         where = str_format(r->arena, "runs over the end of an allocation of %s", bytes(r->arena, size));
         cure = "Handle the last few elements one at a time, or round the allocation up.";
+    } else if (strstr(r->details, "in the device heap")) {
+        where = "outside any block from malloc";
+        cure = "Keep the index within the size given to malloc, and use no block after free.";
     } else if (distance < 0 || size < 0 || distance > BEYOND_ANY_INDEX) {
         where = "at an address that is not device memory";
         cure = "Pass the kernel memory from cudaMalloc that is not yet freed, never a host pointer.";
+    } else if (distance > SANITIZER_PADDING) {
+        /* The nearest allocation may have nothing to do with it: the tool forgets what has been freed. */
+        where = str_format(r->arena, "outside every allocation (the nearest is %s away)",
+                           bytes(r->arena, distance));
+        cure = "Check that the array is not yet freed, and that the index is within it.";
     } else if (strstr(r->details, " before the nearest")) {
         where = str_format(r->arena, "%s before the start of an allocation of %s", bytes(r->arena, distance),
                            bytes(r->arena, size));
-        cure = "Check for a negative index at the first element, and that the array is not yet freed.";
+        cure = "Check for a negative index, above all at the first element.";
     } else {
         /* The tool measures from the allocation's last byte. */
         const char *gap = distance <= 1 ? "just" : bytes(r->arena, distance - 1);
         where = str_format(r->arena, "%s past the end of an allocation of %s", gap, bytes(r->arena, size));
-        cure = "Guard the access with `if (i < n)`, and check that the array was sized in bytes and is not "
-               "yet freed.";
+        cure = "Guard the access with `if (i < n)`, and check that the array was sized in bytes.";
     }
     describe(r, "out-of-bounds", str_format(r->arena, "%s %s", access, where), cure);
 }
@@ -160,7 +178,12 @@ static void read_host_access(const struct reading *r)
 
 static void read_leak(const struct reading *r)
 {
-    const char *size = bytes(r->arena, number_at(text_after(r->entry->headline, "Leaked ")));
+    r->fault->leaked_bytes = number_at(text_after(r->entry->headline, "Leaked "));
+    const char *size = bytes(r->arena, r->fault->leaked_bytes);
+    for (size_t i = 0; i < r->entry->host.count; i++)
+        if (str_starts_with(r->entry->host.items[i].function, "__nv_init_managed_rt") ||
+            str_starts_with(r->entry->host.items[i].function, "__cudaInitModule"))
+            r->fault->role = FAULT_OWN_LEAK;
     r->finding->is_error = false;
     describe(r, "leak", str_format(r->arena, "an allocation of %s is never freed", size),
              strstr(r->entry->headline, "device heap") ? "Call free for each malloc in device code."
@@ -180,8 +203,9 @@ static void read_heap_error(const struct reading *r)
 static const char *read_race_side(const struct reading *r, const char *text, struct site *site)
 {
     struct frame frame = frame_parse(r->arena, text_after(text, " access at "));
-    if (place_frame(&frame, r->sources, site) && !r->finding->kernel)
-        r->finding->kernel = kernel_name_of(r->arena, frame.function);
+    place_frame(&frame, r->sources, site);
+    if (!r->finding->kernel) /* the function may be a helper, and no frame names its caller */
+        r->finding->kernel = kernel_of(r, &frame);
     return str_starts_with(text, "Read") ? "read" : "write";
 }
 
@@ -328,11 +352,13 @@ static const struct {
     {"Stack overflow", FAULT_FATAL, read_stack_overflow},
 };
 
-struct fault fault_of_entry(struct arena *arena, const struct log_entry *entry, const struct strings *sources)
+struct fault fault_of_entry(struct arena *arena, const struct log_entry *entry,
+                            const struct sanitizer_run *run)
 {
     struct fault fault = {.finding = {.is_error = true, .count = 1}};
-    struct reading r = {arena,  entry,         sources, strings_join(arena, &entry->details, " "),
-                        &fault, &fault.finding};
+    struct reading r = {
+        arena,  entry,         &run->sources, &run->kernels, strings_join(arena, &entry->details, " "),
+        &fault, &fault.finding};
     if (entry->device.count)
         place_on_device(&r);
     else

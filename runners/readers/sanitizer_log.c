@@ -88,7 +88,9 @@ static bool read_totals(const char *line, struct sanitizer_log *log)
         log->unprinted = number_add(log->unprinted, first);
     } else if (str_starts_with(line, "ERROR SUMMARY: ") || str_starts_with(line, "RACECHECK SUMMARY: ")) {
         log->has_summary = true;
-        log->counts_errors |= strpbrk(line, "123456789") != NULL;
+        /* Racecheck's first number counts only what it displayed. */
+        bool has_more = first == 0 && strpbrk(line, "123456789");
+        log->errors = number_add(log->errors, has_more ? 1 : first);
     } else {
         return false;
     }

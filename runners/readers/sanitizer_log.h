@@ -23,8 +23,8 @@ struct log_entry {
 struct sanitizer_log {
     bool has_banner, has_summary;
     LIST(struct log_entry) entries;
-    bool counts_errors; /* the summary has a total that is not 0 */
-    int64_t unprinted;  /* errors beyond the print limit */
+    int64_t errors;    /* the summary's total, warnings included */
+    int64_t unprinted; /* errors beyond the print limit */
     int64_t leaks, leaked_bytes;
 };
 
