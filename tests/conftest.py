@@ -4,12 +4,10 @@ import os
 import shutil
 import subprocess
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
+from driving import BUILD, ROOT, Lab
 
-ROOT = Path(__file__).resolve().parent.parent
-BUILD = ROOT / os.environ.get("LAB_BUILD", "build")
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
@@ -98,3 +96,8 @@ class Emulator:
 @pytest.fixture
 def emulator(tmp_path):
     return Emulator(tmp_path)
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)

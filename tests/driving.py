@@ -1,0 +1,90 @@
+"""Drives the built `lab` as a user does, with settings and a record of its own."""
+
+import json
+import os
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("LAB_BUILD", "build")
+EXERCISES = {folder.name[3:]: folder for folder in sorted((ROOT / "exercises").iterdir())}
+
+
+class Lab:
+    def __init__(self, private, runner="cpu"):
+        self.program = BUILD / "lab"
+        self.folder = private / "work"
+        self.folder.mkdir()
+        self.env = {
+            **os.environ,
+            "XDG_CONFIG_HOME": str(private / "config"),
+            "XDG_STATE_HOME": str(private / "state"),
+            # Shared by all tests: filling it takes seconds.
+            "XDG_CACHE_HOME": str(BUILD / "test-cache"),
+            "LAB_RUNNER": runner,
+        }
+
+    def start(self, *arguments, cwd=None, env=None, **options):
+        """A value of None in `env` removes the variable."""
+        settings = {name: str(value) for name, value in {**self.env, **(env or {})}.items() if value is not None}
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [str(word) for word in (self.program, *arguments)],
+            cwd=cwd or self.folder,
+            env=settings,
+            encoding="utf-8",
+            errors="replace",
+            **{**pipes, **options},
+        )
+
+    def __call__(self, *arguments, status=None, input=None, **options):
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        with self.start(*arguments, **options) as process:
+            try:
+                stdout, stderr = process.communicate(input, timeout=600)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise
+        assert status in (None, process.returncode), f"status {process.returncode}\n{stdout}\n{stderr}"
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def json(self, *arguments, **options):
+        return json.loads(self("--json", *arguments, **options).stdout)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return path
+
+    @property
+    def database(self):
+        if (self.folder / "lab.yaml").exists():
+            return self.folder / ".lab" / "lab.db"
+        return Path(self.env["XDG_STATE_HOME"]) / "lab" / "lab.db"
+
+    def query(self, sql):
+        with closing(sqlite3.connect(self.database)) as connection, connection:
+            return connection.execute(sql).fetchall()
+
+
+def errors(result):
+    return [finding for finding in result["findings"] if finding["severity"] == "error"]
+
+
+def wait_for(condition, seconds=120):
+    """The limit only keeps a broken test from hanging."""
+    give_up = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < give_up, "gave up waiting"
+        time.sleep(0.01)
+    return value
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
