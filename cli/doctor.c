@@ -53,11 +53,11 @@ static void note_error(struct examination *exam, const char *runner, const char 
                                 *err->next ? str_copy(arena, err->next) : NULL});
 }
 
-static bool run_probe(struct examination *exam, struct runner *runner, const char *name, enum purpose purpose,
-                      struct result *result, struct error *err)
+static bool run_probe(struct examination *exam, struct runner *runner, const char *name,
+                      struct request request, struct result *result, struct error *err)
 {
     struct arena *arena = exam->call->arena;
-    struct request request = {.purpose = purpose, .keep_folder = exam->folder};
+    request.keep_folder = exam->folder;
     request.target = (struct target){.name = name,
                                      .version = "sources",
                                      .folder = exam->folder,
@@ -71,7 +71,7 @@ static bool run_probe(struct examination *exam, struct runner *runner, const cha
 static bool run_sound_probe(struct examination *exam, struct runner *runner, enum purpose purpose,
                             struct result *result, struct error *err)
 {
-    if (!run_probe(exam, runner, "sound.cu", purpose, result, err))
+    if (!run_probe(exam, runner, "sound.cu", (struct request){.purpose = purpose}, result, err))
         return false;
     const struct finding *error = result_first_error(result);
     return result->verdict == VERDICT_PASS ||
@@ -89,28 +89,43 @@ static bool has_caught(const struct result *result, const struct probe *probe)
     return false;
 }
 
+static void note_probe(struct examination *exam, const struct runner *runner, const struct probe *probe,
+                       const struct result *result)
+{
+    struct symptom symptom = {runner->config->name, probe->subject, HEALTH_OK, "a known fault was caught",
+                              NULL};
+    if (!has_caught(result, probe)) {
+        symptom.health = HEALTH_BROKEN;
+        symptom.detail = result->gap ? result->gap : "a known fault was missed";
+        symptom.next = runner->toolchain->is_emulator
+                           ? "install a current gcc or clang, and name it with 'host_compiler:' in lab.yaml"
+                           : "use `lab check --on cpu`";
+    }
+    note(exam, symptom);
+}
+
+/* The emulator is quick enough for a run of each. A GPU takes all that it can see at once, the fatal one
+ * last. */
 static void examine_checks(struct examination *exam, struct runner *runner)
 {
-    const char *name = runner->config->name;
     bool is_emulator = runner->toolchain->is_emulator;
-    struct result result;
-    struct error err = {0};
-    if (!run_probe(exam, runner, "faulty.cu", PURPOSE_CHECK, &result, &err)) {
-        note_error(exam, name, "checks", is_emulator ? HEALTH_BROKEN : HEALTH_ABSENT, &err);
-        return;
-    }
+    struct request request = {.purpose = PURPOSE_CHECK};
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
-        if (probes[i].needs_emulator && !is_emulator)
+        if (is_emulator || !probes[i].needs_emulator)
+            strings_add(exam->call->arena, &request.args, probes[i].kernel);
+        if (!is_emulator && i + 1 < COUNT_OF(probes))
             continue;
-        if (has_caught(&result, &probes[i]))
-            note(exam,
-                 (struct symptom){name, probes[i].subject, HEALTH_OK, "a known fault was caught", NULL});
-        else
-            note(exam, (struct symptom){name, probes[i].subject, HEALTH_BROKEN,
-                                        result.gap ? result.gap : "a known fault was missed",
-                                        is_emulator ? "install a current gcc or clang, and name it with "
-                                                      "'host_compiler:' in lab.yaml"
-                                                    : "use `lab check --on cpu`"});
+        struct result result;
+        struct error err = {0};
+        if (!run_probe(exam, runner, "faulty.cu", request, &result, &err)) {
+            note_error(exam, runner->config->name, "checks", is_emulator ? HEALTH_BROKEN : HEALTH_ABSENT,
+                       &err);
+            return;
+        }
+        for (size_t j = 0; j <= i; j++)
+            if (strings_contain(&request.args, probes[j].kernel))
+                note_probe(exam, runner, &probes[j], &result);
+        request.args = (struct strings){0};
     }
 }
 

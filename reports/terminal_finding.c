@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { WIDEST_EXCERPT = 240 };
@@ -28,14 +27,14 @@ static struct span span_from(const char *line, size_t start)
     return (struct span){start, end > start ? end - start : 1};
 }
 
-/* The use of the array that is nearest the column, else the column, else the whole line. */
+/* The last use of the array up to the column, else the column, else the whole line. */
 static struct span choose_span(const char *line, int column, const char *array)
 {
     const char *best = NULL;
     size_t length = array ? strlen(array) : 0;
     for (const char *at = line; length && (at = strstr(at, array)); at++)
         if ((at == line || !is_name_part(at[-1])) && !is_name_part(at[length]) &&
-            (!best || labs(at - line + 1 - column) < labs(best - line + 1 - column)))
+            (!best || at - line < column))
             best = at;
     if (best)
         return span_from(line, (size_t)(best - line));

@@ -1,5 +1,6 @@
-// One known fault in each kernel. A GPU runs only those that compute-sanitizer can see, the fatal one last.
+// One known fault in each kernel. The arguments name those to run: some faults end a program's use of the device.
 #include <cuda_runtime.h>
+#include <string.h>
 
 __global__ void shared_race(int *out)
 {
@@ -62,23 +63,32 @@ __global__ void past_global(int *out, int index)
     out[index] = 1;
 }
 
-int main()
+int main(int argc, char **argv)
 {
     int *out, *unset;
     cudaMalloc(&out, 64 * sizeof(int));
     cudaMalloc(&unset, sizeof(int));
     cudaMemset(out, 0, 64 * sizeof(int));
-    shared_race<<<1, 64>>>(out);
-    unset_global<<<1, 1>>>(unset, out);
-#ifdef __LAB_EMULATOR__
-    global_race<<<2, 1>>>(out);
-    unset_shared<<<1, 1>>>(out, 1);
-    split_barrier<<<1, 32>>>(out);
-    past_shared<<<1, 1>>>(out, 4);
-    past_local<<<1, 1>>>(out, 4);
-    misaligned<<<1, 1>>>(out, 1);
-#endif
-    past_global<<<1, 1>>>(out, 64);
+    for (int i = 1; i < argc; i++) {
+        if (!strcmp(argv[i], "shared_race"))
+            shared_race<<<1, 64>>>(out);
+        if (!strcmp(argv[i], "global_race"))
+            global_race<<<2, 1>>>(out);
+        if (!strcmp(argv[i], "unset_global"))
+            unset_global<<<1, 1>>>(unset, out);
+        if (!strcmp(argv[i], "unset_shared"))
+            unset_shared<<<1, 1>>>(out, 1);
+        if (!strcmp(argv[i], "past_shared"))
+            past_shared<<<1, 1>>>(out, 4);
+        if (!strcmp(argv[i], "past_local"))
+            past_local<<<1, 1>>>(out, 4);
+        if (!strcmp(argv[i], "misaligned"))
+            misaligned<<<1, 1>>>(out, 1);
+        if (!strcmp(argv[i], "split_barrier"))
+            split_barrier<<<1, 32>>>(out);
+        if (!strcmp(argv[i], "past_global"))
+            past_global<<<1, 1>>>(out, 64);
+    }
     cudaDeviceSynchronize();
     cudaFree(unset);
     cudaFree(out);
