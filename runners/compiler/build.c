@@ -2,9 +2,18 @@
 
 #include "lab/base/file.h"
 #include "lab/base/path.h"
+#include "runners/compiler/lexer.h"
 
 #include <string.h>
 #include <unistd.h>
+
+#ifdef __ELF__
+enum { HAS_ELF = true };
+#else
+enum { HAS_ELF = false };
+#endif
+
+enum { SMALL_OBJECT_BYTES = 1 << 20 };
 
 static enum status run_and_show(const struct build *build, const struct strings *argv)
 {
@@ -98,6 +107,40 @@ static void add_objects(const struct build *build, struct strings *argv)
                 strings_add(build->arena, argv, object_of(build, i));
 }
 
+static bool may_use_cxx_library(const struct build *build, const char *object)
+{
+    static const char *const prefixes[] = {"_ZSt", "_ZNSt", "_ZNKSt", "_Znw",  "_Zna",
+                                           "_Zdl", "_Zda",  "__cxa_", "__gxx_"};
+    struct text content = {.arena = build->arena};
+    struct error err;
+    if (!file_read(object, SMALL_OBJECT_BYTES, &content, &err))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (bytes_find(content.data, content.length, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* Reading the C++ library's symbols is a third of a link, and most kernels use none of them. A wrong guess
+ * only fails, and the full link follows. */
+static bool link_as_c(const struct build *build, const struct strings *command)
+{
+    const struct options *options = build->options;
+    if (!HAS_ELF || options->is_shared || options->host_flags.count || options->linker_flags.count ||
+        options->libraries.count)
+        return false;
+    for (size_t i = 0; i < options->inputs.count; i++)
+        if (may_use_cxx_library(build, object_of(build, i)))
+            return false;
+    struct strings argv = {0};
+    struct text output = {.arena = build->arena};
+    strings_add_all(build->arena, &argv, command);
+    strings_add_each(build->arena, &argv, "-nodefaultlibs", "-lgcc", "-lc", NULL);
+    if (!build->host.is_clang)
+        strings_add(build->arena, &argv, "-fno-use-linker-plugin");
+    return tool_run(&argv, &output) == STATUS_BUILT && output.length == 0;
+}
+
 static enum status link_program(const struct build *build, const struct runtime *runtime, const char *program)
 {
     struct arena *arena = build->arena;
@@ -111,7 +154,7 @@ static enum status link_program(const struct build *build, const struct runtime 
     if (!runtime_add_objects(runtime, &argv, &err))
         return fail_with(&err);
     command_add_link_flags(build, &argv);
-    enum status status = run_and_show(build, &argv);
+    enum status status = link_as_c(build, &argv) ? STATUS_BUILT : run_and_show(build, &argv);
 #ifdef __APPLE__
     /* A Mach-O program holds no line table: this gathers it from the objects, into PROGRAM.dSYM. */
     struct strings gather = {0};

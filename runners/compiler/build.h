@@ -39,7 +39,8 @@ enum status compile_source(const struct build *build, size_t input, const char *
 struct prelude {
     const char *header; /* NULL if there is nothing to precompile */
     const char *name;
-    bool is_wanted; /* whether precompiling pays by now */
+    bool is_wanted;         /* whether precompiling pays by now */
+    struct strings sequels; /* library headers to include after it, until they are precompiled with it */
 };
 
 struct prelude prelude_choose(const struct build *build, const struct input *source,
@@ -65,7 +66,7 @@ bool runtime_add_objects(const struct runtime *runtime, struct strings *argv, st
 
 /* ---- digest.c ---- */
 
-/* Adds the content of a file of the emulator, and of every file of ours that it includes. */
-void digest_add_source(const struct build *build, const char *path, struct hash *hash);
+/* For each file of the emulator, a hash of its content and that of every file of ours that it includes. */
+struct strings digest_sources(const struct build *build, const struct strings *paths);
 
 #endif

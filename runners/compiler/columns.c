@@ -21,7 +21,7 @@ struct span {
     size_t count;
 };
 
-static void read_source(struct unit *unit, struct source_file *file, source_reader *read)
+static void lex_source(struct unit *unit, struct source_file *file, source_reader *read)
 {
     struct text content = {.arena = unit->arena};
     if (file->is_system || !read(file->name, &content))
@@ -97,7 +97,7 @@ static void align_line(struct span output, struct span source, struct table *tab
 void unit_restore_columns(struct unit *unit, source_reader *read)
 {
     for (struct source_file *file = unit->files; file; file = file->next)
-        read_source(unit, file, read);
+        lex_source(unit, file, read);
     struct table table = {.arena = unit->arena};
     for (struct token *first = unit->tokens.items + 1; first->kind != TOKEN_END;) {
         struct span line = {first, 1};

@@ -22,6 +22,7 @@ struct compilation {
     struct strings command;
     struct prelude prelude;
     const char *clang_prelude;
+    struct text host_includes; /* of system headers that only the host's view includes */
     struct text preprocessor_messages;
     struct report report;
 };
@@ -44,11 +45,14 @@ static bool write_settings(const struct compilation *job, const char *path, bool
 {
     struct text text = {.arena = job->build->arena};
     text_add(&text, "\n");
+    for (size_t i = 0; i < job->prelude.sequels.count; i++)
+        text_addf(&text, "#include <%s>\n", job->prelude.sequels.items[i]);
     if (job->source->language == LANGUAGE_CUDA)
         markers_define(&text);
     if (for_device)
         text_add(&text, "#define __CUDA_ARCH__ " DEVICE_ARCHITECTURE "\n");
     command_define_macros(job->build, &text);
+    text_add(&text, text_string(&job->host_includes));
     return file_write(path, text.data, text.length, 0600, err);
 }
 
@@ -126,7 +130,10 @@ static enum status read_unit(struct compilation *job, struct unit *unit)
     if (status != STATUS_BUILT || job->source->language != LANGUAGE_CUDA || !unit->names_cuda_arch)
         return status;
     struct unit host = *unit, device;
-    if ((status = preprocess(job, true, &device)) == STATUS_BUILT)
+    status = preprocess(job, true, &device);
+    if (status == STATUS_BUILT && passes_list_host_includes(&device, &host, read_source, &job->host_includes))
+        status = preprocess(job, true, &device);
+    if (status == STATUS_BUILT)
         *unit = passes_merge(&device, &host);
     return status;
 }
@@ -169,6 +176,16 @@ static enum status compile_unit(struct compilation *job, const struct unit *unit
     return tool_run(&argv, output);
 }
 
+/* The engine watches as much as the program was built for, and must know before its own constructor runs.
+ * This cannot stand in a header: gcc forgets the priority of a constructor that it has precompiled. */
+static void announce_mode(const struct compilation *job, struct unit *unit)
+{
+    unit_append(unit, str_format(unit->arena,
+                                 "__attribute__((constructor(101), no_sanitize(\"thread\"))) static void "
+                                 "lab_announce_mode() { ::lab_built_for(%d); }",
+                                 job->mode == MODE_PROFILE ? 2 : 1));
+}
+
 static enum status translate(struct compilation *job, const char *object)
 {
     struct unit unit;
@@ -184,8 +201,11 @@ static enum status translate(struct compilation *job, const char *object)
         report_compiler_output(&job->report, text_string(&job->preprocessor_messages), &problems);
     if (status != STATUS_BUILT)
         return status;
+    bool is_watched = job->mode <= MODE_PROFILE && job->build->host.can_watch;
+    if (is_watched)
+        announce_mode(job, &unit);
     if (is_cuda)
-        problems = rewrite_cuda(&unit, job->mode <= MODE_PROFILE && job->build->host.can_watch);
+        problems = rewrite_cuda(&unit, is_watched);
     else if (job->source->language == LANGUAGE_CXX && includes_rewrite_header(&unit))
         rewrite_host_only(&unit);
     for (size_t i = 0; i < problems.count; i++)
@@ -217,10 +237,12 @@ enum status compile_source(const struct build *build, size_t input, const char *
         .source = source,
         .stem = str_format(arena, "%s/%zu", build->cache.work, input),
         .mode = source->language == LANGUAGE_CUDA && !options->is_unwatched ? build->mode : MODE_PLAIN,
+        .host_includes = {.arena = arena},
         .preprocessor_messages = {.arena = arena},
         .report = {.arena = arena,
                    .headers = build->headers,
-                   .read = fd < 0 ? read_source : NULL,
+                   .read = read_source,
+                   .quotes_lines = fd < 0,
                    .hides_warnings = options->is_quiet || strings_contain(&options->host_flags, "-w"),
                    .next_id = (int64_t)input * FINDINGS_PER_SOURCE,
                    .text = {.arena = arena},

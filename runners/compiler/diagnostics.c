@@ -27,15 +27,17 @@ struct messages {
 
 /* ---- Writing ---- */
 
-static void quote_line(struct report *report, const struct message *message)
+/* NULL if it cannot be read. */
+static const char *line_of(const struct report *report, const struct message *message)
 {
     struct text content = {.arena = report->arena};
-    if (!report->read || !report->read(message->file, &content))
-        return;
-    const char *line = lexer_start(text_string(&content), content.length).cursor;
-    for (int number = 1; line && number < message->line; number++)
-        if ((line = strchr(line, '\n')))
-            line++;
+    return message->file && report->read(message->file, &content) ? source_line_start(&content, message->line)
+                                                                  : NULL;
+}
+
+static void quote_line(struct report *report, const struct message *message)
+{
+    const char *line = line_of(report, message);
     size_t length = line ? strcspn(line, "\r\n") : 0;
     if (length == 0 || length > QUOTED_BYTES_MAX)
         return;
@@ -58,7 +60,7 @@ static void write_message(struct report *report, const struct message *message)
     else if (message->file)
         text_addf(&report->text, "%s:%d: ", message->file, message->line);
     text_addf(&report->text, "%s%s\n", levels[message->level], message->text);
-    if (message->file && message->level >= LEVEL_WARNING)
+    if (report->quotes_lines && message->level >= LEVEL_WARNING)
         quote_line(report, message);
 }
 
@@ -81,7 +83,10 @@ static void write_finding(struct report *report, const struct message *message)
 
 void report_problem(struct report *report, const struct problem *problem)
 {
-    struct message message = {LEVEL_ERROR, problem->file, problem->line, problem->column, problem->message};
+    struct message message = {problem->is_warning ? LEVEL_WARNING : LEVEL_ERROR, problem->file, problem->line,
+                              problem->column, problem->message};
+    if (problem->is_warning && report->hides_warnings)
+        return;
     if (problem->is_unsupported) {
         if (strings_contain(&report->features, problem->message))
             return;
@@ -276,15 +281,22 @@ static void write_group(struct report *report, const struct message *group, size
         confirm_suspect(report, &main, suspects);
         return;
     }
-    if (main.level == LEVEL_WARNING && (report->hides_warnings || is_ours(report, &main)))
+    bool is_about_launch = strstr(main.text, "lab_configure");
+    if (main.level == LEVEL_WARNING && (report->hides_warnings || is_ours(report, &main) || is_about_launch))
         return;
     bool is_moved = is_in_library(report, &main);
     for (size_t i = 0; i < count && is_in_library(report, &main); i++)
         if (!is_in_library(report, &group[i]))
             main = (struct message){main.level, group[i].file, group[i].line, group[i].column, main.text};
     const char *text = in_learners_terms(report->arena, main.text);
-    bool is_about_launch = strstr(main.text, "lab_configure");
     main.text = text;
+    /* Past the end of the line stands only what the rewriter added, which fails in the wake of a mistake. */
+    const char *line = line_of(report, &main);
+    if (line && (size_t)main.column > strcspn(line, "\n") + 1) {
+        if (report->has_error)
+            return;
+        main.column = 0;
+    }
     /* One mistake often has many echoes within a library, and rewriting repeats some expressions. */
     const char *summary =
         str_format(report->arena, "%s:%d:%d:%s", main.file, main.line, (int)main.level, is_moved ? "" : text);
@@ -303,8 +315,11 @@ static bool report_missing_features(struct report *report, const struct messages
         const char *feature =
             message->level == LEVEL_ERROR ? missing_feature(report->arena, message->text) : NULL;
         if (feature)
-            report_problem(report, &(struct problem){message->file, message->line, message->column, feature,
-                                                     true, NULL});
+            report_problem(report, &(struct problem){.file = message->file,
+                                                     .line = message->line,
+                                                     .column = message->column,
+                                                     .message = feature,
+                                                     .is_unsupported = true});
     }
     return report->features.count > 0;
 }

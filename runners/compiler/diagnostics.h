@@ -7,7 +7,8 @@
 struct report {
     struct arena *arena;
     const char *headers; /* the emulator's, whose insides are left out */
-    source_reader *read; /* if set, each message is followed by its line and a caret */
+    source_reader *read;
+    bool quotes_lines; /* each message is followed by its line and a caret */
     bool hides_warnings;
     int64_t next_id;
     struct text text, records;

@@ -3,6 +3,13 @@
 #include "runners/compiler/build.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+enum {
+    FOLDER_DEPTH_MAX = 8,
+    SETTLED_SECONDS = 2 /* a file that changed more lately could change again and keep its times */
+};
 
 struct known_file {
     const char *path, *digest; /* the digest is NULL for a file that is not there */
@@ -65,8 +72,71 @@ static void add_once(const struct build *build, const char *path, struct hash *h
         add_once(build, file->includes.items[i], hash);
 }
 
-void digest_add_source(const struct build *build, const char *path, struct hash *hash)
+static struct strings read_digests(const struct build *build, const struct strings *paths)
 {
-    visits++;
-    add_once(build, path, hash);
+    struct strings digests = {0};
+    for (size_t i = 0; i < paths->count; i++) {
+        struct hash hash;
+        hash_start(&hash);
+        visits++;
+        add_once(build, paths->items[i], &hash);
+        strings_add(build->arena, &digests, hash_finish(build->arena, &hash));
+    }
+    return digests;
+}
+
+/* False if the status of these files does not vouch for their content. */
+static bool add_tree_status(struct arena *arena, const char *path, int depth, struct hash *hash)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    const int64_t facts[] = {status.st_size, status.st_mtime, status.st_ctime, (int64_t)status.st_ino};
+    hash_add(hash, facts, sizeof facts);
+    if (depth > FOLDER_DEPTH_MAX || time(NULL) - status.st_ctime < SETTLED_SECONDS)
+        return false;
+    struct strings names = S_ISDIR(status.st_mode) ? folder_list(arena, path) : (struct strings){0};
+    for (size_t i = 0; i < names.count; i++)
+        if (!add_tree_status(arena, path_join(arena, path, names.items[i]), depth + 1, hash))
+            return false;
+    return true;
+}
+
+/* Stands for the content of all that the emulator is made from, or is NULL. */
+static const char *installation_status(const struct build *build)
+{
+    static const char *status;
+    if (status)
+        return status;
+    struct hash hash;
+    hash_start(&hash);
+    if (add_tree_status(build->arena, path_join(build->arena, build->root, "runners/emulator"), 0, &hash) &&
+        add_tree_status(build->arena, path_join(build->arena, build->root, "lab/base"), 0, &hash))
+        status = hash_finish(build->arena, &hash);
+    return status;
+}
+
+/* Reading the sources would be a tenth of a small build, so the result is kept while they stay untouched. */
+struct strings digest_sources(const struct build *build, const struct strings *paths)
+{
+    struct arena *arena = build->arena;
+    const char *status = installation_status(build);
+    if (!status)
+        return read_digests(build, paths);
+    struct hash key;
+    hash_start(&key);
+    hash_add_string(&key, status);
+    hash_add_string(&key, strings_join(arena, paths, "\n"));
+    const char *name = cache_name(&build->cache, &key, ".digests"), *kept = cache_find(&build->cache, name);
+    struct text text = {.arena = arena};
+    struct error err;
+    if (kept && file_read(kept, SIZE_MAX, &text, &err)) {
+        struct strings digests = str_split(arena, text.data, "\n");
+        if (digests.count == paths->count)
+            return digests;
+    }
+    struct strings digests = read_digests(build, paths);
+    const char *lines = strings_join(arena, &digests, "\n");
+    cache_put(&build->cache, name, lines, strlen(lines));
+    return digests;
 }

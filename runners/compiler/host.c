@@ -158,23 +158,14 @@ static bool emits_hooks(const struct probe *probe)
     return false;
 }
 
-/* The default linker takes several times as long to read the C++ library's symbols. */
+/* gold links a small program in two thirds of GNU ld's time. lld does not: loading it costs what it saves. */
 static const char *find_faster_linker(const struct probe *probe)
 {
-#ifndef __APPLE__
-    static const char *const flags[] = {"-fuse-ld=gold", "-fuse-ld=lld"};
+    static const char flag[] = "-fuse-ld=gold";
     struct text output = {.arena = probe->cache->arena};
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        struct strings argv = {0};
-        strings_add_each(output.arena, &argv, probe->host.path, flags[i], probe->source, "-o", probe->object,
-                         NULL);
-        if (tool_run(&argv, &output) == STATUS_BUILT && output.length == 0)
-            return flags[i];
-        text_truncate(&output, 0);
-    }
-#endif
-    (void)probe;
-    return NULL;
+    struct strings argv = {0};
+    strings_add_each(output.arena, &argv, probe->host.path, flag, probe->source, "-o", probe->object, NULL);
+    return tool_run(&argv, &output) == STATUS_BUILT && output.length == 0 ? flag : NULL;
 }
 
 static const char *macro_value(struct arena *arena, const char *macros, const char *name)

@@ -226,3 +226,12 @@ const char *bytes_find(const char *bytes, size_t length, const char *wanted)
     }
     return NULL;
 }
+
+const char *source_line_start(const struct text *source, int number)
+{
+    const char *line = lexer_start(text_string(source), source->length).cursor;
+    for (; line && number > 1; number--)
+        if ((line = strchr(line, '\n')))
+            line++;
+    return line;
+}

@@ -39,6 +39,9 @@ bool token_starts_with(const struct token *token, const char *prefix);
 bool tokens_equal(const struct token *left, const struct token *right);
 char *token_string(struct arena *arena, const struct token *token);
 
+/* Lines count from 1. NULL past the end. */
+const char *source_line_start(const struct text *source, int number);
+
 /* memmem, which C11 lacks. */
 const char *bytes_find(const char *bytes, size_t length, const char *wanted);
 

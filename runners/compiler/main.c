@@ -126,14 +126,14 @@ static enum status run_program(struct arena *arena, const struct options *option
     return replace_process(&argv);
 }
 
-static enum status run_command(struct arena *arena, const struct strings *arguments)
+static enum status run_command(struct arena *arena, struct strings *arguments)
 {
     const char *nvcc = getenv("LAB_CC_NVCC");
     if (nvcc && *nvcc && !strings_contain(arguments, "--lab-describe"))
         return forward(arena, nvcc, arguments);
     struct options options;
     struct error err;
-    if (!options_parse(arena, arguments, &options, &err))
+    if (!options_parse_with_settings(arena, arguments, &options, &err))
         return fail_with(&err);
     if (options.goal >= GOAL_VERSION && options.goal != GOAL_DESCRIBE) {
         const char *list =

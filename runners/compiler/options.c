@@ -3,6 +3,7 @@
 #include "lab/base/file.h"
 #include "lab/base/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { OPTIONS_FILE_BYTES = 1 << 20, OPTIONS_FILE_DEPTH = 8 };
@@ -227,7 +228,8 @@ static void parse_arguments(struct parser *parser, const struct strings *argumen
             continue;
         }
         apply_flag(parser->options, option, argument);
-        if (option->action >= IGNORE_VALUE && !value && i + 1 == arguments->count)
+        parser->options->lacks_value = option->action >= IGNORE_VALUE && !value && i + 1 == arguments->count;
+        if (parser->options->lacks_value)
             parser->ok = error_set(parser->err, ERROR_USAGE, "%s needs a value", argument);
         else if (option->action >= IGNORE_VALUE)
             apply_value(parser, option, value ? value : arguments->items[++i]);
@@ -274,6 +276,32 @@ bool options_parse(struct arena *arena, const struct strings *arguments, struct 
     for (size_t i = 0; parser.ok && i < options->inputs.count; i++)
         parser.ok = classify(arena, &options->inputs.items[i], options->language, err);
     return parser.ok;
+}
+
+bool options_ask_for_build(const struct options *options)
+{
+    return options->goal < GOAL_VERSION && options->inputs.count > 0;
+}
+
+static void add_setting(struct arena *arena, struct strings *arguments, const char *variable)
+{
+    const char *value = getenv(variable);
+    struct strings lines = str_split(arena, value ? value : "", "\n");
+    strings_add_all(arena, arguments, &lines);
+}
+
+bool options_parse_with_settings(struct arena *arena, struct strings *arguments, struct options *options,
+                                 struct error *err)
+{
+    size_t given = arguments->count;
+    bool is_valid = options_parse(arena, arguments, options, err);
+    /* After a last option that lacks its value, a setting would be taken for that. */
+    if (!options_ask_for_build(options) || options->lacks_value)
+        return is_valid;
+    add_setting(arena, arguments, "LAB_CC_FLAGS");
+    if (options->goal == GOAL_PROGRAM && !options->is_shared && !options->is_relocatable)
+        add_setting(arena, arguments, "LAB_CC_LINK_FLAGS");
+    return arguments->count == given ? is_valid : options_parse(arena, arguments, options, err);
 }
 
 static bool check_input(const struct options *options, const struct input *input, struct error *err)

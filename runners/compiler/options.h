@@ -34,13 +34,18 @@ struct options {
     struct strings macros; /* -DNAME=VALUE and -UNAME, in order */
     struct strings include_folders, system_folders, forced_includes;
     struct strings library_folders, libraries, host_flags, linker_flags, run_arguments;
-    bool names_architecture, device_debug, line_info, phony_targets, forwards_unknown;
+    bool names_architecture, device_debug, line_info, phony_targets, forwards_unknown, lacks_value;
     bool is_shared, runs, is_quiet, is_verbose, is_dry_run, is_unwatched, is_relocatable;
 };
 
 /* Reads all that it can even when it fails, since the real nvcc may know options that we do not. */
 bool options_parse(struct arena *arena, const struct strings *arguments, struct options *options,
                    struct error *err);
+/* The same, after adding to `arguments` what LAB_CC_FLAGS and LAB_CC_LINK_FLAGS hold for such a command. */
+bool options_parse_with_settings(struct arena *arena, struct strings *arguments, struct options *options,
+                                 struct error *err);
+/* False for a question, such as --version. */
+bool options_ask_for_build(const struct options *options);
 /* Whether the emulator can do what the options ask. */
 bool options_check(const struct options *options, struct error *err);
 /* What -o names, else nvcc's default; for -c, the object of `source`. */

@@ -165,3 +165,28 @@ struct unit passes_merge(const struct unit *device, const struct unit *host)
     unit_match_brackets(&merger.out);
     return merger.out;
 }
+
+static bool has_file(const struct unit *unit, const char *name)
+{
+    for (const struct source_file *file = unit->files; file; file = file->next)
+        if (str_equal(file->name, name))
+            return true;
+    return false;
+}
+
+bool passes_list_host_includes(const struct unit *device, const struct unit *host, source_reader *read,
+                               struct text *out)
+{
+    size_t length = out->length;
+    for (const struct source_file *file = host->files; file; file = file->next) {
+        struct text source = {.arena = out->arena};
+        if (!file->is_system || !file->includer || file->includer->is_system ||
+            has_file(device, file->name) || !read(file->includer->name, &source))
+            continue;
+        const char *line = source_line_start(&source, file->include_line);
+        const char *open = line ? line + strcspn(line, "<\n") : "", *close = open + strcspn(open, ">\n");
+        if (*open == '<' && *close == '>')
+            text_addf(out, "#include %.*s>\n", (int)(close - open), open);
+    }
+    return out->length > length;
+}

@@ -12,15 +12,18 @@ enum { SOURCE_BYTES_MAX = 1 << 24, INCLUDE_DEPTH_MAX = 4 };
 
 static const char costly_headers[] =
     "algorithm array atomic bitset chrono cmath complex deque filesystem fstream functional future iomanip "
-    "ios "
-    "iostream istream iterator limits list map math.h memory mutex numeric optional ostream queue random "
-    "regex set "
-    "sstream stack stdexcept string string_view thread tuple type_traits unordered_map unordered_set utility "
-    "valarray variant vector bits/stdc++.h";
+    "ios iostream istream iterator limits list map math.h memory mutex numeric optional ostream queue random "
+    "regex set sstream stack stdexcept string string_view thread tuple type_traits unordered_map "
+    "unordered_set utility valarray variant vector bits/stdc++.h";
+
+/* nvcc includes these in every source, so programs use std::min or std::swap with no #include. Only a source
+ * that says `std` pays for them here. */
+static const char *const implicit_headers[] = {"cmath", "cstdlib", "utility"};
 
 struct scan {
     const struct build *build;
     struct strings headers;
+    bool names_std;
     bool is_over; /* something was met that might change what later headers mean */
 };
 
@@ -35,6 +38,12 @@ static bool is_shadowed(const struct build *build, const char *name)
     return false;
 }
 
+static void add_header(struct scan *scan, const char *name)
+{
+    if (!is_shadowed(scan->build, name) && !strings_contain(&scan->headers, name))
+        strings_add(scan->build->arena, &scan->headers, name);
+}
+
 static void scan_include(struct scan *scan, const char *path, const struct token *operand, int depth)
 {
     struct arena *arena = scan->build->arena;
@@ -42,12 +51,11 @@ static void scan_include(struct scan *scan, const char *path, const struct token
     const char *text = token_string(arena, &name);
     if (operand->text[0] == '"' && depth < INCLUDE_DEPTH_MAX)
         scan_file(scan, path_join(arena, path_folder(arena, path), text), depth + 1);
-    else if (operand->text[0] == '<' && token_is_any(&name, costly_headers) &&
-             !is_shadowed(scan->build, text) && !strings_contain(&scan->headers, text))
-        strings_add(arena, &scan->headers, text);
+    else if (operand->text[0] == '<' && token_is_any(&name, costly_headers))
+        add_header(scan, text);
 }
 
-/* Follows the directives before the file's first code. */
+/* Follows the directives before the file's first code, and looks for `std` in all of it. */
 static void scan_file(struct scan *scan, const char *path, int depth)
 {
     struct text content = {.arena = scan->build->arena};
@@ -71,6 +79,9 @@ static void scan_file(struct scan *scan, const char *path, int depth)
         while (token.kind != TOKEN_END && !token.starts_line)
             token = lexer_next(&lexer);
     }
+    lexer = lexer_start(content.data, content.length);
+    while (!scan->names_std && (token = lexer_next(&lexer)).kind != TOKEN_END)
+        scan->names_std = token_is(&token, "std");
 }
 
 static struct prelude prelude_of(const struct build *build, enum language language,
@@ -81,7 +92,9 @@ static struct prelude prelude_of(const struct build *build, enum language langua
     hash_start(&key);
     if (language == LANGUAGE_CUDA) {
         text_add(&text, "#include <cuda_runtime.h>\n");
-        digest_add_source(build, path_join(build->arena, build->headers, "cuda_runtime.h"), &key);
+        struct strings header = {0};
+        strings_add(build->arena, &header, path_join(build->arena, build->headers, "cuda_runtime.h"));
+        hash_add_string(&key, digest_sources(build, &header).items[0]);
     }
     for (size_t i = 0; i < headers->count; i++)
         text_addf(&text, "#include <%s>\n", headers->items[i]);
@@ -105,11 +118,16 @@ struct prelude prelude_choose(const struct build *build, const struct input *sou
         return (struct prelude){0};
     struct scan scan = {.build = build};
     scan_file(&scan, source->path, 0);
+    if (source->language == LANGUAGE_CUDA && scan.names_std)
+        for (size_t i = 0; i < COUNT_OF(implicit_headers); i++)
+            add_header(&scan, implicit_headers[i]);
     strings_sort(&scan.headers);
     struct prelude prelude = prelude_of(build, source->language, &scan.headers, command);
     if (prelude.is_wanted || scan.headers.count == 0)
         return prelude;
-    return prelude_of(build, source->language, &(struct strings){0}, command);
+    prelude = prelude_of(build, source->language, &(struct strings){0}, command);
+    prelude.sequels = scan.headers;
+    return prelude;
 }
 
 struct precompilation {

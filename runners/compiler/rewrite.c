@@ -40,12 +40,11 @@ static void note_vector_types(struct rewriter *rewriter)
         has_narrow |= token_is_any(token, "float2 int2 uint2 short4 ushort4");
     }
     if (has_wide || has_narrow)
-        unit_insert_after(
-            rewriter->unit, rewriter->unit->tokens.count - 2,
-            str_format(rewriter->unit->arena,
-                       "__attribute__((constructor)) static void lab_note_vector_types() { %s %s }",
-                       has_wide ? "::lab_note_vector_type(16);" : "",
-                       has_narrow ? "::lab_note_vector_type(8);" : ""));
+        unit_append(rewriter->unit,
+                    str_format(rewriter->unit->arena,
+                               "__attribute__((constructor)) static void lab_note_vector_types() { %s %s }",
+                               has_wide ? "::lab_note_vector_type(16);" : "",
+                               has_narrow ? "::lab_note_vector_type(8);" : ""));
 }
 
 static void rewrite_host_functions(struct rewriter *rewriter)

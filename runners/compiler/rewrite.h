@@ -11,7 +11,7 @@ struct problem {
     const char *file;
     int line, column;
     const char *message; /* for an unsupported feature, its name */
-    bool is_unsupported;
+    bool is_unsupported, is_warning;
     /* If set, the problem is a call that nvcc refuses, provided that it resolves to a marked function of this
      * name. Only the host compiler can tell that, by warning of the attribute on this line. */
     const char *suspect;
@@ -37,6 +37,10 @@ void rewrite_host_only(struct unit *unit);
 /* nvcc compiles twice, with and without __CUDA_ARCH__. This makes one unit of the two preprocessed forms, in
  * which each function has the body for the side that it runs on. */
 struct unit passes_merge(const struct unit *device, const struct unit *host);
+/* The merged unit has the device's system headers. Adds the directives for those that only the host includes,
+ * and tells whether there were any. */
+bool passes_list_host_includes(const struct unit *device, const struct unit *host, source_reader *read,
+                               struct text *out);
 
 /* ---- The parts of the rewriter ---- */
 

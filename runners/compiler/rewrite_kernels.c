@@ -17,15 +17,13 @@ size_t launch_opener_end(const struct token *tokens, size_t index)
     return angles == 3 ? index : 0;
 }
 
-/* The "(" of the arguments after a configuration that starts at `first` and has a grid and a block, or 0. */
+/* The "(" of the arguments after a configuration that starts at `first` and is not empty, or 0. */
 static size_t find_arguments(const struct token *t, size_t first)
 {
     size_t angles = 0;
-    bool has_block = false;
     for (size_t i = first; t[i].kind != TOKEN_END && !token_is_any(&t[i], "; ) ] }"); i++) {
         if (angles >= 3 && token_is(&t[i], "("))
-            return t[i].partner && has_block ? i : 0;
-        has_block |= token_is(&t[i], ",");
+            return t[i].partner && !token_is_any(&t[first], "> >>") ? i : 0;
         angles = token_is_any(&t[i], "> >>") ? angles + t[i].length : 0;
         if (t[i].partner > i)
             i = t[i].partner;

@@ -327,6 +327,27 @@ static void rewrite_function(struct rewriter *rewriter, const struct declaration
     known->count = outer_count;
 }
 
+/* nvcc refuses a static one, and takes any other for an ordinary member. */
+static void check_shared_member(struct rewriter *rewriter, const struct declaration *member)
+{
+    bool is_static = false;
+    for (size_t i = member->first; i < member->last; i++)
+        is_static |= token_is(&rewriter->tokens[i], "static");
+    rewriter_complain(rewriter, member->first,
+                      is_static ? "a member of a class cannot be __shared__"
+                                : "__shared__ has no effect on a member; put it on the variable of this type")
+        ->is_warning = !is_static;
+}
+
+static bool has_problem_on_line(const struct rewriter *rewriter, const struct token *token)
+{
+    for (size_t i = 0; i < rewriter->problems.count; i++)
+        if (rewriter->problems.items[i].line == token->line &&
+            rewriter->problems.items[i].file == token->file->name)
+            return true;
+    return false;
+}
+
 void rewrite_shared(struct rewriter *rewriter)
 {
     struct shared_variables known = {0};
@@ -335,7 +356,7 @@ void rewrite_shared(struct rewriter *rewriter)
         if (found->body)
             rewrite_function(rewriter, found, &known);
         else if (found->marks & MARK_SHARED && found->in_class)
-            rewriter_complain(rewriter, found->first, "a member of a class cannot be __shared__");
+            check_shared_member(rewriter, found);
         else if (found->marks & MARK_SHARED && found->is_template)
             rewriter_complain(rewriter, found->first, "a __shared__ variable template")->is_unsupported =
                 true;
@@ -344,8 +365,9 @@ void rewrite_shared(struct rewriter *rewriter)
                            (struct storage){.scope = found->scope, .scope_end = SIZE_MAX}, &known);
     }
     /* One that was missed would silently be private to each thread. */
-    for (size_t i = 1; rewriter->tokens[i].kind != TOKEN_END && !rewriter->problems.count; i++)
-        if (token_mark(&rewriter->tokens[i]) == MARK_SHARED &&
-            !rewriter->tokens[statement_start(rewriter->tokens, i)].before)
+    const struct token *t = rewriter->tokens;
+    for (size_t i = 1; t[i].kind != TOKEN_END; i++)
+        if (token_mark(&t[i]) == MARK_SHARED && !t[statement_start(t, i)].before &&
+            !has_problem_on_line(rewriter, &t[statement_start(t, i)]))
             rewriter_complain(rewriter, i, "__shared__ in this position")->is_unsupported = true;
 }

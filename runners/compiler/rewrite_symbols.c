@@ -62,6 +62,16 @@ static void announce_static_symbols(struct rewriter *rewriter, const struct decl
     }
 }
 
+static void announce_global(struct rewriter *rewriter, const struct declaration *variable)
+{
+    /* A template's instances have no place at which to be announced, so they would pass for host memory. */
+    if (!variable->is_template)
+        announce_symbols(rewriter, variable->first, variable->marks);
+    else if (!has_word(rewriter->tokens, variable->specifiers, variable->last, "const constexpr"))
+        rewriter_complain(rewriter, variable->specifiers, "a variable template in device memory")
+            ->is_unsupported = true;
+}
+
 void rewrite_symbols(struct rewriter *rewriter)
 {
     for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
@@ -69,8 +79,7 @@ void rewrite_symbols(struct rewriter *rewriter)
         if (found->body)
             announce_static_symbols(rewriter, found);
         else if (found->marks & (MARK_DEVICE | MARK_CONSTANT | MARK_MANAGED) &&
-                 !(found->marks & MARK_SHARED) && !found->parameters && !found->in_class &&
-                 !found->is_template)
-            announce_symbols(rewriter, found->first, found->marks);
+                 !(found->marks & MARK_SHARED) && !found->parameters && !found->in_class)
+            announce_global(rewriter, found);
     }
 }

@@ -59,12 +59,13 @@ void runtime_plan(const struct build *build, struct runtime *runtime, struct tas
     if (build->options->is_shared)
         strings_add(arena, &runtime->command, "-fPIC");
     const char *command = strings_join(arena, &runtime->command, "\n");
+    struct strings digests = digest_sources(build, &runtime->sources);
     for (size_t i = 0; i < runtime->sources.count; i++) {
         struct hash key;
         hash_start(&key);
         hash_add_string(&key, build->host.identity);
         hash_add_string(&key, command);
-        digest_add_source(build, runtime->sources.items[i], &key);
+        hash_add_string(&key, digests.items[i]);
         strings_add(arena, &runtime->names,
                     cache_name(&build->cache, &key,
                                str_format(arena, ".%s.o", path_name(runtime->sources.items[i]))));

@@ -244,6 +244,13 @@ void unit_insert_after(struct unit *unit, size_t index, const char *text)
     unit->tokens.items[index].after = appended(unit->arena, unit->tokens.items[index].after, text);
 }
 
+void unit_append(struct unit *unit, const char *text)
+{
+    const struct token *last = &unit->tokens.items[unit->tokens.count - 2];
+    if (unit->is_balanced && (last->kind == TOKEN_END || token_is_any(last, "; }")))
+        unit->appendix = appended(unit->arena, unit->appendix, text);
+}
+
 static void reverse(size_t *items, size_t first, size_t end)
 {
     for (; first + 1 < end; first++, end--) {
@@ -373,5 +380,10 @@ void unit_write(const struct unit *unit, struct text *out)
     write_marker(&writer, unit->files, 1);
     for (size_t i = 0; i < unit->tokens.count; i++)
         write_token(&writer, &unit->tokens.items[unit->order ? unit->order[i] : i]);
+    if (unit->appendix) {
+        const struct token *last = &unit->tokens.items[unit->tokens.count - 2];
+        write_marker(&writer, last->file, last->line ? last->line : 1);
+        text_add(out, unit->appendix);
+    }
     write_newline(&writer);
 }

@@ -37,7 +37,8 @@ struct unit {
     LIST(struct token) tokens; /* the first and the last are TOKEN_END, so index 0 can mean "none" */
     bool is_balanced;          /* every bracket has its partner */
     bool names_cuda_arch;      /* set by unit_restore_columns */
-    size_t *order;             /* of writing; NULL while it is that of reading */
+    const char *appendix;
+    size_t *order; /* of writing; NULL while it is that of reading */
 };
 
 /* Borrows `text`. `name` is the file's, should the text name none. */
@@ -53,6 +54,8 @@ void unit_restore_columns(struct unit *unit, source_reader *read);
 /* Both add to the end of what was inserted there earlier. */
 void unit_insert_before(struct unit *unit, size_t index, const char *text);
 void unit_insert_after(struct unit *unit, size_t index, const char *text);
+/* Adds declarations after all others, unless the unit ends in the middle of one. */
+void unit_append(struct unit *unit, const char *text);
 /* Has [middle, end) written ahead of [first, middle). */
 void unit_swap(struct unit *unit, size_t first, size_t middle, size_t end);
 /* The tokens [first, end) on one line, without their edits. */

@@ -54,13 +54,16 @@ static const struct feature names[] = {
     {"textures",
      "texture tex1D* tex2D* tex3D* texCubemap* cudaTexture* cudaBindTexture* cudaUnbindTexture "
      "cudaCreateTextureObject cudaDestroyTextureObject cudaResourceDesc cudaResourceType* cudaChannelFormat* "
-     "cudaCreateChannelDesc cudaReadMode* cudaFilterMode* cudaAddressMode* cudaArray cudaArray_t "
-     "cudaMallocArray cudaMalloc3DArray cudaFreeArray cudaMemcpyToArray cudaMemcpy2DToArray"},
-    {"surfaces", "surf1D* surf2D* surf3D* cudaSurface* cudaCreateSurfaceObject cudaBindSurfaceToArray"},
-    {"graphics interoperability", "cudaGraphics* cudaGL*"},
+     "cudaCreateChannelDesc cudaReadMode* cudaFilterMode* cudaAddressMode* cudaArray* "
+     "cudaMallocArray cudaMalloc3DArray cudaFreeArray cudaMemcpyToArray* cudaMemcpy2DToArray* "
+     "cudaMemcpyFromArray* cudaMemcpy2DFromArray* cudaMemcpy2DArrayToArray cudaGetChannelDesc "
+     "cudaMipmappedArray* cudaMallocMipmappedArray cudaFreeMipmappedArray cudaGetMipmappedArrayLevel"},
+    {"surfaces", "surf1D* surf2D* surf3D* cudaSurface* cudaCreateSurfaceObject cudaDestroySurfaceObject "
+                 "cudaBindSurfaceToArray cudaBoundaryMode*"},
+    {"graphics interoperability", "cudaGraphics* cudaGL* cudaExternal* cudaImportExternal*"},
     {"CUDA graphs",
-     "cudaGraph* cudaStreamBeginCapture cudaStreamEndCapture cudaStreamCapture* cudaStreamIsCapturing "
-     "cudaKernelNodeParams"},
+     "cudaGraph* cudaStreamBeginCapture* cudaStreamEndCapture cudaStreamCapture* cudaStreamIsCapturing "
+     "cudaStreamGetCaptureInfo cudaKernelNodeParams cudaHostNodeParams cudaMemsetParams"},
     {"the driver API",
      "CUresult CUdevice CUdeviceptr CUcontext CUmodule CUfunction CUstream CUevent CUDA_SUCCESS cuInit "
      "cuDevice* cuCtx* cuModule* cuMem* cuLaunch* cuStream* cuEvent* cuDriverGetVersion cuGetError*"},
@@ -69,7 +72,16 @@ static const struct feature names[] = {
      "__cluster_dims__ this_cluster cluster_group cudaLaunchKernelEx cudaLaunchConfig_t"},
     {"tensor cores (mma.h)", "wmma nvcuda"},
     {"memory shared between processes", "cudaIpc*"},
-    {"memory pools", "cudaMemPool* cudaDeviceGetDefaultMemPool"},
+    {"memory pools", "cudaMemPool* cudaDeviceGetDefaultMemPool cudaMallocFromPoolAsync cudaDeviceGetMemPool "
+                     "cudaDeviceSetMemPool cudaMemAccess* cudaMemAllocation* cudaMemHandleType*"},
+    {"stream attributes and L2 persistence",
+     "cudaAccessPolicyWindow cudaAccessProperty* cudaStreamAttr* cudaStreamSetAttribute "
+     "cudaStreamGetAttribute cudaCtxResetPersistingL2Cache"},
+    {"several GPUs", "cudaDeviceGetP2PAttribute cudaDevP2PAttr* cudaMemcpy3DPeer*"},
+    {"queries of managed ranges", "cudaMemRange*"},
+    {"address space queries", "__isGlobal __isShared __isConstant __isLocal __cvta_*"},
+    {"DPX intrinsics", "__viadd* __vibm* __vimax* __vimin*"},
+    {"bfloat16 (cuda_bf16.h)", "__nv_bfloat16*"},
     {"a launch through cudaLaunchKernel", "cudaLaunchKernel"},
 };
 

@@ -83,6 +83,17 @@ def test_several_sources_make_a_out_and_run(emulator):
     assert (outcome.status, outcome.stdout) == (0, "w 5\n") and (emulator.folder / "a.out").exists()
 
 
+def test_the_runners_flags_reach_the_emulators_build(emulator):
+    write(
+        emulator.folder,
+        {"a.cu": "extern int extra;\nint main() { return N + extra; }", "b.c": "int extra = 3;"},
+    )
+    env = {"LAB_CC_FLAGS": "-DN=(2 * 2)\n-arch=sm_61\n", "LAB_CC_LINK_FLAGS": "b.c"}
+    assert emulator.nvcc("-c", "a.cu", "-o", "a.part", env=env).status == 0
+    (emulator.folder / "a.part").rename(emulator.folder / "a.o")
+    assert emulator.nvcc("a.o", "-run", env=env).status == 7
+
+
 def test_optimization_flags_do_not_weaken_the_checks(emulator, cxx):
     source = "__global__ void k(int *p) { int unused = p[1]; }\nint main() { int *p; cudaMalloc(&p, 4); k<<<1, 1>>>(p); }"
     write(emulator.folder, {"main.cpp": source})
@@ -233,6 +244,32 @@ def test_only_what_changed_is_rebuilt_and_nothing_stale_is_served(installation, 
     assert os.listdir(installation.folder / "tmp") == []
 
 
+@pytest.mark.slow
+def test_sources_that_are_known_by_their_status_are_still_watched_for_edits(installation):
+    time.sleep(2.1)  # until then they are read at each build
+    assert installation.result()[0] == 111 and list(installation.cache.glob("*.digests"))
+    header = installation.sources / "runtime" / "one.h"
+    before = header.stat()
+    header.write_text("#define ONE 20\n")
+    os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert installation.result()[0] == 121
+    time.sleep(2.1)
+    assert installation.result()[0] == 121
+
+
+@pytest.mark.skipif(os.uname().sysname != "Linux", reason="only ELF programs are linked so")
+def test_the_cxx_library_is_linked_only_where_it_is_used(installation):
+    def links(source):
+        write(installation.folder, {"main.cu": source})
+        status, commands = installation.result()
+        return status, ["-nodefaultlibs" in line for line in commands.splitlines() if "-o program" in line]
+
+    assert links("int main() { return 1; }") == (1, [True])
+    assert links("int main() { try { throw 2; } catch (int code) { return code; } }") == (2, [False])
+    unforeseen = 'extern char type[] asm("_ZTIi");\nint main() { return type[0] % 8 + 3; }'
+    assert links(unforeseen) == (3, [True, False])
+
+
 def test_a_changed_compiler_starts_afresh(installation):
     wrapper = script(installation.folder / "my++", 'exec g++ "$@"')
     assert installation.result(LAB_CC_CXX=wrapper)[0] == 111
@@ -309,23 +346,42 @@ def test_library_headers_are_precompiled_on_their_second_use_and_only_for_their_
     assert "main.cu:1:" in build.communicate()[1] and build.returncode == 1
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "source",
+    [
+        "#define min(a, b) ((a) < (b) ? (a) : (b))\n#include <math.h>\nint least = min(1, 2);",
+        "int least(int a, int b) { std::swap(a, b); return std::min(a, std::remove_const<const int>::type(b)); }",
+    ],
+    ids=["a macro named min", "std without an include"],
+)
+def test_what_nvcc_includes_by_itself_is_there_whether_precompiled_or_not(emulator, cxx, source):
+    write(emulator.folder, {"main.cu": source})
+    for _ in range(2):
+        outcome = emulator.nvcc(
+            "-c", "main.cu", cxx=cxx, env={"LAB_CC_CACHE": str(emulator.folder / "cache")}
+        )
+        assert (outcome.status, outcome.stderr) == (0, "")
+
+
 # ---- A real nvcc ----
 
 
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ("a.cu -o app", "a.cu -o app -O2 -Dx=a b -arch=sm_61 -lineinfo -lextra"),
+        ("a.cu -o app", "a.cu -o app -O2 -Dx=a b -lextra -arch=sm_61 -lineinfo"),
         ("-c a.cu --lab-unwatched -G", "-c a.cu -G -O2 -Dx=a b -arch=sm_61"),
         (
             "a.o -gencode arch=compute_90,code=sm_90",
-            "a.o -gencode arch=compute_90,code=sm_90 -O2 -Dx=a b -lineinfo -lextra",
+            "a.o -gencode arch=compute_90,code=sm_90 -O2 -Dx=a b -lextra -lineinfo",
         ),
         (
             "-ptx --new-option a.cu -Xcompiler -G",
             "-ptx --new-option a.cu -Xcompiler -G -O2 -Dx=a b -arch=sm_61 -lineinfo",
         ),
         ("--version", "--version"),
+        ("a.cu -o", "a.cu -o"),
     ],
 )
 def test_a_real_nvcc_gets_the_command_and_the_runners_flags(emulator, arguments, expected):

@@ -53,6 +53,13 @@ def test_without_a_report_the_learners_line_is_quoted(emulator, cxx):
     ]
 
 
+def test_a_mistake_in_a_shared_declaration_has_no_echoes_past_its_line(emulator, cxx):
+    source = "__global__ void k() { __shared__ unknown s[3]; }"
+    errors = errors_of(compile_text(emulator, source, cxx=cxx))
+    assert errors[0][1:3] == (1, source.index("unknown") + 1)
+    assert all(0 < column <= len(source) for _, _, column, _ in errors)
+
+
 def test_a_missing_brace_is_the_host_compilers_to_explain(emulator):
     outcome = compile_text(
         emulator, "__global__ void k(int *p) {\n __shared__ int s;\n if (p) { *p = s;\n}\n"
@@ -72,8 +79,8 @@ REFUSED = [
     ("\n__global__ int k() { return 1; }", "must return void"),
     ("__global__ void k(int *p);\nvoid k(int *p) {}", "needs __global__ too"),
     ("__global__ void k() {\n__shared__ int s = 0; }", "cannot have an initializer"),
-    ("struct s {\n__shared__ int x; };", "cannot be __shared__"),
-    ("__global__ void k() {}\nint main() { k<<<1>>>(); }", "kernel<<<grid, block>>>"),
+    ("struct s {\nstatic __shared__ int x; };", "cannot be __shared__"),
+    ("__global__ void k() {}\nint main() { k<<<>>>(); }", "kernel<<<grid, block>>>"),
     ("__global__ void k() {}\nint main() { k<<<1, 1>>(); }", "kernel<<<grid, block>>>"),
 ]
 
@@ -122,6 +129,13 @@ def test_what_nvcc_refuses_is_refused(emulator, cxx, source, message):
     assert not (emulator.folder / "main.o").exists()
 
 
+def test_shared_on_a_member_is_a_warning_as_with_nvcc(emulator):
+    outcome = compile_text(emulator, "struct s { __shared__ int x; };\nstatic_assert(sizeof(s) == 4);")
+    assert outcome.status == 0 and outcome.stderr.startswith(
+        "main.cu:1:12: warning: __shared__ has no effect"
+    )
+
+
 def test_what_only_looks_like_those_faults_builds_in_silence(emulator, cxx):
     outcome = compile_text(emulator, LOOKALIKES, "--extended-lambda", "-Xcompiler", "-Werror", cxx=cxx)
     assert (outcome.status, outcome.stderr) == (0, "")
@@ -153,6 +167,9 @@ UNSUPPORTED = {
     "textures": "\n__global__ void k(cudaTextureObject_t t, float *p) { *p = tex2D<float>(t, 0, 0); }",
     "surfaces": "\ncudaSurfaceObject_t surface;",
     "graphs": "int main() {\ncudaGraph_t graph; }",
+    "memory pools": "int main() {\ncudaMallocFromPoolAsync(0, 0, 0, 0); }",
+    "address space queries": "__global__ void k(int *p) {\n*p = __isShared(p); }",
+    "variable template": "template <class T> __device__ constexpr T one = 1;\ntemplate <class T> __device__ T total;",
     "driver API": "#include <cuda.h>\nint main() { cuInit(0); }",
 }
 

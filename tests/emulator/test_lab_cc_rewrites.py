@@ -51,6 +51,7 @@ static void launches()
     put << <1, 1 >> > (out, 6); EXPECT(at(0), 6);
     put<< < dim3(1, 1), dim3{2, 1, 1}, 0, 0 >> >(out, 7); EXPECT(at(1), 7);
     put<<<8 >> 2, (64 >> 5) > 1 ? 2 : 1>>>(out, 8); EXPECT(at(3), 8);
+    put<<<3>>>(out, 36); EXPECT(at(2) + at(3), 44);
     LAUNCH(put, 3, out, 9); EXPECT(at(2), 9);
     overloaded<<<1, 1>>>(out, 0); EXPECT(at(0), 1);
     overloaded<<<1, 1>>>(out, nullptr); EXPECT(at(0), 3);
@@ -96,6 +97,12 @@ __global__ void modifies(int *to, int n, pair p) { to += threadIdx.x; n += threa
 __global__ void shapes(int rows[][2], int (*cell)[2], unsigned, struct pair, const pair, box<int> b, unsigned long n)
 { rows[0][1] = b.value; (*cell)[0] = n; }
 __global__ void nothing(void) {}
+struct large { int cells[1000]; };
+union either { int whole; char bytes[40]; };
+struct moved { int value; moved() = default; moved(moved &&) = default; };
+struct from_anything { int value; template <class T> from_anything(const T &) : value(0) {} };
+template <class T> __global__ void records(T *__restrict__ to, const large l, either e, moved m, from_anything a)
+{ e.whole += threadIdx.x; to[threadIdx.x] = l.cells[999] + e.whole + m.value + a.value; }
 __global__ void referred(owner &o, int &to) { o.data = 0; to = 6; }
 __global__ void owned(owner o) { o.data[threadIdx.x] = 4; }
 __device__ __forceinline__ int sum() { return 0; }
@@ -122,6 +129,8 @@ static void kernels()
     modifies<<<1, 4>>>(out, 10, pair{100, 0}); EXPECT(at(3), 113);
     shapes<<<1, 1>>>((int (*)[2])out, (int (*)[2])out + 1, 0, {}, {}, {8}, 9); EXPECT(at(1) * at(2), 72);
     nothing<<<1, 1>>>();
+    large l = {}; l.cells[999] = 1000; from_anything a(0); a.value = 100;
+    records<<<1, 3>>>(out, l, either{10}, moved{}, a); EXPECT(at(2), 1112);
     owner o(out); owned<<<1, 8>>>(o); EXPECT(at(7), 4); EXPECT(owner::copies, 1);
     owner *managed = (owner *)(out + 8); managed->data = out;
     referred<<<1, 1>>>(*managed, *out); EXPECT(at(0) + !managed->data, 7);
@@ -298,6 +307,7 @@ def program(request, tmp_path_factory):
     (emulator.folder / "main.cu").write_text(PROGRAM)
     built = emulator.nvcc("--extended-lambda", "main.cu", "-o", "program", cxx=cxx, mode=mode)
     assert (built.status, built.stderr) == (0, "")
+    emulator.watch = {"checked": "faults", "profile": "counts", "plain": "nothing"}[mode]
     return emulator
 
 
@@ -307,6 +317,7 @@ def test_rewritten_code_means_what_it_did(program, case):
     outcome = program.call([program.folder / "program", case])
     assert outcome.stdout == f"{body.count('EXPECT(')} checks\n"
     assert (outcome.status, outcome.errors) == (0, [])
+    assert outcome.records[0] == {"type": "start", "watch": program.watch}
 
 
 def test_each_side_sees_its_own_cuda_arch(emulator, cxx):
@@ -326,7 +337,8 @@ __device__ int modern() { return __CUDA_ARCH__; }
 __device__ int modern() { return -1; }
 #endif
 #ifndef __CUDA_ARCH__
-static int host_only() { return 30; }
+#include <fenv.h>
+static int host_only() { return fegetround() == FE_TONEAREST ? 30 : 0; }
 #endif
 BOTH int side() { return SIDE; }
 struct type { BOTH int side() const { return SIDE * 10; } };

@@ -50,8 +50,12 @@ static bool read_source(const char *name, struct text *content)
 static void rewrite(struct unit *unit)
 {
     struct text out = {.arena = unit->arena};
-    struct report report = {
-        .arena = unit->arena, .headers = "/h", .read = read_source, .text = out, .records = out};
+    struct report report = {.arena = unit->arena,
+                            .headers = "/h",
+                            .read = read_source,
+                            .quotes_lines = true,
+                            .text = out,
+                            .records = out};
     struct problems problems = rewrite_cuda(unit, true);
     unit_write(unit, &out);
     report_toolkit_headers(&report, unit);

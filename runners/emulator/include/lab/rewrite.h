@@ -6,6 +6,7 @@
 #define LAB_EMULATOR_REWRITE_H
 
 #include "abi.h"
+#include "redirects.h"
 
 #define __global__
 #define __device__
@@ -26,7 +27,7 @@
 extern "C++" {
 
 /* k<<<grid, block>>>(arguments) becomes (lab_configure(file, line, grid, block), k(arguments)). */
-LAB_UNWATCHED inline void lab_configure(const char *file, int line, const dim3 &grid, const dim3 &block,
+LAB_UNWATCHED inline void lab_configure(const char *file, int line, const dim3 &grid, const dim3 &block = 1,
                                         size_t shared_bytes = 0, void *stream = 0)
 {
     struct lab_launch launch = {
@@ -44,25 +45,33 @@ template <class Thread> LAB_UNWATCHED void lab_run_thread(const void *thread)
     (*(const Thread *)thread)();
 }
 
-/* How a thread receives a parameter. A GPU copies its bytes, and runs no constructor or destructor. */
-template <class T, bool = __is_class(T)> struct lab_has_special_members {
-    static const bool value = false;
+#ifdef __CUDACC__
+/* The C library's own, under a name that the checks do not take over. */
+extern "C" void lab_copy_unwatched(const void *from, void *to, size_t bytes) __asm__(LAB_SYMBOL(bcopy));
+
+/* How a thread receives a parameter. A GPU copies its bytes, and runs no constructor or destructor. The
+ * compiler's own copy of a struct may be a call of memcpy, which would pass for a read of host memory. */
+template <class T, bool is_small_and_plain> struct lab_received {
+    typedef T type;
 };
-template <class T> struct lab_has_special_members<T, true> {
-    static const bool value = !__is_trivially_copyable(T);
+template <class T> struct lab_received<T, false> {
+    typedef T &type;
 };
-template <class T, bool = lab_has_special_members<T>::value> struct lab_parameter {
+template <class T> struct lab_is_record {
+    static const bool value = __is_class(T) || __is_union(T);
+};
+template <class T, bool = lab_is_record<T>::value> struct lab_parameter {
     typedef T type;
     typedef T &carrier;
 };
 template <class T> struct lab_parameter<T, true> {
-    typedef T &type;
+    static const bool is_plain = __is_trivially_copyable(T) && __is_trivially_constructible(T, T &);
+    typedef typename lab_received<T, is_plain && sizeof(T) <= 64>::type type;
     struct carrier {
         alignas(T) char bytes[sizeof(T)];
         LAB_UNWATCHED carrier(T &original)
         {
-            for (size_t i = 0; i < sizeof(T); i++)
-                bytes[i] = ((const char *)__builtin_addressof(original))[i];
+            lab_copy_unwatched((const void *)__builtin_addressof(original), bytes, sizeof(T));
         }
         LAB_UNWATCHED operator T &() { return *(T *)bytes; }
     };
@@ -75,10 +84,12 @@ LAB_UNWATCHED void lab_run_grid(const struct lab_kernel *kernel, const Body &bod
 {
     auto thread = [&]() LAB_UNWATCHED {
         Body own(body);
-        own(static_cast<typename lab_parameter<Parameters>::carrier>(parameters)...);
+        own(static_cast<Parameters &>(
+            static_cast<typename lab_parameter<Parameters>::carrier>(parameters))...);
     };
     lab_run_kernel(kernel, lab_run_thread<decltype(thread)>, &thread);
 }
+#endif
 
 template <size_t left, size_t right> struct lab_greater {
     static const size_t value = left > right ? left : right;
