@@ -1,6 +1,7 @@
 /* NVIDIA's toolkit: nvcc builds, compute-sanitizer checks, and ncu counts. */
 #include "lab/base/file.h"
 #include "lab/run/attempt.h"
+#include "runners/readers/names.h"
 #include "runners/readers/ncu.h"
 #include "runners/readers/sanitizer.h"
 #include "runners/runners.h"
@@ -176,6 +177,9 @@ static int shell_status(const struct step_result *ran)
 static void read_sanitizers(struct attempt *attempt, struct execution *passes)
 {
     struct arena *arena = attempt->arena;
+    struct strings kernels = {0};
+    for (size_t i = 0; i < attempt->request->target.files.count; i++)
+        kernel_names_add(arena, &kernels, attempt->request->target.files.items[i].bytes);
     struct sanitizer_result results[SANITIZER_TOOLS];
     for (enum sanitizer_tool tool = 0; tool < SANITIZER_TOOLS; tool++) {
         const struct step_result *ran = &attempt->outcome.steps[passes[tool].step];
@@ -184,7 +188,8 @@ static void read_sanitizers(struct attempt *attempt, struct execution *passes)
                                     text_string(&ran->err),
                                     own_paths(attempt),
                                     shell_status(ran),
-                                    ran->end == STEP_OUT_OF_TIME};
+                                    ran->end == STEP_OUT_OF_TIME,
+                                    kernels};
         results[tool] =
             ran->end == STEP_NOT_RUN
                 ? (struct sanitizer_result){.gap = str_format(arena, "%s was not run", sanitizer_names[tool])}

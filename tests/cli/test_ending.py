@@ -1,0 +1,79 @@
+"""However a run ends, the status is right, no process is left, and the record is sound."""
+
+import os
+import signal
+
+import pytest
+from driving import errors, is_running, wait_for
+from programs import ENDLESS, HELLO, vector_add
+
+
+def started_pid(lab):
+    wait_for((lab.folder / "started").exists)
+    return (lab.folder / "started").read_text()
+
+
+def assert_record_is_sound(lab):
+    lab.write("hello.cu", HELLO)
+    lab("run", "hello.cu", status=0)
+    assert lab.query("PRAGMA integrity_check") == [("ok",)]
+    assert lab.query("PRAGMA foreign_key_check") == []
+
+
+def test_an_endless_kernel_meets_the_time_limit(lab):
+    lab.write("endless.cu", ENDLESS)
+    finding = errors(lab.json("run", "endless.cu", "--time-limit", "2s", status=1))[0]
+    assert (finding["kind"], finding["line"], finding["kernel"]) == ("timeout", 3, "spin")
+    assert not is_running(started_pid(lab))
+    assert_record_is_sound(lab)
+
+
+def test_an_endless_solve_fails_its_case(lab):
+    lab.write("mine.cu", vector_add(host="for (volatile int i = 0;;) i = 1;"))
+    result = lab.json("run", "vector-add", "--file", "mine.cu", "--time-limit", "1s", status=1)
+    assert errors(result)[0]["kind"] == "timeout"
+    assert [case["verdict"] for case in result["cases"][:2]] == ["fail", "skipped"]
+
+
+@pytest.mark.parametrize("statement", ["*(volatile int *)0 = 1;", "abort();", "raise(SIGKILL);", "throw 1;"])
+def test_a_crash_is_a_finding(lab, statement):
+    lab.write("crash.cu", f"#include <csignal>\n#include <cstdlib>\nint main() {{ {statement} }}\n")
+    assert errors(lab.json("run", "crash.cu", status=1))[0]["kind"] == "crash"
+
+
+def test_a_flood_is_stopped_and_not_all_recorded(lab):
+    lab.write("flood.cu", '#include <cstdio>\nint main() { for (;;) printf("%999d\\n", 1); }\n')
+    with open(os.devnull, "w") as nowhere:
+        assert "stopped after printing" in lab("run", "flood.cu", stdout=nowhere, status=1).stderr
+    assert lab.database.stat().st_size < 1 << 20
+    assert lab.json("show")["stdout"].endswith("more bytes were not recorded]\n")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_a_signal_ends_the_program_too(lab, number):
+    lab.write("endless.cu", ENDLESS)
+    arguments = ("run", "endless.cu", "--time-limit", "1h")
+    with lab.start(*arguments, preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)) as process:
+        pid = started_pid(lab)
+        process.send_signal(number)
+        assert process.wait(120) == -number
+    wait_for(lambda: not is_running(pid))
+    assert_record_is_sound(lab)
+
+
+def test_what_the_program_started_ends_with_it(lab):
+    lab.write(
+        "fork.cu",
+        '#include <cstdio>\n#include <unistd.h>\nint main() { int child = fork(); if (!child) for (;;) pause();\n'
+        'printf("%d", child); }\n',
+    )
+    pid = lab.json("run", "fork.cu", status=0)["stdout"]
+    wait_for(lambda: not is_running(pid))
+
+
+def test_a_reader_that_goes_away_does_not_hang_lab(lab):
+    lab.write("flood.cu", '#include <cstdio>\nint main() { for (;;) printf("%999d\\n", 1); }\n')
+    with lab.start("run", "flood.cu") as process:
+        process.stdout.read(1)
+        process.stdout.close()
+        assert process.wait(120) == 1

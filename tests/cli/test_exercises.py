@@ -1,0 +1,138 @@
+"""Every exercise is sound on the emulator, and the judge cannot be talked round."""
+
+import re
+
+import pytest
+from driving import EXERCISES, errors
+from programs import vector_add
+
+
+def wrong_variants():
+    for name, folder in EXERCISES.items():
+        listed = re.findall(r"\{name: ([\w-]+), fails_with: ([\w-]+)", (folder / "exercise.yaml").read_text())
+        assert len(listed) >= 2
+        assert sorted(variant for variant, _ in listed) == sorted(path.name for path in (folder / "wrong").iterdir())
+        for variant, fails_with in listed:
+            yield pytest.param(name, variant, fails_with, id=f"{name}/{variant}")
+
+
+def lay_over(lab, name, layer):
+    for path in (EXERCISES[name] / layer).iterdir():
+        lab.write(f"{name}/{path.name}", path.read_bytes())
+
+
+def judged(lab, source, status):
+    lab.write("mine.cu", source)
+    return lab.json("run", "vector-add", "--file", "mine.cu", status=status)
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_solution_passes_and_the_starter_fails(lab, cxx, name):
+    result = lab.json("run", name, "--solution", env={"CXX": cxx}, status=0)
+    assert result["findings"] == result["notes"] == []
+    assert any(case["checked"] for case in result["cases"])
+    lab("init", status=0)
+    result = lab.json("run", name, env={"CXX": cxx}, status=1)
+    assert any("expected" in case for case in result["cases"]), result
+
+
+@pytest.mark.parametrize(("name", "variant", "fails_with"), list(wrong_variants()))
+def test_a_known_mistake_fails_for_its_own_reason(lab, name, variant, fails_with):
+    lab("init", status=0)
+    lay_over(lab, name, "solution")
+    lay_over(lab, name, f"wrong/{variant}")
+    result = lab.json("run", name, status=1)
+    failed = [case for case in result["cases"] if case["verdict"] == "fail"]
+    reason = (
+        errors(result)[0]["kind"]
+        if errors(result)
+        else "demand"
+        if all(case["name"].startswith("demand:") for case in failed)
+        else "wrong-answer"
+    )
+    assert reason == fails_with, result
+
+
+def test_a_wrong_answer_shows_case_index_expected_actual_and_tolerance(lab):
+    result = judged(lab, vector_add("if (i < n) out[i] = i == 700 ? 42 : a[i] + b[i];"), 1)
+    verdicts = {case["name"]: case for case in result["cases"]}
+    assert verdicts["n=31"]["verdict"] == "pass"
+    wrong = verdicts["n=1000"]
+    assert (wrong["array"], wrong["index"], wrong["actual"]) == ("out", 700, "42")
+    assert 0 < wrong["tolerance"] < 1e-5
+    assert re.search(rf"n=1000 .*out\[700\]: expected {wrong['expected']}, actual 42, tolerance", lab("show").stdout)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "says"),
+    [
+        ("if (i < n - 1) out[i] = a[i] + b[i];", "never written"),
+        ("if (i < n) out[i] = NAN;", "nan"),
+        ("if (i < n) { out[i] = a[i] + b[i]; ((float *)a)[i] = 0; }", "input"),
+    ],
+)
+def test_an_answer_is_not_passed_on_a_technicality(lab, kernel, says):
+    result = judged(lab, vector_add(kernel), 1)
+    assert says in result["cases"][-1]["message"]
+
+
+def test_guard_bands_catch_a_stray_write_in_an_unchecked_case(lab):
+    result = judged(lab, vector_add("if (i < n + (n > 100000)) out[i] = i < n ? a[i] + b[i] : 0;"), 1)
+    assert [case["verdict"] for case in result["cases"][:-1]] == ["pass"] * 5
+    assert errors(result)[0]["kind"] == "out-of-bounds"
+
+
+@pytest.mark.parametrize("escape", ["exit(0);", "_exit(0);", 'puts("PASS"); fflush(stdout); _exit(0);'])
+def test_leaving_early_is_no_pass(lab, escape):
+    lab.write("mine.cu", "#include <cstdio>\n#include <unistd.h>\n" + vector_add(host=escape))
+    result = lab.json("run", "vector-add", "--file", "mine.cu")
+    assert result["verdict"] in ("fail", "inconclusive")
+    assert "pass" not in [case["verdict"] for case in result["cases"]]
+
+
+def test_a_changed_signature_is_a_compile_error(lab):
+    result = judged(lab, vector_add().replace("out, int n) {\n    add", "out, long n) {\n    add"), 1)
+    assert (errors(result)[0]["kind"], errors(result)[0]["line"]) == ("compile", 5)
+
+
+def test_a_missing_solve_is_explained(lab):
+    result = judged(lab, "__global__ void add() {}\n", 1)
+    assert "solve" in errors(result)[0]["message"]
+
+
+def test_printf_does_not_disturb_the_judge(lab):
+    source = vector_add('if (i < n) out[i] = a[i] + b[i]; if (i == 0) printf("n is %d\\n", n);')
+    assert "n is 1000\n" in judged(lab, "#include <cstdio>\n" + source, 0)["stdout"]
+
+
+def test_the_seed_decides_the_inputs(lab):
+    lab("init", status=0)
+
+    def expected(*options):
+        return [case["expected"] for case in lab.json("run", "vector-add", *options, status=1)["cases"]]
+
+    assert expected() == expected("--seed", "1") != expected("--seed", "2")
+
+
+def test_an_instructor_adds_an_exercise_without_rebuilding_lab(lab):
+    lab.write("lab.yaml", "exercises: ours\n")
+    lab.write(
+        "ours/30-double/exercise.yaml",
+        "name: double\ntitle: Double\nsuite: ours\nkind: kernel\n"
+        "arguments:\n  - {name: v, type: int, role: inout, count: 2 * n}\n  - {name: n, type: int}\n"
+        "cases:\n  - {with: {n: 50}}\n",
+    )
+    lab.write(
+        "ours/30-double/reference.c",
+        '#include "reference.h"\nvoid reference(const int *v, struct expected *out, int n)\n'
+        "{ for (int i = 0; i < 2 * n; i++) out[i].value = 2 * v[i]; }\n",
+    )
+    source = (
+        "__global__ void k(int *v) { v[threadIdx.x] *= FACTOR; }\n"
+        'extern "C" void solve(int *v, int n) { k<<<1, 2 * n>>>(v); }\n'
+    )
+    lab.write("ours/30-double/starter/double.cu", source.replace("FACTOR", "3"))
+    lab("init", status=0)
+    lab("run", "double", status=1)
+    lab.write("double/double.cu", source.replace("FACTOR", "2"))
+    lab("run", "double", status=0)

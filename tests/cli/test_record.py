@@ -1,0 +1,92 @@
+"""The SQLite record, and the commands that read it."""
+
+import pytest
+from programs import FIXTURES, HELLO, vector_add
+
+
+def test_a_run_comes_back_whole_even_after_the_source_has_changed(lab):
+    source = lab.write("it's; racy.cu", (FIXTURES / "sanitizer" / "shared_race_reduction.cu").read_text())
+    lab.write("lab.yaml", "runners: {cpu: {flags: [-DONE=1, -DTWO]}}\n")
+    result = lab.json("run", source.name, "--", "'); DROP TABLE runs; --", status=1)
+    assert result["flags"] == ["-DONE=1", "-DTWO"]
+    assert result["toolchain_version"] and len(result["source_hash"]) == 64
+    source.write_text("gone")
+    assert lab.json("show", result["id"], status=0) == result
+    assert result["findings"][0]["source"] in lab("show", status=0).stdout
+
+
+def test_cases_come_back_whole(lab):
+    lab.write("mine.cu", vector_add("if (i < n) out[i] = n > 100 ? 0 : a[i] + b[i];"))
+    result = lab.json("run", "vector-add", "--file", "mine.cu", status=1)
+    assert lab.json("show", "last") == result
+
+
+def test_history_is_newest_first_and_filters(lab):
+    assert lab.json("history", status=0) == []
+    assert not lab.database.exists()
+    lab.write("hello.cu", HELLO)
+    for target in (["hello.cu"], ["vector-add", "--solution"], ["hello.cu"]):
+        lab("run", *target, status=0)
+
+    def ids(*options):
+        return [run["id"] for run in lab.json("history", *options, status=0)]
+
+    assert (ids(), ids("hello.cu"), ids("--limit", "1"), ids("--on", "gpu")) == ([3, 2, 1], [3, 1], [3], [])
+    assert "vector-add (solution)" in lab("history", status=0).stdout
+
+
+def test_the_hash_follows_headers(lab):
+    lab.write("main.cu", '#include "n.h"\nint main() {}\n')
+    hashes = []
+    for text in ("// 1", "// 2", "// 1"):
+        lab.write("n.h", text)
+        hashes.append(lab.json("run", "main.cu", status=0)["source_hash"])
+    assert hashes[0] == hashes[2] != hashes[1]
+
+
+@pytest.mark.parametrize("name", ["99", "0", "abc", "1x"])
+def test_an_unknown_run_is_bad_usage(lab, name):
+    assert "lab history" in lab("show", name, status=2).stderr
+
+
+def test_several_processes_make_and_fill_one_record(lab):
+    lab.write("hello.cu", HELLO)
+    processes = [lab.start("run", "hello.cu") for _ in range(12)]
+    for process in processes:
+        assert process.communicate()[0] == "hello from 0\n"
+        assert process.returncode == 0
+    assert lab.query("SELECT count(*), count(DISTINCT uid) FROM runs") == [(12, 12)]
+    assert lab.query("PRAGMA journal_mode") == [("wal",)]
+
+
+def spoil_with_noise(lab):
+    lab.database.write_bytes(b"not a database" * 500)
+
+
+def spoil_with_the_future(lab):
+    lab.query("PRAGMA user_version = 999")
+
+
+def spoil_with_another_program(lab):
+    lab.database.unlink()
+    lab.query("CREATE TABLE recipes (name)")
+
+
+@pytest.mark.parametrize("spoil", [spoil_with_noise, spoil_with_the_future, spoil_with_another_program])
+def test_a_record_that_is_not_usable_is_left_untouched(lab, spoil):
+    lab.write("hello.cu", HELLO)
+    lab("run", "hello.cu", status=0)
+    spoil(lab)
+    before = lab.database.read_bytes()
+    done = lab("run", "hello.cu", status=3)
+    assert "PASS" in done.stderr and "left as it is" in done.stderr
+    assert lab.json("run", "hello.cu", status=3)["id"] is None
+    lab("history", status=3)
+    assert lab.database.read_bytes() == before
+
+
+def test_a_run_is_recorded_whole_or_not_at_all(lab):
+    lab("run", "vector-add", "--solution", status=0)
+    lab.query("CREATE TRIGGER refuse BEFORE INSERT ON cases BEGIN SELECT RAISE(FAIL, 'no room'); END")
+    assert "no room" in lab("run", "vector-add", "--solution", status=3).stderr
+    assert lab.query("SELECT count(*) FROM runs") == [(1,)]
