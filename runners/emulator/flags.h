@@ -21,7 +21,7 @@
     "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "--param=tsan-distinguish-volatile=1", \
         "-U__SANITIZE_THREAD__", "-Wno-tsan"
 #define LAB_GCC_CHECKED                                                                                      \
-    LAB_GCC_ALWAYS, LAB_FLAGS_CHECKED, LAB_GCC_HOOKS, "-fsanitize=bounds,alignment,integer-divide-by-zero"
+    LAB_GCC_ALWAYS, LAB_FLAGS_CHECKED, LAB_GCC_HOOKS, "-fsanitize=bounds-strict,alignment,integer-divide-by-zero"
 
 #define LAB_CLANG_ALWAYS LAB_FLAGS_ALWAYS, "-gline-tables-only"
 #define LAB_CLANG_HOOKS                                                                                      \

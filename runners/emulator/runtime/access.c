@@ -33,7 +33,7 @@ void lab_host_has_waited(void)
 /* Managed and pinned memory: a launch has returned, but on a GPU the kernel would still be running. */
 static void check_awaited(struct lab_area *area, const struct lab_touch *touch)
 {
-    if (!area->cells || host_waited_at == lab_now || touch->how & LAB_VOLATILE)
+    if (!area->cells || area->has_host_atomics || host_waited_at == lab_now || touch->how & LAB_VOLATILE)
         return;
     const struct lab_cell *cell = lab_cell_of(area, touch->address);
     uint64_t stamp = cell->write;
@@ -43,10 +43,22 @@ static void check_awaited(struct lab_area *area, const struct lab_touch *touch)
         lab_report_unawaited(area, touch, stamp);
 }
 
+static bool may_be_in_area(const volatile void *address)
+{
+    return lab_span_holds(lab_allocation_span, (uintptr_t)address) ||
+           lab_span_holds(lab_symbol_span, (uintptr_t)address);
+}
+
+void lab_note_host_atomic(const volatile void *address)
+{
+    struct lab_area *area = !lab_worker.thread && may_be_in_area(address) ? lab_area_near(address) : NULL;
+    if (area)
+        area->has_host_atomics = true;
+}
+
 static void check_host_access(const struct lab_touch *touch)
 {
-    uintptr_t address = (uintptr_t)touch->address;
-    if (!lab_span_holds(lab_allocation_span, address) && !lab_span_holds(lab_symbol_span, address))
+    if (!may_be_in_area(touch->address))
         return;
     struct lab_area *area = lab_area_near(touch->address);
     /* Outside its own space, a freed area's addresses may have gone to the host's heap. */
@@ -93,12 +105,12 @@ static size_t alignment_needed(const struct lab_area *area, const struct lab_tou
 
 struct lab_area *lab_check_bounds(const struct lab_touch *touch)
 {
-    struct lab_area *area = lab_area_near(touch->address);
+    struct lab_area *area = may_be_in_area(touch->address) ? lab_area_near(touch->address) : NULL;
     if (!area || area->is_freed || !lab_area_holds(area, touch->address, touch->bytes)) {
         if (lab_is_on_stack(lab_worker.thread, touch->address) ||
             (!area && (lab_is_program_data(touch->address) || copies_parameters(touch->site))))
             return NULL;
-        lab_fault_address(area, touch);
+        lab_fault_address(lab_area_near(touch->address), touch);
     }
     size_t alignment = alignment_needed(area, touch);
     if (lab_alignment_offset(area, touch->address) & (alignment - 1))
@@ -196,6 +208,14 @@ __attribute__((noinline)) void lab_check_access(const volatile void *address, si
         check_host_access(&touch);
         return;
     }
+    if (lab_is_on_stack(thread, address)) {
+        lab_check_local(&touch);
+        return;
+    }
+    /* gcc takes these two for variables. */
+    if ((uintptr_t)address - (uintptr_t)&blockDim < sizeof blockDim ||
+        (uintptr_t)address - (uintptr_t)&gridDim < sizeof gridDim)
+        return;
     if (how & LAB_VOLATILE) {
         run_volatile_access(&touch, __builtin_frame_address(0));
         return;

@@ -22,7 +22,7 @@ struct lab_touch {
 
 static inline const char *lab_verb(unsigned how)
 {
-    return how & LAB_ATOMIC ? "atomically updates" : how & LAB_WRITE ? "writes" : "reads";
+    return how & LAB_ATOMIC ? "atomically updates" : how & LAB_WRITE ? "writes" : how & LAB_READ ? "reads" : "uses";
 }
 
 /* access.c: in host or device code. A fault that a GPU would not survive ends the running thread. */
@@ -31,22 +31,29 @@ void lab_check_access(const volatile void *address, size_t bytes, unsigned how, 
 struct lab_area *lab_check_bounds(const struct lab_touch *touch);
 void lab_check_contents(struct lab_area *area, const struct lab_touch *touch);
 void lab_host_has_waited(void);
+/* Host code that makes atomic updates to an area means to share it with running kernels. */
+void lab_note_host_atomic(const volatile void *address);
 /* Whether the program names a vector type of this size. */
 bool lab_is_vector_width(size_t bytes);
 
 /* hooks.c: lab_check_access for a range, by the fast path if it can be. */
 void lab_check_range(const volatile void *address, size_t bytes, unsigned how, const void *site);
 
+/* local.c: an access to the running thread's own stack. */
+void lab_check_local(const struct lab_touch *touch);
+
 /* faults.c: each reports, and ends the running thread. `area` may be NULL for the first. */
 _Noreturn void lab_fault_address(struct lab_area *area, const struct lab_touch *touch);
 _Noreturn void lab_fault_alignment(const struct lab_area *area, const struct lab_touch *touch,
                                    size_t alignment);
+_Noreturn void lab_fault_local(const struct lab_area *area, const struct lab_touch *touch);
 _Noreturn void lab_fault_constant(const struct lab_area *area, const struct lab_touch *touch);
 void lab_report_stack_overflow(struct lab_line line);
 void lab_report_division_by_zero(const void *site);
 void lab_report_uninitialized(const struct lab_area *area, const struct lab_touch *touch);
 /* These are about host code. The first ends the program unless the access can go ahead. */
-void lab_report_host_access(const struct lab_area *area, const struct lab_touch *touch);
+void lab_report_host_access(struct lab_area *area, const struct lab_touch *touch);
+void lab_report_broken_seal(struct lab_area *area, const void *address, struct lab_line line);
 void lab_report_unawaited(const struct lab_area *area, const struct lab_touch *touch, uint64_t stamp);
 
 /* race.c */

@@ -132,8 +132,6 @@ static void check(const struct operation *operation, void *address, enum lab_sco
         touch.how &= ~(unsigned)LAB_WRITE;
     if (scope == LAB_SCOPE_BLOCK)
         lab_site_of(lab_site_stamp(site))->is_block_atomic = true;
-    if (lab_worker.thread->notes.care & LAB_CARE_BAD_SHUFFLE)
-        lab_check_shuffled(&operation->operand, touch.bytes, site);
     if (lab_worker.is_counting)
         lab_count_event(LAB_COUNT_ATOMICS, site);
     lab_order_acquire();

@@ -12,9 +12,13 @@ static const struct lab_rule two_barriers = {.kind = "barrier", .cure = CURE};
 static const struct lab_rule skipped_barrier = {.kind = "barrier", .cure = CURE};
 static const struct lab_rule guarded_barrier = {.kind = "barrier", .is_warning = true, .cure = CURE};
 
-static void report_two_barriers(const struct lab_block *block, const void *site)
+/* One barrier in a function that is called from two places is two barriers. */
+static __attribute__((noinline)) void report_two_barriers(const struct lab_block *block, const void *site, const void *call)
 {
-    struct lab_finding *finding = lab_finding_at_site(&two_barriers, site, block->barrier_site);
+    struct lab_finding *finding =
+        site != block->barrier_site
+            ? lab_finding_at_site(&two_barriers, site, block->barrier_site)
+            : lab_finding_at_site(&two_barriers, call, block->barrier_call);
     if (!finding)
         return;
     lab_say(&finding->at, "waits at this barrier while other threads of its block wait at a different one");
@@ -33,14 +37,19 @@ static const void *call_at_depth(uintptr_t depth)
     return NULL;
 }
 
+bool lab_went_past(const struct lab_leaver *leaver)
+{
+    uintptr_t here = (uintptr_t)call_at_depth(leaver->depth);
+    return here && here < (uintptr_t)leaver->last_access;
+}
+
 /* A GPU does not wait for threads that have ended, so a thread that merely had nothing more to do is like one
  * that returned early. One that worked on beyond the barrier was meant to stop there. */
-static void check_leaver(struct lab_block *block, const void *site)
+static __attribute__((noinline)) void check_leaver(struct lab_block *block, const void *site)
 {
     struct lab_leaver leaver = block->absentee;
     block->absentee.thread = NULL;
-    uintptr_t barrier = (uintptr_t)call_at_depth(leaver.depth), access = (uintptr_t)leaver.last_access;
-    bool went_on = barrier && barrier < access && access <= (uintptr_t)leaver.end;
+    bool went_on = lab_went_past(&leaver);
     struct lab_finding *finding = lab_finding_at_site(went_on ? &skipped_barrier : &guarded_barrier, site,
                                                       went_on ? leaver.last_access : leaver.end);
     if (!finding)
@@ -51,16 +60,27 @@ static void check_leaver(struct lab_block *block, const void *site)
     lab_name_thread(&finding->other, block->index, leaver.thread->index);
 }
 
+/* The last place in the kernel's own body, which ends at `end`, where the thread is known to have worked. */
+static const void *furthest_work(const struct lab_worker *worker, const void *end)
+{
+    const void *places[] = {worker->last_access, lab_without_signature(worker->last_storing_call)};
+    const void *furthest = NULL;
+    for (int i = 0; i < 2; i++)
+        if ((uintptr_t)places[i] <= (uintptr_t)end && (uintptr_t)places[i] > (uintptr_t)furthest)
+            furthest = places[i];
+    return furthest;
+}
+
 void lab_reached_end(void)
 {
     struct lab_worker *worker = &lab_worker;
     if (!worker->is_checking || !worker->thread)
         return;
-    struct lab_leaver *leaver = &worker->block->leaver;
-    const void *end = LAB_SITE,
-               *access = (uintptr_t)worker->last_access <= (uintptr_t)end ? worker->last_access : NULL;
-    if (!leaver->thread || (uintptr_t)access > (uintptr_t)leaver->last_access)
-        *leaver = (struct lab_leaver){worker->thread, access, end, lab_depth_of(end)};
+    const void *end = LAB_SITE, *access = furthest_work(worker, end);
+    struct lab_leaver *furthest[] = {&worker->block->leaver, &worker->block->warp->leaver};
+    for (int i = 0; i < 2; i++)
+        if (!furthest[i]->thread || (uintptr_t)access > (uintptr_t)furthest[i]->last_access)
+            *furthest[i] = (struct lab_leaver){worker->thread, access, end, lab_depth_of(end)};
 }
 
 struct lab_tally lab_barrier(int predicate, const void *site)
@@ -69,11 +89,14 @@ struct lab_tally lab_barrier(int predicate, const void *site)
     struct lab_block *block = worker->block;
     if (!worker->thread)
         return (struct lab_tally){predicate != 0, 1};
+    const struct lab_frame *frame = __builtin_frame_address(0);
+    const void *call = worker->is_checking ? lab_without_signature(frame->caller->caller->return_address) : NULL;
     if (!block->arriving.all++) {
         block->barrier_site = site;
+        block->barrier_call = call;
         block->barrier_first = worker->thread;
-    } else if (site != block->barrier_site && worker->is_checking) {
-        report_two_barriers(block, site);
+    } else if ((site != block->barrier_site || call != block->barrier_call) && worker->is_checking) {
+        report_two_barriers(block, site, call);
     }
     block->arriving.yes += predicate != 0;
     if (worker->is_counting)

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_HEADER_CALL = 12 };
+enum { DEEPEST_HEADER_CALL = 12, CACHE_LINE_BYTES = 64, PREFETCHED_LINES = 4 };
 
 _Thread_local struct lab_worker lab_worker;
 _Thread_local struct lab_index threadIdx, blockIdx, blockDim, gridDim;
@@ -16,8 +16,8 @@ _Thread_local struct lab_index threadIdx, blockIdx, blockDim, gridDim;
 static inline void watch(struct lab_worker *worker, const struct lab_thread *thread)
 {
     unsigned care = thread->notes.care;
-    worker->watch_start = thread->stack->low + LAB_STACK_BYTES;
-    worker->watch_bytes = worker->is_checking || care ? -(uintptr_t)LAB_STACK_BYTES : 0;
+    worker->watch_start = thread->stack_low + LAB_STACK_BYTES;
+    worker->watch_bytes = thread->notes.locals ? UINTPTR_MAX : worker->is_checking || care ? -(uintptr_t)LAB_STACK_BYTES : 0;
     worker->shortcut_mask = care || worker->is_counting ? 0 : LAB_SHORTCUTS - 1;
 }
 
@@ -119,6 +119,10 @@ static inline struct lab_thread *next_thread(struct lab_worker *worker)
     struct lab_warp *warp = block->warp;
     unsigned lane = lab_first_lane(warp->ready);
     warp->ready &= warp->ready - 1;
+    /* A block's stacks do not fit in the nearest cache, so the one after this is fetched meanwhile. */
+    const char *following = warp->ready ? warp->lanes[lab_first_lane(warp->ready)].context : NULL;
+    for (size_t i = 0; following && i < PREFETCHED_LINES; i++)
+        __builtin_prefetch(following + i * CACHE_LINE_BYTES);
     return &warp->lanes[lane];
 }
 
@@ -127,11 +131,19 @@ static inline void enter(struct lab_worker *worker, struct lab_thread *thread)
     worker->thread = thread;
     threadIdx = thread->index;
     worker->me = (worker->me & ~LAB_STAMP_THREAD) | (uint64_t)thread->number << LAB_STAMP_THREAD_SHIFT;
-    worker->last_access = NULL;
+    worker->last_access = worker->last_storing_call = NULL;
     watch(worker, thread);
 }
 
 static void run_threads(void);
+
+static inline void begin_thread(struct lab_thread *thread, struct lab_stack *stack)
+{
+    static const struct lab_notes blank; /* copying it is quicker than gcc's string instruction */
+    thread->stack = stack;
+    thread->stack_low = stack->low;
+    memcpy(&thread->notes, &blank, sizeof blank);
+}
 
 static void *first_context(struct lab_worker *worker, struct lab_thread *thread)
 {
@@ -139,7 +151,7 @@ static void *first_context(struct lab_worker *worker, struct lab_thread *thread)
         worker->free_stacks = lab_new_stacks();
     thread->stack = worker->free_stacks;
     worker->free_stacks = thread->stack->next;
-    thread->notes = (struct lab_notes){0};
+    begin_thread(thread, thread->stack);
     return lab_new_context(thread->stack, run_threads);
 }
 
@@ -194,8 +206,7 @@ static void run_threads(void)
         struct lab_thread *next = end_thread(worker);
         if (!next || next->context)
             leave_stack(worker, next);
-        next->stack = worker->thread->stack;
-        next->notes = (struct lab_notes){0};
+        begin_thread(next, worker->thread->stack);
         enter(worker, next);
     }
 }

@@ -25,6 +25,8 @@ void lab_set_care(unsigned care);
 
 /* barrier.c */
 void lab_release_barrier(struct lab_block *block);
+/* Whether a thread that has ended did work beyond the place where the running thread is. */
+bool lab_went_past(const struct lab_leaver *leaver);
 
 /* warp.c. Called when none of a warp's lanes is ready; returns whether that has changed. */
 bool lab_advance_warp(struct lab_warp *warp);
@@ -32,8 +34,6 @@ bool lab_advance_warp(struct lab_warp *warp);
 void lab_break_meeting(struct lab_warp *warp);
 /* Waits for the warp's other lanes, as lock step would. Returns the lanes that go on together. */
 unsigned lab_step(const void *site);
-/* Reports a value that is being stored, if it came from a lane that took no part in a shuffle. */
-void lab_check_shuffled(const void *value, size_t bytes, const void *site);
 
 /* spin.c. A read that keeps seeing the same value makes its thread give way. `frame` is that of the engine's
  * function that the program called. */

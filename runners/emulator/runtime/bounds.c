@@ -97,11 +97,17 @@ static int64_t index_value(const struct type *type, uintptr_t bits)
     return (int64_t)(bits << (64 - width)) >> (64 - width);
 }
 
+static int64_t declared_length(const struct bounds_check *check)
+{
+    const char *bracket = strchr(check->array->name, '[');
+    return bracket ? strtoll(bracket + 1, NULL, 10) : 0;
+}
+
 static void describe_overrun(struct lab_finding *finding, const struct bounds_check *check, int64_t index)
 {
     struct subscript subscript = subscript_at(finding->at.line);
     const char *bracket = strchr(check->array->name, '[');
-    int64_t length = bracket ? strtoll(bracket + 1, NULL, 10) : 0;
+    int64_t length = declared_length(check);
     int inner_dimensions = 0;
     for (; bracket; bracket = strchr(bracket + 1, '['))
         inner_dimensions++;
@@ -134,6 +140,9 @@ void __ubsan_handle_out_of_bounds(const struct bounds_check *check, uintptr_t in
 #define CURE "Keep each index below its array's length, or make the array larger."
     static const struct lab_rule on_device = {.kind = "out-of-bounds", .is_fatal = true, .cure = CURE};
     static const struct lab_rule on_host = {.kind = "out-of-bounds", .is_warning = true, .cure = CURE};
+    /* In host code, a struct's last member may be declared with one element and allocated with more. */
+    if (declared_length(check) <= 1 && index_value(check->index, index) > 0 && !lab_worker.thread)
+        return;
     struct lab_finding *finding =
         lab_finding_at_site(lab_worker.thread ? &on_device : &on_host, LAB_SITE, NULL);
     if (finding)

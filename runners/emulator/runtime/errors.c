@@ -16,6 +16,7 @@ static _Thread_local struct {
     char message[360];
 } failure;
 
+static _Thread_local int launch_result;
 static atomic_int sticky_error;
 static atomic_bool has_failed;
 
@@ -76,7 +77,18 @@ void lab_launch_failed(int code, const struct lab_launch *launch, const char *ke
                  launch->file ? (struct lab_line){launch->file, launch->line, 0} : lab_place_here(NULL));
     failure.kernel = kernel;
     failure.cure = cure;
+    launch_result = code;
     lab_api_discarded(code);
+}
+
+void lab_launch_accepted(void)
+{
+    launch_result = 0;
+}
+
+int lab_launch_result(void)
+{
+    return launch_result;
 }
 
 int lab_last_error(int clear)

@@ -56,6 +56,8 @@ static void report_overrun(const struct lab_area *area, const struct lab_touch *
             "and the index.";
     else if (area->origin == LAB_FROM_STATIC_SHARED)
         finding->cure = "Index a shared array by the thread's place in its block, and size it for the block.";
+    else if (area->origin == LAB_FROM_STACK)
+        finding->cure = "Keep each index below the local array's length, or make the array larger.";
     else if ((uintptr_t)touch->address < (uintptr_t)area->start)
         finding->cure = "Guard the access at the lower edge too, with a test such as `if (i > 0)`.";
 }
@@ -116,13 +118,19 @@ void lab_fault_address(struct lab_area *area, const struct lab_touch *touch)
     lab_kill_thread(LAB_ERROR_ILLEGAL_ADDRESS);
 }
 
+void lab_fault_local(const struct lab_area *area, const struct lab_touch *touch)
+{
+    report_overrun(area, touch);
+    lab_kill_thread(LAB_ERROR_ILLEGAL_ADDRESS);
+}
+
 void lab_fault_alignment(const struct lab_area *area, const struct lab_touch *touch, size_t alignment)
 {
     struct lab_finding *finding = lab_finding_at_site(&misaligned, touch->site, NULL);
     if (finding) {
         lab_say(&finding->at,
                 "%s a value at byte %td of %s, but its type needs an address that is a multiple of %zu",
-                touch->how & (LAB_READ | LAB_WRITE) ? lab_verb(touch->how) : "uses",
+                lab_verb(touch->how),
                 touch->address - area->start, lab_area_words(area).text, alignment);
         lab_name_array(finding, area->name);
     }
@@ -179,9 +187,9 @@ void lab_report_uninitialized(const struct lab_area *area, const struct lab_touc
         note_allocation(finding, area);
 }
 
-static void report_device_pointer(const struct lab_area *area, const struct lab_touch *touch)
+static void describe_device_pointer(struct lab_finding *finding, const struct lab_area *area,
+                                    const struct lab_touch *touch)
 {
-    struct lab_finding *finding = lab_finding_at_site(&device_pointer, touch->site, NULL);
     if (!finding)
         return;
     lab_say(&finding->at, "host code %s %s, which is in device memory", lab_verb(touch->how),
@@ -191,16 +199,25 @@ static void report_device_pointer(const struct lab_area *area, const struct lab_
         finding->cure = "Use cudaMemcpyToSymbol and cudaMemcpyFromSymbol, or make the variable __managed__.";
 }
 
-void lab_report_host_access(const struct lab_area *area, const struct lab_touch *touch)
+void lab_report_host_access(struct lab_area *area, const struct lab_touch *touch)
 {
     if (area->is_freed)
         report_use_after_free(area, touch);
     else if (area->kind == LAB_MEMORY_MANAGED || area->kind == LAB_MEMORY_PINNED)
         report_overrun(area, touch);
     else
-        report_device_pointer(area, touch);
+        describe_device_pointer(lab_finding_at_site(&device_pointer, touch->site, NULL), area, touch);
     if (area->is_freed || !lab_area_holds(area, touch->address, touch->bytes))
         lab_end_program(1);
+    lab_unseal(area);
+    lab_publish_findings();
+}
+
+void lab_report_broken_seal(struct lab_area *area, const void *address, struct lab_line line)
+{
+    describe_device_pointer(lab_finding_at_line(&device_pointer, line, (struct lab_line){0}), area,
+                            &(struct lab_touch){address, 1, 0, NULL});
+    lab_unseal(area);
     lab_publish_findings();
 }
 

@@ -19,6 +19,7 @@ struct memo {
 static struct lab_finding findings[MOST_FINDINGS];
 static size_t finding_count, closed_count;
 static struct memo memos[MEMO_SLOTS];
+static struct lab_finding *counted_last;
 static bool case_has_errors, has_errors;
 
 static bool is_consequence(const struct lab_rule *rule)
@@ -65,6 +66,7 @@ static struct lab_finding *find_or_add(const struct lab_rule *rule, struct lab_l
 
 static struct lab_finding *counted(struct lab_finding *finding)
 {
+    counted_last = finding;
     return finding && finding->count++ == 0 ? finding : NULL;
 }
 
@@ -92,6 +94,12 @@ struct lab_finding *lab_finding_at_site(const struct lab_rule *rule, const void 
     struct lab_finding *finding = counted(memo->finding);
     lab_unlock();
     return finding;
+}
+
+void lab_revise_cure(const char *cure)
+{
+    if (counted_last && !lab_grid.fault)
+        counted_last->cure = cure;
 }
 
 void lab_say(struct lab_side *side, const char *format, ...)
@@ -232,10 +240,11 @@ static bool is_error_of_kind(const struct lab_finding *finding, const char *kind
     return finding->rule && !finding->rule->is_warning && strcmp(finding->rule->kind, kind) == 0;
 }
 
-/* A read that came before the write it should have waited for is a race, and no more than that. */
+/* A read that came before the write it should have waited for is a race, and no more than that; and a race
+ * makes the milder races on its lines moot. */
 static bool is_explained_by_race(const struct lab_finding *finding)
 {
-    if (!is_error_of_kind(finding, "uninitialized"))
+    if (strcmp(finding->rule->kind, finding->rule->is_warning ? "race" : "uninitialized") != 0)
         return false;
     for (const struct lab_finding *race = findings; race < findings + finding_count; race++)
         if (is_error_of_kind(race, "race") && strcmp(race->array, finding->array) == 0 &&

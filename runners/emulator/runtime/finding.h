@@ -43,6 +43,8 @@ struct lab_finding *lab_finding_at_site(const struct lab_rule *rule, const void 
 struct lab_finding *lab_finding_at_line(const struct lab_rule *rule, struct lab_line line,
                                         struct lab_line other);
 
+/* Changes the cure of the finding that was counted last. */
+void lab_revise_cure(const char *cure);
 void lab_say(struct lab_side *side, const char *format, ...) LAB_PRINTF(2, 3);
 void lab_name_thread(struct lab_side *side, struct lab_index block, struct lab_index thread);
 void lab_name_array(struct lab_finding *finding, const char *name);

@@ -17,6 +17,7 @@ enum {
     MOST_WORKERS = 64,
     MOST_PARKED_THREADS = 1 << 16,
     MOST_PARKED_BLOCKS = 2048,
+    MOST_THREADS_AFTER_FAULT = 1 << 22,
     /* A deadlock is this many passes over the parked blocks, and this much CPU time, without any progress. */
     STUCK_PASSES = 128,
     STUCK_MS = 200
@@ -45,11 +46,12 @@ static struct {
           .emptied = PTHREAD_COND_INITIALIZER,
           .count = 1};
 
-/* A checked launch goes on after a fault, to count its repeats. */
+/* A checked launch goes on for a while after a fault, to count its repeats. */
 static bool blocks_remain(void)
 {
-    return atomic_load_explicit(&lab_grid.next_block, memory_order_relaxed) < lab_grid.blocks &&
-           (!lab_grid.fault || lab_worker.is_checking);
+    uint64_t next = atomic_load_explicit(&lab_grid.next_block, memory_order_relaxed);
+    return next < lab_grid.blocks &&
+           (!lab_grid.fault || (lab_worker.is_checking && next < MOST_THREADS_AFTER_FAULT / lab_grid.block_threads));
 }
 
 static void run_or_park(struct parked *parked, struct lab_block *block)

@@ -19,8 +19,8 @@ ALWAYS_INLINE bool try_read(const struct lab_worker *worker, struct lab_cell *ce
                             uint64_t touched, const struct lab_shortcut *shortcut)
 {
     uint64_t write = cell->write;
-    if (!LIKELY(cannot_race(worker, write, bytes, touched) &&
-                !(shortcut->required & ~write & (bytes < LAB_WORD ? touched : ~UINT64_C(0)))))
+    uint64_t unwritten = shortcut->required & ~write & (bytes < LAB_WORD ? touched : ~UINT64_C(0));
+    if (!LIKELY(cannot_race(worker, write, bytes, touched) && !(unwritten | (write & LAB_STAMP_ATOMIC))))
         return false;
     uint64_t stamp = worker->me | shortcut->stamp | touched << LAB_STAMP_BYTES_SHIFT;
     if (lab_is_plainly_ordered(worker, cell->reads[0]))
@@ -71,7 +71,11 @@ ALWAYS_INLINE bool is_watched(const struct lab_worker *worker, const volatile vo
 ALWAYS_INLINE void check_scalar(const void *address, size_t bytes, unsigned how, const void *site)
 {
     struct lab_worker *worker = &lab_worker;
-    if (is_watched(worker, address) && !try_shortcut(worker, (uintptr_t)address, bytes, bytes, how, site))
+    if (!is_watched(worker, address))
+        return;
+    if (how & LAB_WRITE && worker->thread)
+        worker->last_storing_call = ((const struct lab_frame *)__builtin_frame_address(0))->caller->return_address;
+    if (!try_shortcut(worker, (uintptr_t)address, bytes, bytes, how, site))
         lab_check_access(address, bytes, how, site);
 }
 
@@ -176,6 +180,14 @@ void lab_access(const volatile void *address, size_t bytes, int is_write, const 
     bool is_scalar = bytes <= 16 && !(bytes & (bytes - 1));
     if (bytes && is_watched(&lab_worker, address))
         lab_check_access(address, bytes, is_scalar ? how : how | LAB_ANY_ALIGNMENT, site);
+}
+
+void lab_read_struct(const volatile void *address, size_t bytes, size_t alignment, const void *site)
+{
+    if (alignment == bytes && bytes <= 16)
+        lab_access(address, bytes, false, site);
+    else
+        lab_check_range(address, bytes, LAB_READ, site);
 }
 
 /* The compilers insist on these. */

@@ -167,6 +167,8 @@ static void run_grid(struct lab_function *function)
     worker->is_counting = watch == LAB_WATCH_FAULTS_AND_COUNTS;
     worker->budget = lab_take_budget();
     lab_give_signal_stack();
+    lab_begin_device_work();
+    lab_unseal_all();
     lab_poison_fresh_areas();
     lab_grid.function = function;
     if (worker->is_checking)
@@ -186,6 +188,7 @@ static void run_grid(struct lab_function *function)
     lab_set_sticky_error(lab_grid.fault);
     lab_launch_ended(worker->budget);
     lab_publish_findings();
+    lab_end_device_work();
     lab_watch_host();
 }
 
@@ -196,6 +199,7 @@ void lab_run_kernel(const struct lab_kernel *kernel, void (*thread)(const void *
     pthread_mutex_lock(&launch_lock);
     struct lab_function *function = function_of(kernel);
     struct lab_launch launch = {.file = NULL};
+    lab_launch_accepted();
     if (!configuration_count) {
         lab_launch_failed(LAB_ERROR_MISSING_CONFIGURATION, &launch, function->name,
                           "it is called like an ordinary function",

@@ -78,7 +78,7 @@ LAB_PRINTF(1, 2) int lab_printf(const char *format, ...)
 
 _Noreturn void lab_assert(const char *condition, const char *file, unsigned line, const char *function)
 {
-    static const struct lab_rule rule = {.kind = "assert", .is_fatal = true};
+    static const struct lab_rule rule = {.kind = "assert", .is_fatal = true, .cure = "Find why the condition is false here: print the values that it tests."};
     struct lab_line place = lab_place_here(NULL);
     if (!place.file)
         place = (struct lab_line){file, (int)line, 0};

@@ -97,6 +97,12 @@ char *lab_map(size_t bytes, bool is_packed, struct lab_mapping **mapping)
     return pack->start + pack->used - room;
 }
 
+bool lab_protect(const struct lab_mapping *mapping, bool is_sealed)
+{
+    return !mapping->used &&
+           mprotect(mapping->start, mapping->bytes, is_sealed ? PROT_NONE : PROT_READ | PROT_WRITE) == 0;
+}
+
 void lab_unmap(struct lab_mapping *mapping)
 {
     if (--mapping->users)

@@ -86,6 +86,7 @@ void lab_free_area(struct lab_area *area)
     lab_lock();
     if (takes_device_memory(area->kind, area->origin))
         device_bytes_used -= area->capacity;
+    lab_unseal(area);
     area->is_freed = true;
     area->awaits_poison = false;
     area->freed = lab_trace_here();
@@ -179,6 +180,7 @@ void lab_name_next_allocation(const char *name, size_t element_bytes)
 
 void *lab_allocate(enum lab_memory_kind kind, size_t bytes)
 {
+    lab_begin_device_work();
     lab_lock();
     bool is_device = takes_device_memory(kind, LAB_FROM_HOST_CALL);
     bool fits = is_device ? bytes <= DEVICE_BYTES - device_bytes_used : bytes <= 2 * DEVICE_BYTES;
@@ -198,6 +200,7 @@ void *lab_allocate(enum lab_memory_kind kind, size_t bytes)
         }
     }
     lab_unlock();
+    lab_end_device_work();
     lab_name_next_allocation(NULL, 0);
     lab_watch_host();
     return area ? area->start : NULL;
@@ -229,7 +232,9 @@ void lab_pin(void *start, size_t bytes)
 {
     lab_lock();
     add_area(LAB_MEMORY_PINNED, LAB_FROM_REGISTRATION, start, bytes)->is_initialized = true;
+    lab_widen_span(&lab_symbol_span, (uintptr_t)start, bytes);
     lab_unlock();
+    lab_watch_host();
 }
 
 void lab_unpin(void *start)
@@ -260,15 +265,16 @@ void lab_register_symbol(enum lab_memory_kind kind, const volatile void *start, 
     lab_watch_host();
 }
 
-static struct lab_area *area_holding(const void *start, size_t bytes)
+static struct lab_area *unsealed_area(const void *start, size_t bytes)
 {
     struct lab_area *area = lab_area_near(start);
+    lab_unseal(area);
     return area && !area->is_freed && lab_area_holds(area, start, bytes) ? area : NULL;
 }
 
 static void note_host_write(void *to, size_t bytes, bool is_initialized)
 {
-    struct lab_area *area = area_holding(to, bytes);
+    struct lab_area *area = unsealed_area(to, bytes);
     if (!area)
         return;
     if (bytes == area->capacity)
@@ -283,21 +289,25 @@ static void note_host_write(void *to, size_t bytes, bool is_initialized)
 
 void lab_copy(void *to, const void *from, size_t bytes)
 {
+    lab_begin_device_work();
     lab_lock();
-    struct lab_area *source = area_holding(from, bytes);
+    struct lab_area *source = unsealed_area(from, bytes);
     poison_if_fresh(source);
     /* What the source never had is still poison in the copy. Whatever else arrives is seen not to be. */
     note_host_write(to, bytes, !source || source->is_initialized || !lab_holds_poison(from, bytes));
     lab_unlock();
     memmove(to, from, bytes);
+    lab_end_device_work();
 }
 
 void lab_fill(void *to, int byte, size_t bytes)
 {
+    lab_begin_device_work();
     lab_lock();
     note_host_write(to, bytes, true);
     lab_unlock();
     memset(to, byte, bytes);
+    lab_end_device_work();
 }
 
 void lab_describe_buffer(void *start, size_t bytes, size_t element_bytes, const char *name,
@@ -307,6 +317,8 @@ void lab_describe_buffer(void *start, size_t bytes, size_t element_bytes, const 
     size_t offset = area ? (uintptr_t)start - (uintptr_t)area->base : 0;
     if (!area || area->is_freed || offset > area->capacity || bytes > area->capacity - offset)
         return;
+    lab_begin_device_work();
+    lab_unseal(area);
     poison_if_fresh(area);
     lab_drop_cells(area);
     area->start = start;
@@ -317,4 +329,5 @@ void lab_describe_buffer(void *start, size_t bytes, size_t element_bytes, const 
     area->is_initialized = is_initialized;
     area->is_no_leak = true;
     memcpy(&area->poison, start, bytes < sizeof area->poison ? bytes : sizeof area->poison);
+    lab_end_device_work();
 }

@@ -18,6 +18,7 @@ enum lab_origin {
     LAB_FROM_DEVICE_HEAP,
     LAB_FROM_SYMBOL,
     LAB_FROM_REGISTRATION,
+    LAB_FROM_STACK, /* only to describe a local array */
     LAB_FROM_STATIC_SHARED,
     LAB_FROM_DYNAMIC_SHARED
 };
@@ -31,7 +32,8 @@ struct lab_area {
 
     enum lab_memory_kind kind;
     enum lab_origin origin;
-    bool is_freed, is_initialized, awaits_poison, is_modified, is_no_leak;
+    bool is_freed, is_initialized, awaits_poison, is_modified, is_no_leak, is_sealed;
+    bool has_host_atomics;
     uint64_t poison; /* what its unwritten bytes hold, from `start` on */
     size_t element_bytes;
     const char *name; /* may be NULL */
@@ -42,7 +44,7 @@ struct lab_area {
     struct lab_trace allocated, freed;
 };
 
-/* The lowest address and the length of the ranges that hold all allocations, and all symbols. */
+/* The lowest address and the length of the ranges that hold all allocations, and all other areas. */
 struct lab_span {
     uintptr_t start, bytes;
 };
@@ -90,10 +92,18 @@ void lab_poison_fresh_areas(void);
 /* mapping.c: zeroed memory, aligned to 256 bytes. */
 char *lab_map(size_t bytes, bool is_packed, struct lab_mapping **mapping);
 void lab_unmap(struct lab_mapping *mapping);
+/* False if the mapping holds several areas, or the system refuses. */
+bool lab_protect(const struct lab_mapping *mapping, bool is_sealed);
 void lab_prefer_huge_pages(void *start, size_t bytes);
 /* Whether an address is in the part of the address space that holds nothing but areas. */
 bool lab_is_in_far_space(const volatile void *address);
 void lab_widen_span(struct lab_span *span, uintptr_t start, size_t bytes);
+
+/* seal.c. The engine touches an allocation only between the first two, and after unsealing it. */
+void lab_begin_device_work(void);
+void lab_end_device_work(void);
+void lab_unseal(struct lab_area *area); /* may be NULL */
+void lab_unseal_all(void);
 
 /* image.c: whether this is the program's constant or thread-local data, which device code may read. */
 bool lab_is_program_data(const volatile void *address);

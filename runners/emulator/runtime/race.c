@@ -37,7 +37,6 @@ struct conflict {
 
 static struct {
     struct conflict conflict;
-    bool is_after_bad_shuffle;
     unsigned char before[16];
 } pending;
 
@@ -65,6 +64,17 @@ static bool is_atomic_pair(const struct conflict *conflict, const struct lab_sit
            (mine & LAB_ATOMIC && !conflict->earlier_wrote && other->is_peek);
 }
 
+/* `s[t] += s[t + 16]` between two syncs: a warp in step makes all its loads before any store. Without a sync
+ * before the next such store, the compiler is free to keep the values in registers. */
+static bool is_one_statement_in_step(const struct conflict *conflict)
+{
+    if (conflict->earlier_wrote || conflict->touch.how & LAB_ATOMIC || !lab_area_is_shared(conflict->area) ||
+        lab_worker.thread->notes.stored_in_step == lab_now)
+        return false;
+    struct lab_line line = lab_place_among(&conflict->touch.site, 1);
+    return line.file && lab_same_line(line, lab_place_among(&lab_site_of(conflict->earlier)->code, 1));
+}
+
 static const struct lab_rule *rule_for(const struct conflict *conflict, const struct lab_site *site)
 {
     const struct lab_site *other = lab_site_of(conflict->earlier);
@@ -76,7 +86,7 @@ static const struct lab_rule *rule_for(const struct conflict *conflict, const st
         return &data_race;
     if (conflict->order == LAB_ORDERED_BUT_FOR_A_FENCE)
         return is_same_warp && mine && theirs ? &lock_step : &missing_fence;
-    if (conflict->order == LAB_SAME_WARP && (mine || theirs))
+    if (conflict->order == LAB_SAME_WARP && (mine || theirs || is_one_statement_in_step(conflict)))
         return &lock_step;
     bool is_flag = !lab_area_is_shared(conflict->area) || conflict->area->bytes <= LARGEST_FLAG ||
                    site->is_poll || other->is_poll;
@@ -105,7 +115,8 @@ static void check_word(struct conflict *worst, struct conflict candidate, const 
                        unsigned touched, const struct lab_site *site)
 {
     for (int i = 0; i < 2; i++) {
-        if (!is_mine(cell->reads[i]) || cell->reads[i] < lab_worker.barrier)
+        if (!is_mine(cell->reads[i]) || cell->reads[i] < lab_worker.barrier ||
+            cell->reads[i] & LAB_STAMP_DISPLACED)
             continue;
         candidate.is_update = true;
         if (candidate.touch.how & LAB_ATOMIC && !(cell->reads[i] & LAB_ATOMIC))
@@ -115,23 +126,57 @@ static void check_word(struct conflict *worst, struct conflict candidate, const 
     candidate.earlier_wrote = true;
     if (may_conflict(candidate.earlier, touched))
         weigh(worst, candidate, site);
-    candidate.earlier_wrote = false;
-    for (int i = 0; i < 2 && candidate.touch.how & LAB_WRITE; i++) {
+    for (int i = 0; i < 2; i++) {
         candidate.earlier = cell->reads[i];
-        if (may_conflict(candidate.earlier, touched))
+        candidate.earlier_wrote = candidate.earlier & LAB_STAMP_DISPLACED;
+        if ((candidate.touch.how & LAB_WRITE || candidate.earlier_wrote) && may_conflict(candidate.earlier, touched))
             weigh(worst, candidate, site);
     }
+}
+
+static void remember_read(struct lab_cell *cell, uint64_t stamp)
+{
+    cell->reads[!lab_is_plainly_ordered(&lab_worker, cell->reads[0])] = stamp;
+}
+
+/* Whether every later access of this block is sure to be ordered after it. */
+static bool is_spent(uint64_t stamp)
+{
+    return stamp < lab_worker.launch || (stamp >= lab_worker.turn && stamp < lab_worker.barrier);
+}
+
+/* An atomic is ordered with the next atomic, but that says nothing for the write that it replaces. A plain
+ * one is always kept, and another thread's atomic where there is room. */
+static void displace_write(struct lab_cell *cell)
+{
+    uint64_t displaced = (cell->write & ~(uint64_t)LAB_STAMP_INITIALIZED) | LAB_STAMP_DISPLACED;
+    if (displaced < lab_worker.launch)
+        return;
+    if (!(displaced & LAB_ATOMIC))
+        cell->reads[cell->reads[0] >= lab_worker.launch && !is_mine(cell->reads[0])] = displaced;
+    else if (!lab_is_plainly_ordered(&lab_worker, displaced) && is_spent(cell->reads[1]))
+        cell->reads[1] = displaced;
+}
+
+static const char atomic_cure[] = "Threads that update one place must use an atomic, such as atomicAdd.";
+
+static bool is_lost_update(const struct conflict *conflict)
+{
+    return conflict->is_update && conflict->touch.how & LAB_WRITE && conflict->earlier_wrote &&
+           lab_site_of(conflict->earlier)->code == conflict->touch.site;
 }
 
 static const char *cure_for(const struct conflict *conflict)
 {
     bool is_same_line = lab_site_of(conflict->earlier)->code == conflict->touch.site;
     bool both_write = conflict->touch.how & LAB_WRITE && conflict->earlier_wrote;
-    if (conflict->is_update && both_write && is_same_line)
-        return "Threads that update one place must use an atomic, such as atomicAdd.";
+    if (is_lost_update(conflict))
+        return atomic_cure;
     if (both_write && is_same_line)
         return "Give each thread an element of its own: check that the index uses every threadIdx and "
                "blockIdx.";
+    if ((conflict->touch.how ^ conflict->earlier) & LAB_ATOMIC && conflict->order == LAB_OTHER_BLOCK)
+        return "No barrier spans blocks: set the value before the launch, and read the result in a later kernel.";
     if (conflict->order != LAB_OTHER_BLOCK)
         return "Put __syncthreads() between the two accesses, where every thread of the block reaches it.";
     if (lab_worker.thread->notes.acquired && conflict->earlier_wrote && !(conflict->earlier & LAB_ATOMIC))
@@ -158,6 +203,9 @@ static void report(const struct conflict *conflict)
     const struct lab_touch *touch = &conflict->touch;
     struct lab_finding *finding =
         lab_finding_at_site(conflict->rule, touch->site, lab_site_of(conflict->earlier)->code);
+    /* In `x += 1` the read is seen first, and only the write shows what is wrong. */
+    if (!finding && conflict->rule == &data_race && is_lost_update(conflict))
+        lab_revise_cure(atomic_cure);
     if (!finding)
         return;
     unsigned how =
@@ -200,17 +248,13 @@ void lab_settle_pending_store(void)
     const struct lab_touch *touch = &conflict->touch;
     if (conflict->area->is_freed)
         return;
-    if (pending.is_after_bad_shuffle)
-        lab_check_shuffled(touch->address, touch->bytes, touch->site);
-    if (!conflict->rule)
-        return;
     if (memcmp(pending.before, touch->address, touch->bytes) == 0)
         conflict->rule = &same_value;
     suspect(conflict);
     report(conflict);
 }
 
-static void judge(struct conflict *conflict)
+static void judge(const struct conflict *conflict)
 {
     const struct lab_touch *touch = &conflict->touch;
     bool is_store =
@@ -220,17 +264,15 @@ static void judge(struct conflict *conflict)
     bool may_be_same_value = is_store && conflict->rule == &data_race && conflict->earlier_wrote &&
                              !(conflict->earlier & LAB_ATOMIC) &&
                              !(conflict->is_update && touch->how & LAB_VOLATILE);
-    if (conflict->rule && !may_be_same_value) {
-        suspect(conflict);
-        report(conflict);
-        conflict->rule = NULL;
-    }
-    bool is_after_bad_shuffle = is_store && lab_worker.thread->notes.care & LAB_CARE_BAD_SHUFFLE;
-    if (conflict->rule || is_after_bad_shuffle) {
+    if (conflict->rule == &lock_step && is_store)
+        lab_worker.thread->notes.stored_in_step = lab_now;
+    if (may_be_same_value) {
         pending.conflict = *conflict;
-        pending.is_after_bad_shuffle = is_after_bad_shuffle;
         memcpy(pending.before, touch->address, touch->bytes);
         lab_worker.has_pending_store = true;
+    } else {
+        suspect(conflict);
+        report(conflict);
     }
 }
 
@@ -243,14 +285,19 @@ void lab_check_races(struct lab_area *area, const struct lab_touch *touch)
     for (uintptr_t word = start / LAB_WORD * LAB_WORD; word < end; word += LAB_WORD, cell++) {
         unsigned touched = lab_bytes_in_word(word, start, end);
         uint64_t own = stamp | touched << LAB_STAMP_BYTES_SHIFT;
-        if (touch->how & LAB_WRITE || may_conflict(cell->write, touched))
+        if (cell->write < lab_worker.launch)
+            cell->write &= ~(uint64_t)LAB_ATOMIC; /* it no longer needs to keep reads off the fast path */
+        if (touch->how & LAB_WRITE || cell->write & LAB_ATOMIC || may_conflict(cell->write, touched))
             check_word(&worst, blank, cell, touched, lab_site_of(stamp));
-        if (touch->how & LAB_WRITE)
-            cell->write = own | touched | (cell->write & LAB_STAMP_INITIALIZED);
-        else
-            cell->reads[!lab_is_plainly_ordered(&lab_worker, cell->reads[0])] = own;
+        if (!(touch->how & LAB_WRITE)) {
+            remember_read(cell, own);
+            continue;
+        }
+        if (touch->how & LAB_ATOMIC)
+            displace_write(cell);
+        cell->write = own | touched | (cell->write & LAB_STAMP_INITIALIZED);
     }
-    if (worst.rule || lab_worker.thread->notes.care & LAB_CARE_BAD_SHUFFLE)
+    if (worst.rule)
         judge(&worst);
 }
 

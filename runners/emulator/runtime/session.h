@@ -29,6 +29,7 @@ _Noreturn void lab_end_program(int status);
 /* errors.c */
 void lab_launch_failed(int code, const struct lab_launch *launch, const char *kernel, const char *detail,
                        const char *cure);
+void lab_launch_accepted(void);
 void lab_set_sticky_error(int code);
 void lab_clear_errors(void);
 bool lab_api_has_failed(void);

@@ -13,6 +13,7 @@
  * bytes touched (4) and, in a write's stamp, the bytes that have ever been written (4). */
 enum {
     LAB_STAMP_INITIALIZED = 0xf,
+    LAB_STAMP_DISPLACED = 1, /* among the reads: a write that an atomic has pushed out of its place */
     LAB_STAMP_BYTES_SHIFT = 4,
     LAB_STAMP_VOLATILE = 1 << 8,
     LAB_STAMP_ATOMIC = 1 << 9,

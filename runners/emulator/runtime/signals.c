@@ -195,11 +195,23 @@ static _Noreturn void die_of(int number)
     _exit(128 + number);
 }
 
+/* The program carries on, as it does when a hook sees the access. */
+static bool forgive_broken_seal(const void *address, const ucontext_t *context)
+{
+    struct lab_area *area = lab_span_holds(lab_allocation_span, (uintptr_t)address) ? lab_area_near(address) : NULL;
+    if (!area || !area->is_sealed)
+        return false;
+    lab_report_broken_seal(area, address, place_of(registers_of(context), true));
+    return true;
+}
+
 /* Much of this is not safe in a handler, but the program is lost anyway, and the alarm ends any deadlock. */
 static void handle(int number, siginfo_t *info, void *context)
 {
     static atomic_flag is_forwarded = ATOMIC_FLAG_INIT, is_dying = ATOMIC_FLAG_INIT;
     if (number == SIGFPE && lab_worker.thread && skip_division(context))
+        return;
+    if ((number == SIGSEGV || number == SIGBUS) && forgive_broken_seal(info->si_addr, context))
         return;
     if (number == SIGTERM && !lab_worker.thread && !atomic_flag_test_and_set(&is_forwarded) &&
         lab_signal_busy_worker(number))

@@ -8,18 +8,19 @@
 
 #include <string.h>
 
-/* How far a sum of poison and honest integers may be from pure poison. */
-enum { POISON_REACH = 1 << 16 };
-
 static const struct lab_rule not_in_mask = {
     .kind = "barrier",
     .cure = "The mask has one bit for each lane that makes the call: 0xffffffff for a whole warp."};
 static const struct lab_rule absent_lanes = {
     .kind = "barrier",
     .cure = "Make the call outside the branch, or get the mask from __ballot_sync before branching."};
-static const struct lab_rule inactive_source = {
+static const struct lab_rule absent_sender = {
+    .kind = "barrier", .cure = "Broadcast from a lane that is in the mask and makes the same call."};
+static const struct lab_rule absent_source = {
     .kind = "barrier",
-    .cure = "Keep every lane in the shuffle, giving idle lanes a neutral value such as 0."};
+    .is_warning = true,
+    .once_per_kernel = true,
+    .cure = "Unless that value is ignored, keep every lane in the shuffle and give idle lanes a neutral value."};
 
 static unsigned lanes_asking_for(const struct lab_warp *warp, unsigned mask)
 {
@@ -35,6 +36,7 @@ static void end_meeting(struct lab_warp *warp, unsigned lanes)
     for (unsigned rest = lanes; rest; rest &= rest - 1) {
         struct lab_thread *thread = &warp->lanes[lab_first_lane(rest)];
         warp->values[lab_first_lane(rest)] = thread->offered;
+        warp->sources[lab_first_lane(rest)] = (unsigned char)thread->source;
         thread->mask = lanes;
     }
     warp->meeting &= ~lanes;
@@ -107,6 +109,7 @@ static void report_absent_lanes(struct lab_warp *warp, unsigned mask, const void
     unsigned absent = warp->absent, lane = lab_first_lane(absent);
     bool is_at_barrier = warp->at_barrier >> lane & 1;
     warp->absent = 0;
+    warp->is_broken = true;
     struct lab_finding *finding = lab_finding_at_site(
         &absent_lanes, site, is_at_barrier ? block->barrier_site : warp->lanes[lane].site);
     if (!finding)
@@ -120,6 +123,23 @@ static void report_absent_lanes(struct lab_warp *warp, unsigned mask, const void
     lab_name_thread(&finding->other, block->index, warp->lanes[lane].index);
 }
 
+/* A mask may name lanes that have ended, but not one that went round the call and worked on. */
+static void check_leaver(struct lab_warp *warp, unsigned mask, const void *site)
+{
+    const struct lab_thread *leaver = warp->leaver.thread;
+    unsigned lane = lab_lane_of(leaver);
+    if (!(mask >> lane & 1) || leaver->notes.met_at == site || !lab_went_past(&warp->leaver))
+        return;
+    warp->is_broken = true;
+    struct lab_finding *finding = lab_finding_at_site(&absent_lanes, site, warp->leaver.last_access);
+    if (!finding)
+        return;
+    lab_say(&finding->at, "the mask 0x%08x names lanes (0x%08x) that never make this call with it", mask,
+            mask & ~lab_worker.thread->mask);
+    lab_say(&finding->other, "lane %u goes on to here without it", lane);
+    lab_name_thread(&finding->other, lab_worker.block->index, leaver->index);
+}
+
 /* Returns the lanes that met. What each brought is in the warp's `values`. */
 static unsigned meet(unsigned mask, uint64_t value, const void *site)
 {
@@ -131,13 +151,16 @@ static unsigned meet(unsigned mask, uint64_t value, const void *site)
         if (finding)
             lab_say(&finding->at, "lane %u makes this call, but the mask 0x%08x leaves it out", lane, mask);
         mask = 1U << lane;
+        warp->is_broken = true;
     }
-    thread->site = site;
+    thread->site = thread->notes.met_at = site;
     thread->mask = mask;
     thread->offered = value;
     lab_wait(&warp->meeting);
     if (warp->absent)
         report_absent_lanes(warp, mask, site);
+    else if (mask != thread->mask && warp->leaver.thread && lane == lab_first_lane(thread->mask))
+        check_leaver(warp, mask, site);
     return thread->mask;
 }
 
@@ -177,20 +200,23 @@ unsigned lab_warp_gather(unsigned mask, unsigned long long value, unsigned long 
     return lanes;
 }
 
-/* Reading a lane that takes no part is common and harmless; using the result is the fault. So the result is
- * poison, and the warp's stores are searched for it. */
-static uint64_t read_inactive_lane(struct lab_warp *warp, unsigned source, const void *site)
+static bool is_broadcast(const struct lab_warp *warp, unsigned lanes, unsigned source)
 {
-    if (!lab_worker.is_checking)
-        return 0;
-    unsigned lane = lab_lane_of(lab_worker.thread);
-    if (!warp->bad_shuffle.site || lane < warp->bad_shuffle.lane) {
-        warp->bad_shuffle.site = site;
-        warp->bad_shuffle.lane = lane;
-        warp->bad_shuffle.source = source;
-    }
-    lab_set_care(lab_worker.thread->notes.care | LAB_CARE_BAD_SHUFFLE);
-    return LAB_POISON;
+    for (unsigned rest = lanes; rest; rest &= rest - 1)
+        if (warp->sources[lab_first_lane(rest)] != source)
+            return false;
+    return lanes & (lanes - 1);
+}
+
+/* Sums over part of a warp do this, and count on the 0 that GPUs give. Nothing excuses a broadcast. */
+static void report_absent_source(const struct lab_warp *warp, unsigned lanes, unsigned source, const void *site)
+{
+    struct lab_finding *finding =
+        lab_finding_at_site(is_broadcast(warp, lanes, source) ? &absent_sender : &absent_source, site, NULL);
+    if (finding)
+        lab_say(&finding->at,
+                "lane %u reads lane %u, which takes no part in this shuffle, so the value is undefined",
+                lab_lane_of(lab_worker.thread), source);
 }
 
 unsigned long long lab_shuffle(unsigned mask, unsigned long long value, int source_lane, const void *site)
@@ -198,40 +224,13 @@ unsigned long long lab_shuffle(unsigned mask, unsigned long long value, int sour
     if (!lab_worker.thread)
         return value;
     struct lab_warp *warp = lab_worker.block->warp;
-    unsigned source = (unsigned)source_lane % LAB_WARP_SIZE;
+    unsigned source = lab_worker.thread->source = (unsigned)source_lane % LAB_WARP_SIZE;
     if (lab_worker.is_counting)
         lab_count_event(LAB_COUNT_SHUFFLES, site);
-    if (!(meet(mask, value, site) >> source & 1))
-        return read_inactive_lane(warp, source, site);
-    if (warp->bad_shuffle.site && warp->lanes[source].notes.care & LAB_CARE_BAD_SHUFFLE)
-        lab_set_care(lab_worker.thread->notes.care | LAB_CARE_BAD_SHUFFLE);
-    return warp->values[source];
-}
-
-/* Arithmetic keeps a NaN's payload, and a sum of integers stays near a multiple of the poison. */
-static bool comes_from_poison(uint32_t word)
-{
-    for (uint32_t copies = 1; copies < LAB_WARP_SIZE; copies++)
-        if (word - copies * (uint32_t)LAB_POISON + POISON_REACH < 2 * POISON_REACH)
-            return true;
-    return false;
-}
-
-void lab_check_shuffled(const void *value, size_t bytes, const void *site)
-{
-    const struct lab_warp *warp = lab_worker.block->warp;
-    uint32_t word = 0;
-    if (bytes >= sizeof word)
-        memcpy(&word, value, sizeof word);
-    if (!comes_from_poison(word))
-        return;
-    struct lab_finding *finding = lab_finding_at_site(&inactive_source, warp->bad_shuffle.site, site);
-    if (!finding)
-        return;
-    lab_say(&finding->at,
-            "lane %u reads lane %u, which takes no part in this shuffle, so the value is undefined",
-            warp->bad_shuffle.lane, warp->bad_shuffle.source);
-    lab_name_thread(&finding->other, finding->at.block, finding->at.thread);
-    lab_say(&finding->other, "the result is stored here");
-    finding->at.thread = warp->lanes[warp->bad_shuffle.lane].index;
+    unsigned lanes = meet(mask, value, site);
+    if (lanes >> source & 1)
+        return warp->values[source];
+    if (lab_worker.is_checking && !warp->is_broken)
+        report_absent_source(warp, lanes, source, site);
+    return 0;
 }

@@ -33,8 +33,7 @@ struct lab_index {
 /* Reasons for a thread's accesses to leave the fast path. */
 enum {
     LAB_CARE_AFTER_VOLATILE = 1, /* its next access waits for the rest of its warp */
-    LAB_CARE_HOLDS_LOCK = 2,     /* a plain store may be what releases it */
-    LAB_CARE_BAD_SHUFFLE = 4     /* it holds a value from a lane that took no part */
+    LAB_CARE_HOLDS_LOCK = 2      /* a plain store may be what releases it */
 };
 
 /* The read that a thread may be spinning on. */
@@ -48,7 +47,10 @@ struct lab_poll {
 struct lab_notes {
     uint32_t care;
     uint32_t acquired;                /* its last atomic or volatile read */
+    uint32_t stored_in_step;          /* its last store that relied on lock step */
     uint32_t fenced[2];               /* its last fence of each lab_scope */
+    const struct lab_local *locals;   /* innermost first */
+    const void *met_at;               /* its last meeting */
     const void *lock;                 /* with LAB_CARE_HOLDS_LOCK */
     const void *basic_block, *called; /* when counting: where it is, and whence that function was called */
     struct lab_poll poll;
@@ -57,14 +59,23 @@ struct lab_notes {
 struct lab_thread {
     void *context; /* NULL until it first waits, and after it ends */
     struct lab_stack *stack;
+    uintptr_t stack_low; /* a copy, which spares each switch a cache miss */
     struct lab_index index;
     unsigned number; /* in its block */
     /* While it waits: */
     const void *site;
     uintptr_t depth; /* of the frame that `site` is in */
     unsigned mask;   /* the lanes that it asked for, and then those that came */
+    unsigned source; /* of its shuffle */
     uint64_t offered;
     struct lab_notes notes;
+};
+
+/* A thread that ran off the end of the kernel. */
+struct lab_leaver {
+    const struct lab_thread *thread;
+    const void *last_access, *end;
+    uintptr_t depth;
 };
 
 /* Each mask is a set of lanes. A live lane is running, or in exactly one of the five states. */
@@ -75,15 +86,14 @@ struct lab_warp {
     unsigned absent;  /* those that a broken meeting waited for */
     uint32_t synced;  /* when all its lanes last met */
     bool has_pairs;
-    struct {
-        const void *site;
-        unsigned lane, source;
-    } bad_shuffle;
+    bool is_broken; /* a bad mask has been reported, and what follows from it need not be */
+    struct lab_leaver leaver; /* the one that went furthest */
 
     /* From here on, it is not cleared for a new block. */
     struct lab_thread *lanes;
     uint32_t (*pairs)[LAB_WARP_SIZE]; /* [a][b]: a has seen all that b did before this time */
     uint64_t values[LAB_WARP_SIZE];   /* what each lane brought to its last meeting */
+    unsigned char sources[LAB_WARP_SIZE];
 };
 
 /* A block's instance of a __shared__ variable. */
@@ -93,13 +103,6 @@ struct lab_variable {
     struct lab_area *area;
 };
 
-/* A thread that ran off the end of the kernel. */
-struct lab_leaver {
-    const struct lab_thread *thread;
-    const void *last_access, *end;
-    uintptr_t depth;
-};
-
 /* Reused from one block of a grid to the next, and between launches. */
 struct lab_block {
     struct lab_warp *warp; /* whose turn it is */
@@ -107,7 +110,7 @@ struct lab_block {
     uint64_t number;
     bool has_spun, has_advanced, is_parked;
 
-    const void *barrier_site;
+    const void *barrier_site, *barrier_call; /* the second is of the function that holds it */
     const struct lab_thread *barrier_first;
     struct lab_tally arriving, arrived;
     struct lab_leaver leaver, absentee; /* since the last barrier, and before it */
@@ -137,6 +140,7 @@ struct lab_worker {
      * present turn, and the block's last barrier. */
     uint64_t me, launch, turn, barrier;
     const void *last_access;
+    const void *last_storing_call; /* of the function that made the thread's last store */
 
     struct lab_thread *thread; /* NULL in host code */
     struct lab_block *block;
@@ -194,7 +198,7 @@ static inline struct lab_index lab_index_of(uint64_t number, const unsigned shap
 
 static inline bool lab_is_on_stack(const struct lab_thread *thread, const volatile void *address)
 {
-    return (uintptr_t)address - thread->stack->low < LAB_STACK_BYTES;
+    return (uintptr_t)address - thread->stack_low < LAB_STACK_BYTES;
 }
 
 #endif

@@ -58,6 +58,8 @@ struct lab_kernel {
 void lab_push_launch(const struct lab_launch *launch);
 void lab_run_kernel(const struct lab_kernel *kernel, void (*thread)(const void *closure),
                     const void *closure);
+/* The error with which this host thread's latest launch was rejected, or 0. */
+int lab_launch_result(void);
 /* Checked builds call this before a kernel's closing brace. It tells a thread that went round a barrier
  * from one that returned early. */
 void lab_reached_end(void);
@@ -113,6 +115,21 @@ void lab_fence(enum lab_scope scope);
 
 /* A load or store that a LAB_UNWATCHED header function (__ldg, sincosf) makes for its caller. */
 void lab_access(const volatile void *address, size_t bytes, int is_write, const void *site);
+
+/* The same for the copy of a whole struct. */
+void lab_read_struct(const volatile void *address, size_t bytes, size_t alignment, const void *site);
+
+/* A local array that has LAB_LOCAL_MARGIN unused bytes on each side (lab/watch.h). */
+enum { LAB_LOCAL_MARGIN = 256 };
+struct lab_local {
+    char *start;
+    size_t bytes, element_bytes;
+    const char *name;
+    const struct lab_local *outer;
+};
+/* Fills the array from `contents`, and watches its margins until it is left. */
+void lab_enter_local(struct lab_local *local, const volatile void *contents);
+void lab_leave_local(const struct lab_local *local);
 
 /* Rewritten code says before main that its source names a vector type this wide (8 or 16 bytes). clang
  * copies a float4 as it does any struct, and without this the engine lets a misaligned copy pass. */

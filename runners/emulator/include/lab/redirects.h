@@ -47,18 +47,16 @@ void *memcpy(void *__restrict, const void *__restrict, size_t) LAB_LIBC_NOTHROW
 void *memmove(void *, const void *, size_t) LAB_LIBC_NOTHROW __asm__(LAB_SYMBOL(lab_memcpy));
 void *memset(void *, int, size_t) LAB_LIBC_NOTHROW __asm__(LAB_SYMBOL(lab_memset));
 
-/* The engine watches as much as the program was built for. */
+/* Rewritten code says before main how much it was built to watch. */
 void lab_built_for(int watch);
-__attribute__((constructor(101), no_sanitize("thread"))) static void lab_announce_build()
-{
-#ifdef __LAB_PROFILE__
-    lab_built_for(2);
-#else
-    lab_built_for(1);
 #endif
 }
-#endif
+
+#ifdef __LAB_CHECKED__
+extern "C++" {
+#include "watch.h"
 }
+#endif
 
 /* Before version 16, clang copies a struct with a call that no declaration can rename. */
 #if defined(__LAB_CHECKED__) && defined(__clang__) && __clang_major__ < 16

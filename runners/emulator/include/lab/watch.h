@@ -1,0 +1,66 @@
+/* What checked builds add to device code, for the accesses that the compiler's own hooks do not show. */
+#ifndef LAB_EMULATOR_WATCH_H
+#define LAB_EMULATOR_WATCH_H
+
+#include "abi.h"
+
+/* A local array whose address is passed on is replaced by a copy that has a margin on each side. */
+template <class Array, bool = __is_trivially_copyable(Array) && sizeof(Array) <= 64 * 1024>
+struct lab_margined {
+    Array &array;
+    LAB_UNWATCHED lab_margined(Array &bare, size_t, const char *) : array(bare) {}
+    LAB_UNWATCHED Array &get() { return array; }
+};
+
+template <class Array> struct lab_margined<Array, true> {
+    struct lab_local local;
+    alignas(16) alignas(Array) char bytes[LAB_LOCAL_MARGIN + sizeof(Array) + LAB_LOCAL_MARGIN];
+
+    LAB_UNWATCHED lab_margined(Array &bare, size_t element_bytes, const char *name)
+    {
+        local.start = bytes + LAB_LOCAL_MARGIN;
+        local.bytes = sizeof(Array);
+        local.element_bytes = element_bytes;
+        local.name = name;
+        lab_enter_local(&local, &bare);
+    }
+    LAB_UNWATCHED ~lab_margined() { lab_leave_local(&local); }
+    LAB_UNWATCHED Array &get() { return *(Array *)local.start; }
+};
+
+/* gcc calls no hook when a struct goes straight from memory into a call, or from a call into memory. So
+ * such an argument becomes (lab_by_value(), x), and such a result (lab_by_way_of_stack(), f()). For anything
+ * but a plain struct, and with clang, these are the built-in comma and cost nothing. */
+struct lab_by_value {
+};
+struct lab_by_way_of_stack {
+};
+
+#ifndef __clang__
+template <class T, bool> struct lab_plain_if {
+};
+template <class T> struct lab_plain_if<T, true> {
+    typedef T type;
+};
+template <class T, bool> struct lab_plain_class {
+};
+template <class T>
+struct lab_plain_class<T, true>
+    : lab_plain_if<T, __is_trivially_copyable(T) && __is_trivially_constructible(T, T &)> {
+};
+template <class T> struct lab_plain_struct : lab_plain_class<T, __is_class(T) || __is_union(T)> {
+};
+
+template <class T> LAB_UNWATCHED typename lab_plain_struct<T>::type operator,(lab_by_value, T &object)
+{
+    lab_read_struct(__builtin_addressof(object), sizeof(T), alignof(T), LAB_SITE);
+    return object;
+}
+
+template <class T> LAB_UNWATCHED typename lab_plain_struct<T>::type &&operator,(lab_by_way_of_stack, T &&result)
+{
+    return static_cast<T &&>(result);
+}
+#endif
+
+#endif
