@@ -1,5 +1,5 @@
 /* All work is a job: files, steps and the outputs wanted. An agent runs it in a new folder at some place.
- * The agent shares this file, so it needs libc alone. The frames are in docs/protocols.md. */
+ * The agent shares this file, so it needs libc alone. The frames are in docs/jobs.md. */
 #ifndef LAB_RUN_JOB_H
 #define LAB_RUN_JOB_H
 
@@ -13,6 +13,8 @@
 #define JOB_HOME JOB_VARIABLE(":home")       /* all that the agent keeps */
 #define JOB_KIT JOB_VARIABLE(":kit")         /* our libc-only sources, and what has been built from them */
 #define JOB_PROJECT JOB_VARIABLE(":project") /* the place's view of job.project */
+#define JOB_MIRROR JOB_VARIABLE(":mirror")   /* put before a synced file's absolute path; "" on this machine \
+                                              */
 #define JOB_PRODUCT JOB_VARIABLE(":product") /* where a step writes its product */
 #define JOB_CC JOB_VARIABLE(":cc")           /* the place's C compiler */
 
@@ -32,6 +34,18 @@ enum phase {
 
 enum on_failure { FAILURE_ENDS_JOB, ONLY_A_LIMIT_ENDS_JOB, NOTHING_ENDS_JOB };
 
+/* Which of the user's files a remote place is given (docs/exec.md). */
+enum sync_scope {
+    SYNC_PROJECT, /* the project around the folder */
+    SYNC_NAMED,   /* only the inputs, and the files that a command names. Any folder will do, even a home */
+};
+
+/* A pseudo-terminal for a step's stdout. */
+struct step_terminal {
+    bool is_wanted, has_stdin, has_stderr;
+    int rows, columns;
+};
+
 struct step {
     struct strings argv;
     struct strings env; /* NAME=VALUE sets, NAME removes */
@@ -45,11 +59,18 @@ struct step {
     struct strings wants; /* files of the job that are sent back, and removed, when the step ends */
     double time_limit_ms; /* 0: none */
     size_t output_limit;  /* for stdout and stderr together; 0: none */
+    /* Searches, as in a job. The folder of the first program that they find leads the step's PATH. */
+    struct strings tools;
+    struct step_terminal terminal;
 
     /* The rest stays with the client. */
     const char *title; /* "build the judge" */
     bool is_trusted;   /* our own code: its failure is never the user's */
     bool is_shown;     /* its output goes to the listener as it comes */
+    bool is_forgotten; /* and is not kept in its result */
+    /* It stands in for us: its output goes straight to our own stdout and stderr, in place of the listener,
+     * and a signal that asks us to stop is passed on to it. */
+    bool is_foreground;
     enum phase phase;
 };
 
@@ -62,6 +83,9 @@ struct job_file {
 
 struct job {
     const char *project; /* an absolute folder of the user's that steps work in, or NULL */
+    enum sync_scope scope;
+    struct strings inputs; /* files and folders that are synced even if ignored, or outside the project */
+    const char *made_by;   /* the user's command, which a stub quotes when its program is gone */
     LIST(struct job_file) files;
     LIST(struct step) steps;
     struct strings searches; /* for programs: a bare name along PATH, or else a glob pattern */
@@ -81,7 +105,7 @@ extern const char *const step_end_names[STEP_END_KINDS];
 
 struct step_result {
     enum step_end end;
-    int code;                    /* the exit status or the signal */
+    int code;                    /* the exit status, the signal, or the errno of a step not started */
     double start_ms, elapsed_ms; /* from the start of the job */
     struct text out, err, report;
 };
@@ -100,6 +124,9 @@ struct job_result {
     struct step_result *steps; /* one for each of the job's */
     LIST(struct returned_file) files;
     LIST(struct found_program) programs;
+    const char *mirror;       /* JOB_MIRROR, or NULL if nothing was synced */
+    struct strings changed;   /* the local files that the sync wrote or removed, by absolute path */
+    struct strings notes;     /* what the user must be told of the sync, such as a conflict */
     double sync_ms, total_ms; /* as the client saw them */
 };
 
