@@ -47,7 +47,7 @@ static struct span source_line(const struct source_text *text, int line)
     }
     while (high < text->tokens.count && text->tokens.items[high].line == line)
         high++;
-    return (struct span){high > low ? &text->tokens.items[low] : NULL, high - low};
+    return high > low ? (struct span){&text->tokens.items[low], high - low} : (struct span){0};
 }
 
 /* A longest common subsequence, in which a word outweighs the punctuation that macros are full of. */
@@ -89,7 +89,7 @@ static void align_line(struct span output, struct span source, struct table *tab
     size_t cells = (output.count + 1) * (source.count + 1);
     if (output.count == 0 || source.count == 0 || cells > TABLE_MAX)
         return;
-    if (cells > table->capacity)
+    if (!table->cells || cells > table->capacity)
         table->cells = arena_alloc(table->arena, table->capacity = 2 * cells, sizeof *table->cells);
     align_middle(output, source, table->cells);
 }

@@ -129,7 +129,7 @@ static enum status read_unit(struct compilation *job, struct unit *unit)
     enum status status = preprocess(job, false, unit);
     if (status != STATUS_BUILT || job->source->language != LANGUAGE_CUDA || !unit->names_cuda_arch)
         return status;
-    struct unit host = *unit, device;
+    struct unit host = *unit, device = {0};
     status = preprocess(job, true, &device);
     if (status == STATUS_BUILT && passes_list_host_includes(&device, &host, read_source, &job->host_includes))
         status = preprocess(job, true, &device);
@@ -188,7 +188,7 @@ static void announce_mode(const struct compilation *job, struct unit *unit)
 
 static enum status translate(struct compilation *job, const char *object)
 {
-    struct unit unit;
+    struct unit unit = {0};
     enum status status = read_unit(job, &unit);
     bool is_cuda = job->source->language == LANGUAGE_CUDA;
     if (status == STATUS_BUILT && is_cuda && job->mode == MODE_PLAIN && !job->build->options->is_unwatched &&

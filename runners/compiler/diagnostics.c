@@ -248,6 +248,13 @@ static void confirm_suspect(struct report *report, const struct message *warning
     }
 }
 
+/* Past the end of a line stands only what the rewriter added. */
+static bool is_past_line(const struct report *report, const struct message *message)
+{
+    const char *line = line_of(report, message);
+    return line && (size_t)message->column > strcspn(line, "\n") + 1;
+}
+
 static bool is_helpful(const struct report *report, const struct message *note, const struct message *main)
 {
     bool is_backtrace = note->level == LEVEL_CONTEXT || str_starts_with(note->text, "in ");
@@ -268,6 +275,8 @@ static void write_notes(struct report *report, const struct message *group, size
             continue;
         if (is_ours(report, &note))
             note = (struct message){LEVEL_NOTE, main->file, main->line, main->column, note.text};
+        if (is_past_line(report, &note))
+            note.column = 0;
         write_message(report, &note);
         written++;
     }
@@ -290,9 +299,8 @@ static void write_group(struct report *report, const struct message *group, size
             main = (struct message){main.level, group[i].file, group[i].line, group[i].column, main.text};
     const char *text = in_learners_terms(report->arena, main.text);
     main.text = text;
-    /* Past the end of the line stands only what the rewriter added, which fails in the wake of a mistake. */
-    const char *line = line_of(report, &main);
-    if (line && (size_t)main.column > strcspn(line, "\n") + 1) {
+    /* What the rewriter added fails in the wake of a mistake. */
+    if (is_past_line(report, &main)) {
         if (report->has_error)
             return;
         main.column = 0;

@@ -137,9 +137,8 @@ static void add_host_declarations(struct merger *merger, size_t end, size_t plac
         copy_device_until(merger, place);
         /* The headers that precede the place must precede this too. */
         struct token *next = &merger->device.unit->tokens.items[place];
-        size_t first = merger->out.tokens.count;
+        merger->host.unit->tokens.items[host->first].passages = next->passages;
         copy_tokens(merger, &merger->host, host->first, host->last + 1);
-        merger->out.tokens.items[first].passages = next->passages;
         next->passages = NULL;
     }
 }

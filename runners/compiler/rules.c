@@ -126,13 +126,18 @@ static void check_use(struct rewriter *rewriter, const struct declaration *calle
         suspect(rewriter, name, message);
 }
 
+/* The ")" of a sizeof(...) or the like that starts at `i`; else `i`. */
+static size_t after_unevaluated(const struct token *t, size_t i)
+{
+    bool is_unevaluated = token_is_any(&t[i], "sizeof decltype noexcept alignof typeof __typeof__");
+    return is_unevaluated && token_is(&t[i + 1], "(") ? t[i + 1].partner : i;
+}
+
 static void check_calls(struct rewriter *rewriter, const struct declaration *caller)
 {
     const struct token *t = rewriter->tokens;
     for (size_t i = caller->body; i < caller->last; i++) {
-        if (token_is_any(&t[i], "sizeof decltype noexcept alignof typeof __typeof__") &&
-            token_is(&t[i + 1], "("))
-            i = t[i + 1].partner;
+        i = after_unevaluated(t, i);
         if (!runs_on_host(caller) && launch_opener_end(t, i))
             rewriter_complain(rewriter, i, "dynamic parallelism (a launch from device code)")
                 ->is_unsupported = true;
@@ -142,6 +147,74 @@ static void check_calls(struct rewriter *rewriter, const struct declaration *cal
         bool is_launch = launch_opener_end(t, next);
         if (is_launch || token_is(&t[next], "("))
             check_use(rewriter, caller, i, is_launch);
+    }
+}
+
+/* Whether the name is only ever followed by `next`, and never after a type: the program has none of its own.
+ */
+static bool is_only_used(const struct rewriter *rewriter, const struct token *name, const char *next)
+{
+    for (const struct token *token = rewriter->tokens + 1; token->kind != TOKEN_END; token++) {
+        if (!tokens_equal(token, name))
+            continue;
+        bool follows_type = token[-1].kind == TOKEN_WORD && !token_leads_expression(token - 1);
+        if (follows_type || !token_is(token + 1, next))
+            return false;
+    }
+    return !find_namesakes(rewriter, name).sides;
+}
+
+static bool needs_host(const struct rewriter *rewriter, size_t i)
+{
+    const struct token *t = rewriter->tokens;
+    bool is_in_std = token_is(&t[i - 1], "::") && token_is(&t[i - 2], "std");
+    if (!is_in_std && token_is_any(&t[i - 1], ". -> ::"))
+        return false;
+    if (token_is_any(&t[i], "cout cerr"))
+        return is_only_used(rewriter, &t[i], "<<");
+    if (token_is_any(&t[i], "rand srand exit fprintf sprintf snprintf puts fopen scanf"))
+        return is_only_used(rewriter, &t[i], "(");
+    if (!is_in_std || !token_is_any(&t[i], "vector string") || token_is_any(&t[i - 3], "typedef ="))
+        return false;
+    return t[after_template_arguments(rewriter->unit, i)].kind == TOKEN_WORD;
+}
+
+static bool needs_device(const struct rewriter *rewriter, size_t i)
+{
+    const struct token *t = rewriter->tokens;
+    if (token_is_any(&t[i - 1], ". -> ::"))
+        return false;
+    return token_is_any(&t[i], "threadIdx blockIdx")
+               ? is_only_used(rewriter, &t[i], ".")
+               : token_is(&t[i], "__syncthreads") && is_only_used(rewriter, &t[i], "(");
+}
+
+/* What learners often use on the wrong side, and the emulator would run. */
+static void check_library_uses(struct rewriter *rewriter, const struct declaration *function)
+{
+    const struct token *t = rewriter->tokens;
+    struct arena *arena = rewriter->unit->arena;
+    enum side side = side_of(function);
+    for (size_t i = function->body; side != SIDE_EITHER && !function->is_template && i < function->last;
+         i++) {
+        i = after_unevaluated(t, i);
+        if (t[i].kind != TOKEN_WORD ||
+            !(side == SIDE_HOST ? needs_device(rewriter, i) : needs_host(rewriter, i)))
+            continue;
+        if (find_namesakes(rewriter, &t[function->name]).sides != side ||
+            !is_surely_compiled(rewriter, function) ||
+            (side == SIDE_HOST && holds_device_code(rewriter, function)))
+            return;
+        const char *name = token_string(arena, &t[i]);
+        rewriter_complain(
+            rewriter, i,
+            side == SIDE_HOST
+                ? str_format(arena,
+                             "'%s' exists only in device code, and '%s' is neither __global__ nor __device__",
+                             name, token_string(arena, &t[function->name]))
+                : str_format(arena, "device code cannot use '%s', which exists only on the host%s", name,
+                             token_is_any(&t[i], "cout cerr fprintf puts") ? "; use printf" : ""));
+        return;
     }
 }
 
@@ -216,8 +289,10 @@ void enforce_rules(struct rewriter *rewriter)
             check_result_type(rewriter, function);
         if (function->marks & MARK_GLOBAL && !function->body)
             check_redeclarations(rewriter, function);
-        if (function->body)
+        if (function->body) {
             check_calls(rewriter, function);
+            check_library_uses(rewriter, function);
+        }
         if (function->body && runs_on_device(function) &&
             (!runs_on_host(function) || !rewriter->unit->names_cuda_arch))
             check_assembly(rewriter, function);

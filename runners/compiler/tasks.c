@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 static volatile sig_atomic_t interruption;
 static bool prints_commands;
 
@@ -160,6 +160,9 @@ enum status tasks_run(struct arena *arena, const struct tasks *tasks)
             status = wait_for_one(running, &count);
         }
         worst = status > worst ? status : worst;
+        /* The other tasks would only say the same. */
+        if (worst == STATUS_FAULT)
+            next = tasks->count;
     }
     return interruption ? STATUS_FAULT : worst;
 }

@@ -323,7 +323,7 @@ static void write_marker(struct writer *writer, const struct source_file *file, 
 static void write_at(struct writer *writer, const struct token *place, const char *text, size_t length)
 {
     bool is_past = place->column > 0 && writer_column(writer) + writer->needs_space > place->column;
-    if (writer->file != place->file || place->line < writer->line ||
+    if (!writer->file || writer->file != place->file || place->line < writer->line ||
         place->line - writer->line > BLANK_LINES_MAX || (place->line == writer->line && is_past))
         write_marker(writer, place->file, place->line);
     while (writer->line < place->line)

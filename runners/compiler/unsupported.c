@@ -22,7 +22,7 @@ static const struct feature headers[] = {
     {"NCCL", "nccl.h"},
     {"NVRTC", "nvrtc.h nvJitLink.h"},
     {"NVML", "nvml.h"},
-    {"NVTX", "nvToolsExt.h nvToolsExtCuda.h nvtx3/*"},
+    {"NVTX for C++", "nvtx3/*"},
     {"CUPTI", "cupti.h"},
     {"Thrust", "thrust/*"},
     {"CUB", "cub/*"},
@@ -31,23 +31,17 @@ static const struct feature headers[] = {
      "cuda/std/* cuda/atomic cuda/barrier cuda/pipeline cuda/semaphore cuda/latch cuda/functional "
      "cuda/annotated_ptr cuda/ptx cuda/memory_resource cuda/stream_ref cuda/cmath cuda/iterator nv/target"},
     {"asynchronous copies to shared memory", "cuda_pipeline.h cuda_pipeline_primitives.h cuda_awbarrier.h "
-                                             "cuda_awbarrier_primitives.h cooperative_groups/memcpy_async.h"},
+                                             "cuda_awbarrier_primitives.h"},
     {"graphics interoperability", "cuda_gl_interop.h cudaGL.h cuda_egl_interop.h cuda_vdpau_interop.h"},
     {"textures",
      "texture_types.h texture_fetch_functions.h texture_indirect_functions.h cuda_texture_types.h "
      "channel_descriptor.h"},
     {"surfaces", "surface_types.h surface_functions.h surface_indirect_functions.h cuda_surface_types.h"},
-    {"half precision (cuda_fp16.h)", "cuda_fp16.h"},
     {"bfloat16 (cuda_bf16.h)", "cuda_bf16.h"},
     {"floating point of 8 bits or fewer", "cuda_fp8.h cuda_fp6.h cuda_fp4.h"},
     {"the driver API", "cudaTypedefs.h cudaProfiler.h"},
     {"this header of the CUDA toolkit",
-     "cuComplex.h cuda_occupancy.h cuda_device_runtime_api.h cooperative_groups/* cooperative_groups.h crt/* "
-     "sm_20_* "
-     "sm_30_* sm_32_* sm_35_* sm_60_* sm_61_* device_atomic_functions.h device_double_functions.h "
-     "device_functions.h "
-     "device_types.h builtin_types.h common_functions.h driver_functions.h host_config.h host_defines.h "
-     "library_types.h math_functions.h math_constants.h vector_functions.h"},
+     "cuda_occupancy.h cooperative_groups/* crt/* host_config.h library_types.h"},
 };
 
 static const struct feature names[] = {
@@ -82,7 +76,6 @@ static const struct feature names[] = {
     {"address space queries", "__isGlobal __isShared __isConstant __isLocal __cvta_*"},
     {"DPX intrinsics", "__viadd* __vibm* __vimax* __vimin*"},
     {"bfloat16 (cuda_bf16.h)", "__nv_bfloat16*"},
-    {"a launch through cudaLaunchKernel", "cudaLaunchKernel"},
 };
 
 static bool matches(const char *patterns, const char *text)

@@ -303,6 +303,12 @@ def test_a_build_ended_midway_leaves_the_cache_sound(installation, ending):
     assert installation.result(LAB_CC_CXX=wrapper)[0] == 111
 
 
+def test_a_closed_pipe_leaves_no_temporary_files(installation):
+    build = installation.start()
+    build.stderr.close()
+    assert build.wait() == -signal.SIGPIPE and os.listdir(installation.folder / "tmp") == []
+
+
 def test_the_oldest_entries_go_when_the_cache_is_full(installation):
     installation.cache.mkdir()
     older, newer, foreign = (

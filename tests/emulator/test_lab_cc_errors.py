@@ -76,6 +76,14 @@ REFUSED = [
         "__device__ int f() { return 1; }\nint main() { return f(); }",
         "cannot call the __device__ function 'f'",
     ),
+    ("#include <iostream>\n__global__ void k() { std::cout << 1; }", "cannot use 'cout'"),
+    ("#include <vector>\n__global__ void k() { std::vector<int> v(1); }", "cannot use 'vector'"),
+    ("__global__ void k(int *p) {\n*p = 2 * rand(); }", "cannot use 'rand'"),
+    ("void k() {\n__syncthreads(); } int main() { k(); }", "'__syncthreads' exists only in device code"),
+    (
+        "void k(int *p) {\n*p = threadIdx.x; } int main() { int x; k(&x); return x; }",
+        "'threadIdx' exists only in device code",
+    ),
     ("\n__global__ int k() { return 1; }", "must return void"),
     ("__global__ void k(int *p);\nvoid k(int *p) {}", "needs __global__ too"),
     ("__global__ void k() {\n__shared__ int s = 0; }", "cannot have an initializer"),
@@ -86,7 +94,7 @@ REFUSED = [
 
 LOOKALIKES = r"""
 #include <stdlib.h>
-namespace library { void fill(int *, int); }
+namespace library { void fill(int *, int) {} }
 __global__ void fill(int *p) { *p = 1; }
 __global__ void copy(int *p) { *p = 1; }
 typedef void nothing;
@@ -109,6 +117,12 @@ __global__ void k(float *p)
     *p = sinf(*p) + sizeof(size_only()) + shadowed() + one + both() + functor().shadowed();
     asm volatile("" ::: "memory");
 }
+__device__ int srand(int, int) { return 4; }
+struct stream { __device__ void operator<<(int) {} };
+__device__ int lane();
+int lane() { return threadIdx.x; }
+__global__ void own_names(int *p) { stream cerr; cerr << 1; auto puts = [] { return 1; }; *p = srand(1, 2) + puts() + sizeof(rand()) + lane(); }
+int simulated(dim3 blockIdx) { return blockIdx.x + sizeof(threadIdx.x); }
 void other() { auto copy = [](int *) {}; copy(0); }
 int texture, cudaGraph_like;
 int main()
@@ -116,7 +130,7 @@ int main()
     library::fill(0, 1);
     apply<<<1, 1>>>([] __device__() { return only_device(); });
     other();
-    return both();
+    return both() + simulated(1);
 }
 """
 
@@ -145,8 +159,8 @@ def test_what_only_looks_like_those_faults_builds_in_silence(emulator, cxx):
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
 def test_nvcc_agrees_on_those(tmp_path):
     def accepts(source):
-        (tmp_path / "main.cu").write_text(source)
-        command = ["nvcc", "--extended-lambda", "--expt-relaxed-constexpr", "-c", "main.cu"]
+        (tmp_path / "main.cu").write_text(source + ("" if "main" in source else "\nint main() {}"))
+        command = ["nvcc", "--extended-lambda", "--expt-relaxed-constexpr", "main.cu"]
         return subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode == 0
 
     assert accepts(LOOKALIKES)

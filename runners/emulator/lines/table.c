@@ -269,7 +269,7 @@ static void run_program(const struct program *program, struct lab_cursor code)
 {
     struct registers state = start_sequence(program->store);
     while (code.at < code.end) {
-        unsigned opcode = *code.at++;
+        unsigned opcode = (unsigned)lab_cursor_number(&code, 1);
         if (opcode >= program->opcode_base) {
             opcode -= program->opcode_base;
             state.address += (uint64_t)(opcode / program->line_range) * program->instruction_size;
