@@ -32,7 +32,10 @@ LAB_INTRINSIC cudaError_t cudaLaunchKernel(const char *file, int line, void (*ke
         return error;
     lab_configure(file, line, grid, block, shared_bytes, stream);
     lab_call_unpacked(kernel, arguments, typename lab_count_to<sizeof...(Parameters)>::type());
-    return lab_sticky_error() ? cudaSuccess : (cudaError_t)lab_last_error(0);
+    cudaError_t result = (cudaError_t)lab_launch_result();
+    if (result)
+        lab_last_error(0); /* the caller has the error now, and the rewriter tells if it is thrown away */
+    return result;
 }
 
 inline cudaError_t cudaLaunchKernel(const char *, int, const void *, dim3, dim3, void **, size_t = 0,
