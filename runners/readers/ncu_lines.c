@@ -38,7 +38,7 @@ static const struct {
     [DIVERGENT] = {"smsp__branch_targets_threads_divergent", "Divergent Branches"},
 };
 
-enum { LINE_FIELD = 0, ADDRESS_FIELD = 2, INSTRUCTION_FIELD = 3 };
+enum { LINE_FIELD = 0, ADDRESS_FIELD = 2, INSTRUCTION_FIELD = 3, WARP_SIZE = 32 };
 
 void ncu_add_lines_options(struct arena *arena, struct strings *argv, const char *report_path)
 {
@@ -142,6 +142,14 @@ static void count_access(const struct page *page, bool is_load, int64_t counts[C
     counts[is_load ? COUNT_SHARED_LOAD_CONFLICTS : COUNT_SHARED_STORE_CONFLICTS] = wavefronts - ideal;
 }
 
+/* A barrier under a predicate is also "executed" by the warps that pass it by. */
+static int64_t warps_at_barrier(const struct page *page)
+{
+    if (!strchr(page->row.items[INSTRUCTION_FIELD], '@'))
+        return number(page, EXECUTED);
+    return least(number(page, EXECUTED), (number(page, THREADS) + WARP_SIZE - 1) / WARP_SIZE);
+}
+
 static void count_instruction(const struct page *page, int64_t counts[COUNT_KINDS])
 {
     const char *opcode = opcode_of(page->arena, page->row.items[INSTRUCTION_FIELD]);
@@ -153,7 +161,7 @@ static void count_instruction(const struct page *page, int64_t counts[COUNT_KIND
     else if (str_equal(opcode, "SHFL"))
         counts[COUNT_SHUFFLES] = number(page, EXECUTED);
     else if (str_equal(opcode, "BAR"))
-        counts[COUNT_BARRIERS] = number(page, EXECUTED);
+        counts[COUNT_BARRIERS] = warps_at_barrier(page);
     else if (str_equal(opcode, "BRA") || str_equal(opcode, "BRX") || number(page, DIVERGENT))
         counts[COUNT_BRANCHES] = number(page, EXECUTED);
     counts[COUNT_DIVERGENT_BRANCHES] = number(page, DIVERGENT);

@@ -1,4 +1,5 @@
-/* Any bytes, as each tool's log and as both of ncu's pages. */
+/* Any bytes, as a source, as each tool's log and as both of ncu's pages. */
+#include "runners/readers/names.h"
 #include "runners/readers/ncu.h"
 #include "runners/readers/sanitizer.h"
 
@@ -16,6 +17,8 @@ static void read_as_logs(struct arena *arena, const char *text, const struct str
     struct sanitizer_result results[SANITIZER_TOOLS];
     for (enum sanitizer_tool tool = 0; tool < SANITIZER_TOOLS; tool++) {
         struct sanitizer_run run = {tool, text, text, *sources, .exit_code = tool == SANITIZER_SYNCCHECK};
+        strings_add(arena, &run.kernels, "fill");
+        kernel_names_add(arena, &run.kernels, text);
         results[tool] = sanitizer_read(arena, &run);
     }
     require(results[SANITIZER_MEMCHECK].gap || strstr(text, "SUMMARY"));
@@ -43,7 +46,8 @@ static void read_as_pages(struct arena *arena, const char *text, const struct st
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *names[] = {"a.cu", "lines.cu", "volatile_last_warp.cu", "device_assert.cu", NULL};
+    static const char *names[] = {"a.cu",        "lines.cu", "volatile_last_warp.cu", "device_assert.cu",
+                                  "\xc3\xa9.cu", NULL};
     const struct strings sources = {.items = names, .count = COUNT_OF(names) - 1};
     struct arena arena = {0};
     const char *text = str_slice(&arena, (const char *)data, size);

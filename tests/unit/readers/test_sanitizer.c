@@ -1,3 +1,4 @@
+#include "runners/readers/names.h"
 #include "runners/readers/sanitizer.h"
 #include "tests/unit/readers/recording.h"
 
@@ -25,6 +26,21 @@ static const char *recorded(const char *program, enum sanitizer_tool tool)
 static struct sanitizer_result read_recorded(const char *program, enum sanitizer_tool tool)
 {
     return read_log(tool, recorded(program, tool), str_format(&memory, "%s.cu", program));
+}
+
+static const char *corpus_log(const char *name, const char *tool)
+{
+    return fixture(str_format(&memory, "corpus/recorded/%s.%s.txt", name, tool));
+}
+
+/* `program` is "faulty/NAME" or "correct/NAME". */
+static struct sanitizer_run corpus_run(const char *program, enum sanitizer_tool tool)
+{
+    const char *source = str_format(&memory, "corpus/%s.cu", program);
+    struct sanitizer_run run =
+        run_of(tool, corpus_log(text_after(program, "/"), sanitizer_names[tool]), source);
+    kernel_names_add(&memory, &run.kernels, fixture(source));
+    return run;
 }
 
 static struct finding only_finding(struct sanitizer_result result)
@@ -95,10 +111,108 @@ START_TEST(consequences_are_folded_under_the_first_fault)
 }
 END_TEST
 
-START_TEST(repeats_beyond_the_print_limit_are_counted)
+START_TEST(errors_beyond_the_print_limit_are_told_apart_from_repeats)
 {
-    ck_assert_int_eq(only_finding(read_recorded("syncwarp_wrong_mask", SANITIZER_SYNCCHECK)).count, 17);
-    ck_assert_int_eq(only_finding(read_recorded("global_uninitialised", SANITIZER_INITCHECK)).count, 4);
+    struct finding mask = only_finding(read_recorded("syncwarp_wrong_mask", SANITIZER_SYNCCHECK));
+    ck_assert_int_eq(mask.count, 4);
+    ck_assert(strings_contain(&mask.consequences, "13 more errors were not listed"));
+}
+END_TEST
+
+START_TEST(an_error_may_hide_behind_too_many_warnings)
+{
+    const char *log = str_format(&memory, "%s========= ERROR SUMMARY: 9 errors were not printed.\n",
+                                 corpus_log("output_partly_used", "initcheck"));
+    ASSERT_CONTAINS(read_log(SANITIZER_INITCHECK, log, "a.cu").gap, "too many warnings");
+}
+END_TEST
+
+static const struct {
+    const char *program;
+    enum sanitizer_tool tool;
+    const char *kind;
+    bool is_error;
+    int line, count;
+    const char *kernel, *words;
+} corpus_faults[] = {
+    {"faulty/api_block_too_large", SANITIZER_MEMCHECK, "api-error", true, 12, 1, "paint",
+     "the launch failed"},
+    {"faulty/gather_through_ldg", SANITIZER_MEMCHECK, "out-of-bounds", true, 6, 1, "gather",
+     "just past the end"},
+    {"faulty/histogram_signed_char", SANITIZER_MEMCHECK, "out-of-bounds", true, 8, 2, "histogram",
+     "atomic update 512 bytes before"},
+    {"faulty/heap_block_overrun", SANITIZER_MEMCHECK, "out-of-bounds", true, 8, 1, "repeat", "from malloc"},
+    {"faulty/free_before_second_kernel", SANITIZER_MEMCHECK, "out-of-bounds", true, 6, 2, "twice",
+     "outside every allocation"},
+    {"faulty/device_pointer_printed", SANITIZER_MEMCHECK, "crash", true, 0, 1, NULL, "in host code"},
+    {"faulty/race_two_dynamic_names", SANITIZER_RACECHECK, "race", true, 10, 127, "stage", "with a write"},
+    {"faulty/race_helper_reuses_shared", SANITIZER_RACECHECK, "race", true, 10, 4, NULL, "of the block"},
+    {"faulty/uninitialized_last_byte", SANITIZER_INITCHECK, "uninitialized", true, 7, 1, "measure",
+     "1 byte of global"},
+    {"faulty/barrier_odd_and_even_lanes", SANITIZER_SYNCCHECK, "barrier", true, 7, 2, "census",
+     "of the warp"},
+    {"correct/output_partly_used", SANITIZER_INITCHECK, "uninitialized", false, 16, 6, NULL, "the copy"},
+    {"correct/allocation_failure_handled", SANITIZER_MEMCHECK, "api-error", false, 12, 1, NULL,
+     "out of memory"},
+};
+
+START_TEST(a_log_of_the_corpus_gives_one_finding_at_the_learners_line)
+{
+    struct sanitizer_run run = corpus_run(corpus_faults[_i].program, corpus_faults[_i].tool);
+    struct finding finding = only_finding(sanitizer_read(&memory, &run));
+    ck_assert_str_eq(finding.kind, corpus_faults[_i].kind);
+    ck_assert_int_eq(finding.is_error, corpus_faults[_i].is_error);
+    ck_assert_int_eq(finding.at.line, corpus_faults[_i].line);
+    ck_assert_int_eq(finding.count, corpus_faults[_i].count);
+    ck_assert_pstr_eq(finding.kernel, corpus_faults[_i].kernel);
+    ASSERT_CONTAINS(finding.message, corpus_faults[_i].words);
+}
+END_TEST
+
+START_TEST(an_assert_has_its_line_from_stderr_and_its_kernel_from_the_launch)
+{
+    struct sanitizer_run run = corpus_run("faulty/assert_index_in_class", SANITIZER_MEMCHECK);
+    run.errors = corpus_log("assert_index_in_class", "stderr");
+    struct finding finding = only_finding(sanitizer_read(&memory, &run));
+    ck_assert_int_eq(finding.at.line, 10);
+    ck_assert_int_eq(finding.count, 6);
+    ck_assert_pstr_eq(finding.kernel, "fill");
+}
+END_TEST
+
+START_TEST(managed_variables_are_no_leak)
+{
+    struct sanitizer_run run = corpus_run("correct/symbols_start_initialized", SANITIZER_MEMCHECK);
+    ck_assert(is_clean(sanitizer_read(&memory, &run)));
+    run.log = str_replace(&memory, run.log, "2 errors", "3 errors");
+    ck_assert(!is_clean(sanitizer_read(&memory, &run)));
+}
+END_TEST
+
+START_TEST(the_lowest_thread_speaks_for_its_repeats_in_any_order)
+{
+    enum { THREADS = 24 };
+    uint64_t seed = 3;
+    for (int round = 0; round < 50; round++) {
+        struct text log = {.arena = &memory};
+        text_add(&log, BANNER);
+        int first = (int)random_below(&seed, THREADS), step = random_below(&seed, 2) ? 5 : 7;
+        for (int i = 0; i < THREADS; i++) {
+            int rank = (first + i * step) % THREADS;
+            /* The ranks start part of the way along a row, so the lowest has not the lowest x. */
+            text_addf(
+                &log,
+                "========= Invalid __global__ read of size 4 bytes\n"
+                "=========     at add(int *)+0x10 in a.cu:3\n"
+                "=========     by thread (%d,%d,0) in block (%d,0,0)\n"
+                "=========     and is %d bytes after the nearest allocation at 0x7f0000000000 of size 8\n",
+                (rank + 9) % 11, (rank + 9) / 11 % 2, 9 + (rank + 9) / 22, 1 + 4 * rank);
+        }
+        struct finding finding = only_finding(read_log(SANITIZER_MEMCHECK, text_string(&log), "a.cu"));
+        ck_assert_int_eq(finding.count, THREADS);
+        ck_assert_str_eq(finding.at.thread, "9,0,0");
+        ASSERT_CONTAINS(finding.message, "just past the end");
+    }
 }
 END_TEST
 
@@ -232,7 +346,13 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_known_answers_hold);
     tcase_add_test(tests, an_overrun_is_told_in_the_learners_terms);
     tcase_add_test(tests, consequences_are_folded_under_the_first_fault);
-    tcase_add_test(tests, repeats_beyond_the_print_limit_are_counted);
+    tcase_add_test(tests, errors_beyond_the_print_limit_are_told_apart_from_repeats);
+    tcase_add_test(tests, an_error_may_hide_behind_too_many_warnings);
+    tcase_add_loop_test(tests, a_log_of_the_corpus_gives_one_finding_at_the_learners_line, 0,
+                        COUNT_OF(corpus_faults));
+    tcase_add_test(tests, an_assert_has_its_line_from_stderr_and_its_kernel_from_the_launch);
+    tcase_add_test(tests, managed_variables_are_no_leak);
+    tcase_add_test(tests, the_lowest_thread_speaks_for_its_repeats_in_any_order);
     tcase_add_test(tests, a_race_has_both_sides);
     tcase_add_test(tests, an_assert_that_all_four_see_is_one_finding);
     tcase_add_test(tests, a_correct_program_is_clean);
