@@ -1,18 +1,48 @@
-"""The emulator's verdict on each program of tests/fixtures/corpus/."""
+"""The emulator on each program of tests/fixtures/corpus/, against what a GPU gave (docs/comparison.md)."""
 
 import csv
+from collections import Counter
 
 import pytest
 from conftest import FIXTURES
 
 CORPUS = FIXTURES / "corpus"
-with open(CORPUS / "expected.tsv", newline="") as table:
-    EXPECTED = list(csv.DictReader(table, delimiter="\t"))
+# One program of each kind of fault, and a few idioms that look like faults. The others are marked slow.
+SAMPLE = {
+    "faulty/volume_guard_lacks_depth",
+    "faulty/shared_halo_missing",
+    "faulty/misaligned_odd_row",
+    "faulty/uninitialized_shared_tail",
+    "faulty/race_matmul_second_barrier",
+    "faulty/race_ticket_without_fence",
+    "faulty/race_lockstep_scan",
+    "faulty/barrier_in_ragged_loop",
+    "faulty/api_copy_too_long",
+    "faulty/leak_in_loop",
+    "faulty/assert_index_in_class",
+    "faulty/stuck_lock_never_released",
+    "correct/last_block_finishes",
+    "correct/early_return_then_barrier",
+    "correct/strided_and_conflicting",
+}
 
 
-def each(folder):
-    rows = [row for row in EXPECTED if row["program"].startswith(folder + "/")]
-    return pytest.mark.parametrize("row", rows, ids=[row["program"].split("/")[1] for row in rows])
+def read_table(name):
+    with open(CORPUS / name, newline="") as table:
+        return list(csv.DictReader(table, delimiter="\t"))
+
+
+EXPECTED = {row["program"]: row for row in read_table("expected.tsv")}
+COUNTS = read_table("counts.tsv")
+COUNT_NAMES = [name for name in COUNTS[0] if name.startswith(("global_", "shared_"))]
+FAULTY = [program for program in EXPECTED if program.startswith("faulty/")]
+CORRECT = [program for program in EXPECTED if program.startswith("correct/")]
+
+
+def each(programs):
+    return pytest.mark.parametrize(
+        "program", [pytest.param(name, marks=() if name in SAMPLE else pytest.mark.slow) for name in programs]
+    )
 
 
 def marked_lines(program):
@@ -20,19 +50,24 @@ def marked_lines(program):
     return [str(number) for number, line in enumerate(lines, 1) if line.endswith("// fault")]
 
 
-def test_the_table_matches_the_programs():
-    programs = [str(path.relative_to(CORPUS).with_suffix("")) for path in CORPUS.glob("*/*.cu")]
-    assert sorted(row["program"] for row in EXPECTED) == sorted(programs)
-    for row in EXPECTED:
-        assert row["lines"] == ",".join(marked_lines(row["program"])), row["program"]
-        assert bool(row["lines"]) == row["program"].startswith("faulty/"), row["program"]
+def test_the_tables_match_the_programs():
+    paths = [*CORPUS.glob("faulty/*.cu"), *CORPUS.glob("correct/*.cu")]
+    assert sorted(EXPECTED) == sorted(f"{path.parent.name}/{path.stem}" for path in paths)
+    assert set(EXPECTED) >= SAMPLE
+    for program, row in EXPECTED.items():
+        assert row["lines"] == ",".join(marked_lines(program)), program
+        assert bool(row["lines"]) == (program in FAULTY), program
+    for row in COUNTS:
+        assert bool(row["emulator"]) == bool(row["why"]), row["program"]
 
 
-@pytest.mark.slow
-@each("faulty")
-def test_the_fault_leads(emulator, cxx, row):
-    source = CORPUS / f"{row['program']}.cu"
+@each(FAULTY)
+def test_the_fault_leads(request, emulator, cxx, program):
+    row, source = EXPECTED[program], CORPUS / f"{program}.cu"
     outcome = emulator.run(source, cxx=cxx)
+    if cxx in row["emulator"].split():
+        # Not strict: which accesses a compiler shows to the emulator depends on its version.
+        request.applymarker(pytest.mark.xfail(reason=row["emulator"]))
     assert outcome.findings, outcome.stderr
     first = (outcome.errors or outcome.findings)[0]
     assert (first["kind"], first["severity"]) == (row["kind"], row["severity"]), first
@@ -42,10 +77,25 @@ def test_the_fault_leads(emulator, cxx, row):
         assert outcome.stdout.strip() == row["stdout"]
 
 
-@pytest.mark.slow
-@each("correct")
-def test_a_correct_program_has_no_error(emulator, cxx, row):
-    outcome = emulator.run(CORPUS / f"{row['program']}.cu", cxx=cxx)
+@each(CORRECT)
+def test_a_correct_program_has_no_error(emulator, cxx, program):
+    outcome = emulator.run(CORPUS / f"{program}.cu", cxx=cxx)
     assert outcome.errors == []
-    assert (outcome.status, outcome.stdout.strip()) == (0, row["stdout"]), outcome.stderr
+    assert (outcome.status, outcome.stdout.strip()) == (0, EXPECTED[program]["stdout"]), outcome.stderr
     assert outcome.records[-1]["type"] == "end"
+
+
+@each(dict.fromkeys(row["program"] for row in COUNTS))
+def test_the_counts_are_the_hardwares_but_for_the_listed_differences(emulator, cxx, program):
+    records = emulator.run(CORPUS / f"{program}.cu", cxx=cxx, mode="profile").records
+    totals = {record["name"]: Counter() for record in records if record["type"] == "kernel"}
+    for record in records:
+        if record["type"] == "counts":
+            totals[record["kernel"]].update({name: int(record.get(name, 0)) for name in COUNT_NAMES})
+    rows = [row for row in COUNTS if row["program"] == program]
+    assert list(totals) == [row["kernel"] for row in rows]
+    for row in rows:
+        differences = dict(pair.split("=") for pair in row["emulator"].split(",") if pair)
+        for name in COUNT_NAMES:
+            allowed = {int(row[name]), int(differences.get(name, row[name]))}
+            assert totals[row["kernel"]][name] in allowed, (row["kernel"], name)
