@@ -51,7 +51,7 @@ struct command {
 };
 
 extern const struct command init_command, list_command, run_command, check_command, profile_command,
-    doctor_command, history_command, show_command, help_command;
+    doctor_command, disconnect_command, history_command, show_command, help_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

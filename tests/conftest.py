@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 from driving import BUILD, ROOT, Lab
+from remote import SSHD, Remote
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -101,3 +102,11 @@ def emulator(tmp_path):
 @pytest.fixture
 def lab(tmp_path):
     return Lab(tmp_path)
+
+
+@pytest.fixture
+def remote(tmp_path):
+    if not SSHD:
+        pytest.skip("sshd is not installed")
+    with Remote(tmp_path) as lab:
+        yield lab

@@ -8,6 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LINK_TIMEOUT_MS = 10 * 1000, SHORTEST_LINK_TIMEOUT_MS = 1000, IDLE_TIMEOUT_MS = 30 * 60 * 1000 };
+
+#define SSH_KEYS "ssh", "ssh_config", "user", "port", "identity", "transport", "link_timeout", "idle_timeout"
+
+const char *const transport_names[] = {"auto", "libssh2", "ssh", NULL};
+
 static const struct runner_config built_in_runners[] = {
     {.name = "cpu", .place = "local", .toolchain = "cpu"},
     {.name = "gpu", .place = "local", .toolchain = "nvcc"},
@@ -72,17 +78,29 @@ static const char *read_place(struct node node)
     /* Otherwise a runner that has lost its host would quietly run here. */
     for (size_t i = 0; i < node_pair_count(node); i++) {
         struct node value = node_pair(node, i);
-        for (const char *const *key = WORDS("ssh", "ssh_config", "user", "port", "identity"); *key; key++)
+        for (const char *const *key = WORDS(SSH_KEYS); *key; key++)
             if (str_equal(value.key, *key) && node_complain(value, "the runner '%s' names no host", node.key))
                 error_advise(node.document->err, "add 'ssh: HOST'");
     }
     return "local";
 }
 
+static void check_ssh_keys(struct node node, const struct runner_config *runner)
+{
+    /* ssh would take it for an option. */
+    if (runner->ssh && (!*runner->ssh || runner->ssh[0] == '-' || strpbrk(runner->ssh, " \t\r\n")) &&
+        node_complain(node_get(node, "ssh"), "'%s' is not a host", runner->ssh))
+        error_advise(node.document->err, "write HOST or USER@HOST; 'port:' and 'identity:' take the rest");
+    if (runner->ssh && runner->dir && strchr(runner->dir, '\n'))
+        node_complain(node_get(node, "dir"), "a folder's name cannot span lines");
+    if (runner->link_timeout_ms < SHORTEST_LINK_TIMEOUT_MS)
+        node_complain(node_get(node, "link_timeout"), "'link_timeout' must be at least 1s");
+}
+
 static struct runner_config read_runner(struct node node, const char *const *toolchains)
 {
-    node_expect_keys(node, WORDS("toolchain", "cuda", "flags", "env", "host_compiler", "python", "dir", "ssh",
-                                 "ssh_config", "user", "port", "identity"));
+    node_expect_keys(node,
+                     WORDS("toolchain", "cuda", "flags", "env", "host_compiler", "python", "dir", SSH_KEYS));
     int toolchain = node_choice(node_get(node, "toolchain"), toolchains, -1);
     struct runner_config runner = {
         .name = node.key,
@@ -102,7 +120,12 @@ static struct runner_config read_runner(struct node node, const char *const *too
         .identity = read_local_path(node_get(node, "identity")),
         .dir = node_text(node_get(node, "dir"), NULL),
         .port = (int)node_integer(node_get(node, "port"), 1, 65535, 0),
+        .transport =
+            (enum transport_kind)node_choice(node_get(node, "transport"), transport_names, TRANSPORT_AUTO),
+        .link_timeout_ms = node_duration_ms(node_get(node, "link_timeout"), LINK_TIMEOUT_MS),
+        .idle_timeout_ms = node_duration_ms(node_get(node, "idle_timeout"), IDLE_TIMEOUT_MS),
     };
+    check_ssh_keys(node, &runner);
     if (!runner.ssh) {
         runner.cuda = read_local_path(node_get(node, "cuda"));
         runner.dir = read_local_path(node_get(node, "dir"));

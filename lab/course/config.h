@@ -4,6 +4,10 @@
 
 #include "lab/base/error.h"
 
+enum transport_kind { TRANSPORT_AUTO, TRANSPORT_LIBSSH2, TRANSPORT_SSH };
+/* Ends with NULL. */
+extern const char *const transport_names[];
+
 /* Any text but the first three may be NULL. */
 struct runner_config {
     const char *name, *place, *toolchain;
@@ -14,6 +18,9 @@ struct runner_config {
     const char *ssh, *ssh_config, *user, *identity;
     const char *dir;
     int port;
+    enum transport_kind transport;
+    double link_timeout_ms; /* of silence, after which a connection is dead */
+    double idle_timeout_ms; /* without a command, after which it is closed */
 };
 
 struct config {

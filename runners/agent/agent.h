@@ -41,9 +41,15 @@ struct agent {
     struct stream stream;
     const char *home, *kit;
     const char *unfinished_kit; /* while one arrives */
+    bool awaits_kit;
     struct error kit_err;
     struct running_job job;
 };
+
+/* main.c: serves the client on stdin and stdout until it goes, and gives the exit status. */
+int agent_serve(const char *home, const char *version);
+/* hub.c: the same for many clients, as lanes of a trunk on stdin and stdout. */
+int hub_serve(const char *home, const char *version, double timeout_ms);
 
 /* folders.c */
 void agent_find_kit(struct agent *agent, const char *version);

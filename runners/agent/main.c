@@ -31,7 +31,6 @@ static bool catch_signals(void)
     const int caught[] = {SIGCHLD, SIGTERM, SIGHUP, SIGINT};
     for (size_t i = 0; i < COUNT_OF(caught); i++)
         sigaction(caught[i], &action, NULL);
-    signal(SIGPIPE, SIG_IGN);
     return true;
 }
 
@@ -55,15 +54,36 @@ static void handle_job_frame(struct agent *agent, const struct frame *frame)
         agent_receive_input(agent, frame);
 }
 
+/* Asked at each job, since the folder may be wiped at any time. The job arrives meanwhile, but does not run.
+ */
+static void begin_job(struct agent *agent, const struct record *record)
+{
+    agent_begin_job(agent, record);
+    agent->awaits_kit = agent->job.err.kind == ERROR_NONE && !file_is_folder(agent->kit);
+    if (agent->awaits_kit) {
+        stream_begin(&agent->stream, "kit-wanted");
+        stream_end(&agent->stream, NULL, 0);
+    }
+}
+
+static void finish_kit(struct agent *agent)
+{
+    agent_finish_kit(agent);
+    if (agent->awaits_kit && agent->job.err.kind == ERROR_NONE)
+        agent->job.err = agent->kit_err;
+    agent->kit_err = (struct error){0};
+    agent->awaits_kit = false;
+}
+
 static void handle_frame(struct agent *agent, const struct frame *frame)
 {
     const char *type = frame->record.type;
     if (str_equal(type, "kit-file"))
         agent_receive_kit_file(agent, frame);
     else if (str_equal(type, "kit-end"))
-        agent_finish_kit(agent);
+        finish_kit(agent);
     else if (str_equal(type, "job"))
-        agent_begin_job(agent, &frame->record);
+        begin_job(agent, &frame->record);
     else if (agent->job.started_ms > 0)
         handle_job_frame(agent, frame);
 }
@@ -88,30 +108,20 @@ static bool serve(struct agent *agent, struct arena *turn)
         return false;
     for (struct frame frame; stream_next(stream, &frame);)
         handle_frame(agent, &frame);
-    agent_advance(agent);
+    if (!agent->awaits_kit)
+        agent_advance(agent);
     return stream_send(stream);
 }
 
-int main(int argc, char **argv)
+int agent_serve(const char *home, const char *version)
 {
-    if (argc != 3 || !catch_signals()) {
-        fputs("usage: agent HOME VERSION\n", stderr);
-        return 2;
-    }
+    if (!catch_signals())
+        return ERROR_RUNNER;
     static struct agent agent;
-    agent.home = argv[1];
+    agent.home = home;
     stream_open(&agent.stream, &agent.arena, STDIN_FILENO, STDOUT_FILENO);
     strays_adopt();
-    agent_find_kit(&agent, argv[2]);
-
-    /* The newline parts the greeting from whatever a login script has printed. */
-    record_end(&agent.stream.queued);
-    struct text *hello = stream_begin(&agent.stream, "hello");
-    record_add(hello, "version", argv[2]);
-    record_add_int(hello, "has_kit", file_is_folder(agent.kit));
-    record_add_int(hello, "cores", process_core_count());
-    stream_end(&agent.stream, NULL, 0);
-
+    agent_find_kit(&agent, version);
     for (bool has_client = true; has_client && !told_to_end;) {
         struct arena turn = {0};
         has_client = serve(&agent, &turn);
@@ -121,4 +131,36 @@ int main(int argc, char **argv)
     if (agent.unfinished_kit)
         folder_remove(agent.unfinished_kit);
     return 0;
+}
+
+/* A daemon repeats this to each of its clients for as long as it lives, so it holds nothing that can change.
+ */
+static bool greet(const char *version)
+{
+    struct arena scratch = {0};
+    struct text hello = {.arena = &scratch};
+    /* The newline parts the greeting from whatever a login script has printed. */
+    record_end(&hello);
+    record_begin(&hello, "hello");
+    record_add(&hello, "version", version);
+    record_add_int(&hello, "cores", process_core_count());
+    record_end(&hello);
+    bool ok = fd_write_all(STDOUT_FILENO, hello.data, hello.length);
+    arena_release(&scratch);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2 && str_equal(argv[1], "--name"))
+        return puts("lab-agent") < 0;
+    double timeout_ms = 0;
+    if (argc != 3 && (argc != 4 || !str_to_double(argv[3], &timeout_ms))) {
+        fputs("usage: agent HOME VERSION [LINK-TIMEOUT-MS]\n", stderr);
+        return ERROR_USAGE;
+    }
+    signal(SIGPIPE, SIG_IGN);
+    if (!greet(argv[2]))
+        return ERROR_RUNNER;
+    return argc == 4 ? hub_serve(argv[1], argv[2], timeout_ms) : agent_serve(argv[1], argv[2]);
 }

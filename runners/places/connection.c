@@ -59,11 +59,8 @@ bool connection_open(struct connection *connection, struct runner *runner, int i
     stream_open(&connection->stream, runner->arena, in, out);
     while (exchange(connection, -1, NULL, err))
         for (struct frame frame; stream_next(&connection->stream, &frame);)
-            if (str_equal(frame.record.type, "hello")) {
-                if (!record_int(&frame.record, "has_kit"))
-                    queue_kit(connection);
+            if (str_equal(frame.record.type, "hello"))
                 return true;
-            }
     return false;
 }
 
@@ -137,6 +134,8 @@ static bool take_event(struct collector *collector, const struct frame *frame, s
     } else if (str_equal(record->type, "found")) {
         *LIST_ADD(arena, &result->programs) = (struct found_program){
             copy_of(arena, record, "for"), copy_of(arena, record, "path"), copy_of(arena, record, "stamp")};
+    } else if (str_equal(record->type, "kit-wanted")) {
+        queue_kit(collector->connection);
     } else if (str_equal(record->type, "failed")) {
         error_set(err, ERROR_RUNNER, "on %s: %s", runner->config->name, copy_of(arena, record, "message"));
         return error_advise(err, "%s", copy_of(arena, record, "next"));

@@ -1,0 +1,55 @@
+#include "cli/command.h"
+#include "reports/json.h"
+#include "reports/page.h"
+#include "runners/places/ssh/rendezvous.h"
+#include "runners/runners.h"
+
+static void show(struct invocation *call, const kept_list *ended)
+{
+    struct page page = page_open(call->arena, stdout);
+    json_t *list = call->options[OPTION_JSON] ? json_array() : NULL;
+    for (size_t i = 0; i < ended->count; i++) {
+        const struct kept_connection *kept = &ended->items[i];
+        if (list)
+            json_array_append_new(
+                list, json_pack("{so so si}", "host", json_from_text(call->arena, kept->host), "transport",
+                                json_from_text(call->arena, kept->transport), "pid", (int)kept->pid));
+        else if (kept->host && kept->transport)
+            page_print(&page, TONE_PLAIN, "disconnected from %s (%s)\n", kept->host, kept->transport);
+        else
+            page_print(&page, TONE_PLAIN, "stopped a login that was under way\n");
+    }
+    if (list)
+        json_print(list);
+    else if (ended->count == 0)
+        page_print(&page, TONE_PLAIN, "no connection was open\n");
+}
+
+static bool disconnect(struct invocation *call, struct error *err)
+{
+    const char *name = call->options[OPTION_ON];
+    const struct runner_config *runner = NULL;
+    /* Without a name it reads no lab.yaml, so that it works beside a broken one. */
+    if (name && (!config_load(call->arena, toolchain_names(call->arena), &call->config, err) ||
+                 !(runner = config_runner(&call->config, name, NULL, err))))
+        return false;
+    kept_list kept;
+    if (!rendezvous_list(call->arena, runner, &kept, err))
+        return false;
+    for (size_t i = 0; i < kept.count; i++)
+        if (!rendezvous_end(&kept.items[i], err))
+            return false;
+    show(call, &kept);
+    return true;
+}
+
+const struct command disconnect_command = {
+    .name = "disconnect",
+    .operands = "",
+    .summary = "close the connections that are kept to remote runners",
+    .details =
+        "Closes every kept connection, or those to the host of the runner that --on names, and ends the\n"
+        "jobs that are using them. The next command connects again.",
+    .options = TAKES(OPTION_ON),
+    .run = disconnect,
+};

@@ -1,0 +1,212 @@
+/* The daemon is a fork of the command that needed it, and runs no file: replacing lab does not disturb it. It
+ * logs in while still in that command's session, where ssh can prompt, and leaves the session afterwards. */
+#include "runners/places/ssh/daemon.h"
+
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/process.h"
+#include "lab/run/lanes.h"
+#include "runners/places/ssh/contact.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+enum {
+    STARTER_FD = 3, /* in the daemon, until it is ready: a socket to the command that started it */
+    LATENCY_MS = 100,
+    CANCEL_LIMIT_MS = 1000,
+    RENDEZVOUS_CHECK_MS = 1000,
+};
+
+struct daemon {
+    struct runner *runner;
+    const struct rendezvous *rendezvous;
+    int lock_fd, listener;
+    struct transport transport;
+    const char *greeting;
+    struct lanes lanes;
+};
+
+static void write_record(int fd, const char *type, const char *const *keys_and_values)
+{
+    struct arena scratch = {0};
+    struct text line = {.arena = &scratch};
+    record_begin(&line, type);
+    for (; *keys_and_values; keys_and_values += 2)
+        record_add(&line, keys_and_values[0], keys_and_values[1]);
+    record_end(&line);
+    fd_write_all(fd, line.data, line.length);
+    arena_release(&scratch);
+}
+
+static void tell_progress(const char *message)
+{
+    write_record(STARTER_FD, "progress", (const char *const[]){"message", message, NULL});
+}
+
+static void admit_client(struct daemon *daemon)
+{
+    int fd = rendezvous_accept(daemon->listener);
+    if (fd >= 0 && fd_write_all(fd, daemon->greeting, strlen(daemon->greeting)))
+        lanes_add(&daemon->lanes, fd);
+    else
+        fd_close(&fd);
+}
+
+static void discard_errors(struct transport *transport)
+{
+    char chunk[16 * 1024];
+    if (read(transport->errors_fd, chunk, sizeof chunk) == 0)
+        fd_close(&transport->errors_fd);
+}
+
+static void serve(struct daemon *daemon)
+{
+    enum { CLIENTS, ERRORS };
+    const struct runner_config *config = daemon->runner->config;
+    struct lanes *lanes = &daemon->lanes;
+    lanes_open(lanes, daemon->runner->arena, daemon->transport.fd, daemon->transport.fd,
+               config->link_timeout_ms);
+    daemon->transport.fd = -1;
+    for (double used_ms = clock_ms(), checked_ms = used_ms; !runner_stop_signal;) {
+        /* A command that is kept waiting has sent nothing, so it can reconnect if the link proves dead. */
+        int extras[] = {[CLIENTS] = lanes_are_in_doubt(lanes) ? -1 : daemon->listener,
+                        [ERRORS] = daemon->transport.errors_fd};
+        bool is_ready[LANES_MOST_EXTRAS], was_busy = lanes->open.count > 0;
+        if (!lanes_turn(lanes, extras, is_ready))
+            break;
+        if (is_ready[CLIENTS] && !lanes_are_in_doubt(lanes))
+            admit_client(daemon);
+        if (is_ready[ERRORS])
+            discard_errors(&daemon->transport);
+        double now_ms = clock_ms();
+        if (was_busy || lanes->open.count > 0) {
+            used_ms = now_ms;
+        } else if (now_ms - checked_ms >= RENDEZVOUS_CHECK_MS) {
+            checked_ms = now_ms;
+            if (now_ms - used_ms >= config->idle_timeout_ms ||
+                !rendezvous_is_ours(daemon->rendezvous, daemon->lock_fd))
+                break;
+        }
+    }
+}
+
+static void note_stop(int number)
+{
+    runner_stop_signal = number;
+}
+
+static void take_own_signals(void)
+{
+    static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < COUNT_OF(stops); i++)
+        sigaction(stops[i], &(struct sigaction){.sa_handler = note_stop}, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGWINCH, SIG_DFL);
+}
+
+static bool get_ready(struct daemon *daemon, struct error *err)
+{
+    if (!contact_make(daemon->runner, STARTER_FD, &daemon->transport, &daemon->greeting, err))
+        return false;
+    setsid();
+    write_record(daemon->lock_fd, "connection",
+                 (const char *const[]){"host", daemon->runner->config->ssh, "transport",
+                                       transport_names[daemon->transport.kind], NULL});
+    return (chdir("/") == 0 || error_from_errno(err, "enter", "/")) &&
+           rendezvous_listen(daemon->rendezvous, &daemon->listener, err);
+}
+
+static void remove_file(const struct daemon *daemon, const char *path)
+{
+    if (daemon->lock_fd >= 0 && rendezvous_is_ours(daemon->rendezvous, daemon->lock_fd))
+        unlink(path);
+}
+
+static _Noreturn void run_daemon(struct runner *runner, const struct rendezvous *rendezvous, int starter)
+{
+    /* A pipe of the command's that stayed open here would keep its reader waiting. */
+    if (!keep_only_descriptors((const int[]){-1, -1, -1, starter}, STARTER_FD + 1))
+        _exit(ERROR_RUNNER);
+    fcntl(STARTER_FD, F_SETFD, FD_CLOEXEC);
+    take_own_signals();
+#ifdef __linux__
+    prctl(PR_SET_NAME, "lab-connection");
+#endif
+    runner->listener = (struct listener){.progress = tell_progress};
+    struct daemon daemon = {runner, rendezvous, .listener = -1, .transport = {.fd = -1, .errors_fd = -1}};
+    struct error err = {0};
+    bool ok = rendezvous_lock(rendezvous, &daemon.lock_fd, &err) &&
+              (daemon.lock_fd < 0 || get_ready(&daemon, &err));
+    write_record(STARTER_FD,
+                 ok                        ? "ready"
+                 : err.kind == ERROR_USAGE ? "misconfigured"
+                                           : "failed",
+                 (const char *const[]){"message", err.what, "next", err.next, NULL});
+    close(STARTER_FD);
+    bool is_serving = ok && daemon.lock_fd >= 0;
+    if (is_serving)
+        serve(&daemon);
+    /* In this order, so that a command that is cut off finds no dying daemon when it is run again. */
+    remove_file(&daemon, rendezvous->socket_path);
+    fd_close(&daemon.listener);
+    if (is_serving)
+        lanes_close(&daemon.lanes);
+    transport_stop(&daemon.transport);
+    remove_file(&daemon, rendezvous->lock_path);
+    _exit(0);
+}
+
+static bool await_daemon(struct runner *runner, struct stream *stream, struct error *err)
+{
+    while (!runner_stop_signal) {
+        poll(&(struct pollfd){.fd = stream->in, .events = POLLIN}, 1, LATENCY_MS);
+        if (!stream_receive(stream))
+            break;
+        for (struct frame frame; stream_next(stream, &frame);) {
+            const char *type = frame.record.type, *message = record_get(&frame.record, "message");
+            if (str_equal(type, "ready"))
+                return true;
+            if (!str_equal(type, "progress")) {
+                error_set(err, str_equal(type, "failed") ? ERROR_RUNNER : ERROR_USAGE, "%s", message);
+                return error_advise(err, "%s", record_get(&frame.record, "next"));
+            }
+            runner_progress(runner, "%s", message);
+        }
+    }
+    /* An ssh in mid-prompt must have given the terminal back before we do. */
+    shutdown(stream->out, SHUT_WR);
+    poll(&(struct pollfd){.fd = stream->in, .events = POLLIN}, 1, CANCEL_LIMIT_MS);
+    error_set(err, ERROR_RUNNER, "the connection to %s was ended while it was being made",
+              runner->config->name);
+    return error_advise(err, "run the command again");
+}
+
+bool daemon_start(struct runner *runner, const struct rendezvous *rendezvous, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return error_from_errno(err, "start", "a connection");
+    /* Forked twice, so that it is no child of a command that runs on. */
+    pid_t middle = fork();
+    if (middle == 0) {
+        if (fork() == 0)
+            run_daemon(runner, rendezvous, ends[1]);
+        _exit(0);
+    }
+    bool ok = middle > 0 || error_from_errno(err, "start", "a connection");
+    close(ends[1]);
+    if (ok)
+        process_wait(middle);
+    struct stream stream;
+    stream_open(&stream, runner->arena, ends[0], ends[0]);
+    ok = ok && await_daemon(runner, &stream, err);
+    stream_close(&stream);
+    return ok;
+}

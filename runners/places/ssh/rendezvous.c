@@ -1,0 +1,221 @@
+#define _GNU_SOURCE /* struct ucred */
+#include "runners/places/ssh/rendezvous.h"
+
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/hash.h"
+#include "lab/base/path.h"
+#include "lab/base/record.h"
+#include "lab/course/bundle.h"
+#include "lab/run/lanes.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+    LONGEST_BASE = 64, /* with a name, a socket's path then fits the 103 bytes of macOS */
+    DESCRIPTION_LIMIT = 64 * 1024,
+    ENDING_LIMIT_MS = 3000,
+};
+
+static const char *private_folder(struct arena *arena, struct error *err)
+{
+    const char *base = getenv("XDG_RUNTIME_DIR");
+    /* After su, the variable may still name another user's folder. */
+    bool is_usable = base && base[0] == '/' && strlen(base) <= LONGEST_BASE && access(base, W_OK) == 0;
+    const char *folder = str_format(arena, "%s/lab-%u", is_usable ? base : "/tmp", (unsigned)geteuid());
+    struct stat status;
+    if ((mkdir(folder, 0700) != 0 && errno != EEXIST) || lstat(folder, &status) != 0)
+        error_from_errno(err, "make", folder);
+    else if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & 077) != 0)
+        error_set(err, ERROR_RUNNER, "%s is not a folder that is yours alone, so no connection is kept in it",
+                  folder);
+    else
+        return folder;
+    error_advise(err, "remove it, or set XDG_RUNTIME_DIR to a folder of your own");
+    return NULL;
+}
+
+static const char *short_hash(struct arena *arena, const char *const *parts, size_t count)
+{
+    struct hash hash;
+    hash_start(&hash);
+    for (size_t i = 0; i < count; i++)
+        hash_add_string(&hash, parts[i] ? parts[i] : "");
+    return str_format(arena, "%.8s", hash_finish(arena, &hash));
+}
+
+static const char *destination_name(struct arena *arena, const struct runner_config *config)
+{
+    const char *parts[] = {config->ssh, config->user, config->ssh_config,
+                           str_format(arena, "%d", config->port)};
+    return short_hash(arena, parts, COUNT_OF(parts));
+}
+
+/* An edit there may point the same alias at another machine. */
+static const char *ssh_config_text(struct arena *arena, const struct runner_config *config)
+{
+    const struct passwd *account = config->ssh_config ? NULL : getpwuid(getuid());
+    const char *path = account ? path_join(arena, account->pw_dir, ".ssh/config") : config->ssh_config;
+    struct text content = {.arena = arena};
+    struct error absent;
+    return path && file_read(path, SIZE_MAX, &content, &absent) ? content.data : NULL;
+}
+
+bool rendezvous_find(struct arena *arena, const struct runner_config *config, struct rendezvous *rendezvous,
+                     struct error *err)
+{
+    const char *folder = private_folder(arena, err);
+    if (!folder)
+        return false;
+    const char *parts[] = {bundle_kit_version, config->identity, config->dir, ssh_config_text(arena, config),
+                           str_format(arena, "%d %.0f %.0f", config->transport, config->link_timeout_ms,
+                                      config->idle_timeout_ms)};
+    const char *stem = str_format(arena, "%s/%s-%s", folder, destination_name(arena, config),
+                                  short_hash(arena, parts, COUNT_OF(parts)));
+    *rendezvous = (struct rendezvous){str_format(arena, "%s.sock", stem), str_format(arena, "%s.lock", stem)};
+    return true;
+}
+
+static int open_socket(const struct rendezvous *rendezvous, struct sockaddr_un *address)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    size_t length = strlen(rendezvous->socket_path);
+    if (length >= sizeof address->sun_path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    memcpy(address->sun_path, rendezvous->socket_path, length);
+    int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+    if (fd >= 0) {
+        fcntl(fd, F_SETFD, FD_CLOEXEC);
+        fd_set_nonblocking(fd);
+        lanes_widen_socket(fd);
+    }
+    return fd;
+}
+
+int rendezvous_connect(const struct rendezvous *rendezvous)
+{
+    struct sockaddr_un address;
+    int fd = open_socket(rendezvous, &address);
+    if (fd >= 0 && connect(fd, (const struct sockaddr *)&address, sizeof address) != 0)
+        fd_close(&fd);
+    return fd;
+}
+
+bool rendezvous_listen(const struct rendezvous *rendezvous, int *fd, struct error *err)
+{
+    struct sockaddr_un address;
+    unlink(rendezvous->socket_path);
+    return ((*fd = open_socket(rendezvous, &address)) >= 0 &&
+            bind(*fd, (const struct sockaddr *)&address, sizeof address) == 0 &&
+            chmod(rendezvous->socket_path, 0600) == 0 && listen(*fd, SOMAXCONN) == 0) ||
+           error_from_errno(err, "listen on", rendezvous->socket_path);
+}
+
+static bool is_from_owner(int fd)
+{
+#ifdef __linux__
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+#else
+    uid_t user;
+    gid_t group;
+    return getpeereid(fd, &user, &group) == 0 && user == geteuid();
+#endif
+}
+
+int rendezvous_accept(int listener)
+{
+    int fd = accept(listener, NULL, NULL);
+    if (fd >= 0 && !is_from_owner(fd))
+        fd_close(&fd);
+    return fd;
+}
+
+pid_t rendezvous_holder(const char *lock_path)
+{
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    int fd = open(lock_path, O_RDWR | O_CLOEXEC);
+    bool is_held = fd >= 0 && fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    fd_close(&fd);
+    return is_held && lock.l_pid > 0 ? lock.l_pid : 0;
+}
+
+bool rendezvous_is_ours(const struct rendezvous *rendezvous, int lock_fd)
+{
+    struct stat held, named;
+    return fstat(lock_fd, &held) == 0 && stat(rendezvous->lock_path, &named) == 0 &&
+           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
+
+bool rendezvous_lock(const struct rendezvous *rendezvous, int *fd, struct error *err)
+{
+    if ((*fd = open(rendezvous->lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+        return error_from_errno(err, "open", rendezvous->lock_path);
+    bool is_locked = fcntl(*fd, F_SETLK, &(struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET}) == 0;
+    bool ok = is_locked || errno == EAGAIN || errno == EACCES ||
+              error_from_errno(err, "lock", rendezvous->lock_path);
+    /* Its last holder may have removed the file since we opened it. */
+    if (!is_locked || !rendezvous_is_ours(rendezvous, *fd) || ftruncate(*fd, 0) != 0)
+        fd_close(fd);
+    return ok;
+}
+
+static struct kept_connection describe(struct arena *arena, const char *lock_path)
+{
+    struct kept_connection kept = {.lock_path = lock_path, .pid = rendezvous_holder(lock_path)};
+    struct text content = {.arena = arena};
+    struct error gone;
+    const char *cursor =
+        file_read(lock_path, DESCRIPTION_LIMIT, &content, &gone) ? text_string(&content) : "";
+    struct record record;
+    if (record_next(arena, &cursor, &record)) {
+        kept.host = record_get(&record, "host");
+        kept.transport = record_get(&record, "transport");
+    }
+    return kept;
+}
+
+bool rendezvous_list(struct arena *arena, const struct runner_config *config, kept_list *kept,
+                     struct error *err)
+{
+    *kept = (kept_list){0};
+    const char *folder = private_folder(arena, err), *prefix = config ? destination_name(arena, config) : "";
+    if (!folder)
+        return false;
+    struct strings names = folder_list(arena, folder);
+    for (size_t i = 0; i < names.count; i++) {
+        if (!str_starts_with(names.items[i], prefix) || !str_ends_with(names.items[i], ".lock"))
+            continue;
+        struct kept_connection found = describe(arena, path_join(arena, folder, names.items[i]));
+        if (found.pid > 0)
+            *LIST_ADD(arena, kept) = found;
+    }
+    return true;
+}
+
+bool rendezvous_end(const struct kept_connection *kept, struct error *err)
+{
+    static const int signals[] = {SIGTERM, SIGKILL};
+    for (size_t i = 0; i < COUNT_OF(signals) && rendezvous_holder(kept->lock_path) == kept->pid; i++) {
+        kill(kept->pid, signals[i]);
+        kill(kept->pid, SIGCONT);
+        for (double until_ms = clock_ms() + ENDING_LIMIT_MS;
+             clock_ms() < until_ms && rendezvous_holder(kept->lock_path) == kept->pid;)
+            poll(NULL, 0, 2);
+    }
+    return rendezvous_holder(kept->lock_path) != kept->pid ||
+           error_set(err, ERROR_RUNNER, "cannot end process %d, which keeps a connection", (int)kept->pid);
+}

@@ -1,0 +1,46 @@
+/* Where commands find the daemons: a private folder with NAME.sock and NAME.lock for each. A daemon holds its
+ * lock from before it connects until it ends, and the lock's file has a record that describes it.
+ *
+ * NAME covers lab's version and the runner's settings, so a daemon never serves a lab that would have made
+ * another. The lock is all that `lab disconnect` relies on, so it can end those of any version. */
+#ifndef LAB_PLACES_SSH_RENDEZVOUS_H
+#define LAB_PLACES_SSH_RENDEZVOUS_H
+
+#include "lab/course/config.h"
+
+#include <sys/types.h>
+
+struct rendezvous {
+    const char *socket_path, *lock_path;
+};
+
+struct kept_connection {
+    const char *lock_path;
+    const char *host, *transport; /* NULL while it is still connecting */
+    pid_t pid;
+};
+
+typedef LIST(struct kept_connection) kept_list;
+
+bool rendezvous_find(struct arena *arena, const struct runner_config *config, struct rendezvous *rendezvous,
+                     struct error *err);
+/* A socket to the daemon, or -1. */
+int rendezvous_connect(const struct rendezvous *rendezvous);
+/* The process that holds the lock, or 0. Never call it while holding one: that would release it. */
+pid_t rendezvous_holder(const char *lock_path);
+
+/* Sets `fd` to -1 if another process has the lock. */
+bool rendezvous_lock(const struct rendezvous *rendezvous, int *fd, struct error *err);
+/* Whether the lock's file is still in place. Logging out may remove the folder. */
+bool rendezvous_is_ours(const struct rendezvous *rendezvous, int lock_fd);
+bool rendezvous_listen(const struct rendezvous *rendezvous, int *fd, struct error *err);
+/* A client of this user's, or -1. */
+int rendezvous_accept(int listener);
+
+/* The daemons that reach the runner's host as it does, or all of them if `config` is NULL. */
+bool rendezvous_list(struct arena *arena, const struct runner_config *config, kept_list *kept,
+                     struct error *err);
+/* Returns once the daemon has ended. */
+bool rendezvous_end(const struct kept_connection *kept, struct error *err);
+
+#endif

@@ -1,0 +1,157 @@
+#include "runners/places/ssh/transport.h"
+
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/process.h"
+#include "lab/run/lanes.h"
+#include "runners/places/ssh/library.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { GRACE_MS = 300 };
+
+bool keep_only_descriptors(const int *kept, int count)
+{
+    int moved[PROCESS_MAX_FDS];
+    for (int i = 0; i < count; i++)
+        if ((moved[i] = fcntl(kept[i] >= 0 ? kept[i] : open("/dev/null", O_RDWR), F_DUPFD, count)) < 0)
+            return false;
+    for (int i = 0; i < count; i++)
+        if (dup2(moved[i], i) < 0)
+            return false;
+    struct arena scratch = {0};
+    struct strings names = folder_list(&scratch, "/dev/fd");
+    for (size_t i = 0; i < names.count; i++) {
+        int64_t fd;
+        if (str_to_int(names.items[i], &fd) && fd >= count)
+            close((int)fd);
+    }
+    arena_release(&scratch);
+    return true;
+}
+
+static void add_option(const struct host *host, struct strings *argv, const char *option)
+{
+    strings_add_each(host->arena, argv, "-o", option, NULL);
+}
+
+static struct strings ssh_argv(const struct host *host, const char *command)
+{
+    /* Each would keep the command from running, or write into its stream. An old ssh refuses a name that it
+     * does not know, so they are overridden only where they are set. */
+    static const char *const unwanted[][2] = {
+        {"remotecommand", "RemoteCommand=none"}, {"permitlocalcommand", "PermitLocalCommand=no"},
+        {"sessiontype", "SessionType=default"},  {"forkafterauthentication", "ForkAfterAuthentication=no"},
+        {"stdinnull", "StdinNull=no"},           {"controlmaster", "ControlMaster=no"}};
+    struct arena *arena = host->arena;
+    struct strings argv = {0};
+    strings_add_each(arena, &argv, "ssh", "-T", "-x", "-e", "none", NULL);
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        if (record_get(&host->settings, unwanted[i][0]))
+            add_option(host, &argv, unwanted[i][1]);
+    add_option(host, &argv, "ClearAllForwardings=yes");
+    /* A quieter ssh would keep back why it failed. */
+    add_option(host, &argv, "LogLevel=INFO");
+    /* So that it ends even if both the daemon and the link have died. */
+    add_option(host, &argv, str_format(arena, "ServerAliveInterval=%d", host_connect_seconds(host)));
+    /* With "no", ssh would go on after a changed or a revoked key. */
+    if (!host_uses(host, "stricthostkeychecking"))
+        add_option(host, &argv, "StrictHostKeyChecking=accept-new");
+    /* With nobody to ask, it would try empty passwords, which can lock an account. */
+    if (!host->has_terminal && !getenv("SSH_ASKPASS"))
+        add_option(host, &argv, "BatchMode=yes");
+    /* A proxy's own prompts would count against the limit. */
+    if (!host->has_terminal || (!host_uses(host, "proxyjump") && !host_uses(host, "proxycommand")))
+        add_option(host, &argv, str_format(arena, "ConnectTimeout=%d", host_connect_seconds(host)));
+    host_add_options(host, &argv);
+    strings_add_each(arena, &argv, "--", host->config->ssh, command, NULL);
+    return argv;
+}
+
+/* To prompt, ssh must stay in the terminal's foreground, and it outlives the command that started it. */
+static void ignore_terminal_signals(void *unused)
+{
+    (void)unused;
+    static const int ignored[] = {SIGINT, SIGQUIT, SIGTSTP, SIGHUP};
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        signal(ignored[i], SIG_IGN);
+}
+
+static bool start_ssh(const struct host *host, const char *command, const int fds[3], pid_t *pid,
+                      struct error *err)
+{
+    struct process_spec spec = {.argv = ssh_argv(host, command),
+                                .fds = {fds[0], fds[1], fds[2]},
+                                .fd_count = 3,
+                                .own_session = !host->has_terminal,
+                                .prepare = host->has_terminal ? ignore_terminal_signals : NULL};
+    return process_start(&spec, pid, err);
+}
+
+static bool start_library(const struct host *host, const char *command, const int fds[3], pid_t *pid,
+                          struct error *err)
+{
+    if ((*pid = fork()) != 0)
+        return *pid > 0 || error_from_errno(err, "start", "a connection");
+    setsid();
+    signal(SIGTERM, SIG_DFL);
+    _exit((int)(keep_only_descriptors(fds, 3) ? library_run(host, command) : LIBRARY_DECLINED));
+}
+
+bool transport_start(struct transport *transport, enum transport_kind kind, const struct host *host,
+                     const char *command, struct error *err)
+{
+    int data[2] = {-1, -1}, errors[2] = {-1, -1};
+    pid_t pid = 0;
+    bool ok = (socketpair(AF_UNIX, SOCK_STREAM, 0, data) == 0 && fd_pipe(errors)) ||
+              error_from_errno(err, "start", "a connection");
+    for (int i = 0; ok && i < 2; i++) {
+        fcntl(data[i], F_SETFD, FD_CLOEXEC);
+        lanes_widen_socket(data[i]);
+    }
+    ok = ok && (kind == TRANSPORT_LIBSSH2 ? start_library : start_ssh)(
+                   host, command, (const int[]){data[1], data[1], errors[1]}, &pid, err);
+    fd_close(&data[1]);
+    fd_close(&errors[1]);
+    *transport = (struct transport){kind, ok ? pid : 0, data[0], errors[0]};
+    if (!ok) {
+        transport_stop(transport);
+        return false;
+    }
+    fd_set_nonblocking(transport->fd);
+    fd_set_nonblocking(transport->errors_fd);
+    return true;
+}
+
+/* It is left unreaped, so that its number still names its process group and no other. */
+static bool ends_soon(pid_t pid)
+{
+    for (double until_ms = clock_ms() + GRACE_MS; clock_ms() < until_ms; poll(NULL, 0, 2)) {
+        siginfo_t info = {0};
+        if (waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0)
+            return true;
+    }
+    return false;
+}
+
+int transport_stop(struct transport *transport)
+{
+    pid_t pid = transport->pid;
+    transport->pid = 0;
+    fd_close(&transport->fd);
+    /* SIGTERM first, so that an ssh in mid-prompt gives the terminal its echo back. */
+    if (pid > 0 && transport->kind == TRANSPORT_SSH)
+        kill(pid, SIGTERM);
+    if (pid > 0 && !ends_soon(pid))
+        kill(pid, SIGKILL);
+    if (pid > 0)
+        kill(-pid, SIGKILL); /* a proxy, if it had a group of its own */
+    fd_close(&transport->errors_fd);
+    return pid > 0 ? process_exit_code(process_wait(pid)) : 0;
+}

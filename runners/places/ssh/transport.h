@@ -1,0 +1,25 @@
+/* A process that runs one command on a host: libssh2 in a fork of ours, or the system's ssh. */
+#ifndef LAB_PLACES_SSH_TRANSPORT_H
+#define LAB_PLACES_SSH_TRANSPORT_H
+
+#include "runners/places/ssh/host.h"
+
+#include <sys/types.h>
+
+struct transport {
+    enum transport_kind kind;
+    pid_t pid;
+    int fd;        /* the command's stdin and stdout */
+    int errors_fd; /* its stderr, and the transport's own */
+};
+
+bool transport_start(struct transport *transport, enum transport_kind kind, const struct host *host,
+                     const char *command, struct error *err);
+/* Ends it if need be, and gives its exit code. Does nothing the second time. */
+int transport_stop(struct transport *transport);
+
+/* For a fork that will not exec: makes `kept` its first descriptors (-1 for /dev/null) and closes the rest.
+ */
+bool keep_only_descriptors(const int *kept, int count);
+
+#endif
