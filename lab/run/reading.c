@@ -203,6 +203,15 @@ static void explain_end(struct attempt *attempt, struct execution *execution)
         attempt_add_finding(attempt, execution, finding);
 }
 
+/* Each becomes a byte that views show as unreadable, so that it does not hide what follows. */
+static const char *without_nuls(struct text *printed)
+{
+    for (size_t i = 0; i < printed->length; i++)
+        if (printed->data[i] == '\0')
+            printed->data[i] = '\xff';
+    return text_string(printed);
+}
+
 static void keep_printed(struct attempt *attempt)
 {
     struct text out = {.arena = attempt->arena}, err = {.arena = attempt->arena};
@@ -214,8 +223,8 @@ static void keep_printed(struct attempt *attempt)
             text_add_bytes(&err, ran->err.data, ran->err.length);
         }
     }
-    attempt->result->out = text_string(&out);
-    attempt->result->err = text_string(&err);
+    attempt->result->out = without_nuls(&out);
+    attempt->result->err = without_nuls(&err);
 }
 
 bool attempt_finish(struct attempt *attempt, struct error *err)

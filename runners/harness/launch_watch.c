@@ -4,16 +4,26 @@
 
 #include <pthread.h>
 
+cudaError_t __real_cudaGetLastError(void);
+cudaError_t __real_cudaPeekAtLastError(void);
+cudaError_t __real_cudaDeviceReset(void);
+cudaError_t __real_cudaMalloc(void **pointer, size_t bytes);
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static cudaError_t unseen_error;
 static char unseen_shape[160];
-static int has_launched, has_told_fault;
+static int is_watching, has_launched, has_told_fault;
 
 static void tell_what_is_unseen(void)
 {
     pthread_mutex_lock(&lock);
     if (unseen_error != cudaSuccess)
         lab_tell_error(unseen_error, "launch", unseen_shape);
+    /* For `lab check`: memcheck's padding lets a copy that is a little too long succeed, and the other tools
+     * report no failed call. */
+    cudaError_t last = getenv("LAB_WATCH") ? __real_cudaPeekAtLastError() : cudaSuccess;
+    if (last != cudaSuccess && last != cudaErrorCudartUnloading && last != unseen_error)
+        lab_tell_error(last, "call", "");
     cudaError_t fault = has_launched && !has_told_fault ? cudaDeviceSynchronize() : cudaSuccess;
     if (fault != cudaSuccess && fault != cudaErrorCudartUnloading && fault != unseen_error) {
         lab_tell_error(fault, "kernel", "");
@@ -23,12 +33,20 @@ static void tell_what_is_unseen(void)
     pthread_mutex_unlock(&lock);
 }
 
-static cudaError_t note_launch(cudaError_t error, dim3 grid, dim3 block, size_t shared_bytes)
+/* Called after a CUDA call, so that the handler runs before CUDA's own shuts it down. */
+static void watch_exit(void)
 {
     pthread_mutex_lock(&lock);
-    /* Registered after CUDA's own handler, so that it runs before CUDA shuts down. */
-    if (!has_launched)
+    if (!is_watching)
         atexit(tell_what_is_unseen);
+    is_watching = 1;
+    pthread_mutex_unlock(&lock);
+}
+
+static cudaError_t note_launch(cudaError_t error, dim3 grid, dim3 block, size_t shared_bytes)
+{
+    watch_exit();
+    pthread_mutex_lock(&lock);
     has_launched = 1;
     if (error != cudaSuccess && unseen_error == cudaSuccess) {
         unseen_error = error;
@@ -67,11 +85,6 @@ WRAP_LAUNCH(cudaLaunchKernel_ptsz)
 WRAP_LAUNCH(__cudaLaunchKernel)
 WRAP_LAUNCH(__cudaLaunchKernel_ptsz)
 
-cudaError_t __real_cudaGetLastError(void);
-cudaError_t __real_cudaPeekAtLastError(void);
-cudaError_t __real_cudaDeviceReset(void);
-cudaError_t __real_cudaMalloc(void **pointer, size_t bytes);
-
 cudaError_t __wrap_cudaGetLastError(void)
 {
     return note_seen(__real_cudaGetLastError());
@@ -93,6 +106,7 @@ cudaError_t __wrap_cudaDeviceReset(void)
 cudaError_t __wrap_cudaMalloc(void **pointer, size_t bytes)
 {
     cudaError_t error = __real_cudaMalloc(pointer, bytes);
+    watch_exit();
     if (error != cudaSuccess)
         lab_tell_error(error, "handled", "cudaMalloc");
     return error;

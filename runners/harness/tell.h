@@ -19,7 +19,8 @@ __attribute__((format(printf, 1, 2))) static inline void lab_tell(const char *fo
     va_end(arguments);
 }
 
-/* `during` is setup (our own call failed), launch, kernel, or handled (the program has seen the error). */
+/* `during` is setup (our own call failed), launch, kernel, call, or handled (the program has seen the error).
+ */
 static inline void lab_tell_error(cudaError_t error, const char *during, const char *detail)
 {
     lab_tell("cuda-error\tcode=%d\tname=%s\tmessage=%s\tduring=%s\tdetail=%s\n", (int)error,

@@ -113,13 +113,17 @@ static struct finding finding_for(struct arena *arena, const struct cuda_error *
     struct finding finding = {
         .kind = "api-error", .is_error = true, .tool = "lab", .case_name = error->case_name};
     const char *lead = str_equal(error->during, "kernel") ? "a kernel failed"
+                       : str_equal(error->during, "call") ? "a CUDA call failed (`--on cpu` names its line)"
                        : str_equal(error->during, "return")
                            ? "solve's arrays could not be read back (were they freed?)"
                        : error->detail ? str_format(arena, "a launch with %s failed", error->detail)
                                        : "a launch or another CUDA call failed";
+    bool is_of_a_launch = !str_equal(error->during, "call");
     finding.message = str_format(arena, "%s: %s (%s)", lead, error->message, error->name);
     for (size_t i = 0; i < COUNT_OF(code_faults); i++)
-        if (code_faults[i].code == error->code && !str_equal(error->during, "return")) {
+        if (code_faults[i].code == error->code &&
+            (is_of_a_launch || !str_equal(code_faults[i].kind, "api-error")) &&
+            !str_equal(error->during, "return")) {
             finding.kind = code_faults[i].kind;
             finding.cure = code_faults[i].cure;
         }

@@ -141,6 +141,8 @@ static void nvcc_plan_execution(struct attempt *attempt, struct execution *execu
     strings_add_all(arena, &argv, &step->argv);
     step->argv = argv;
     strings_add(arena, &step->wants, log_name(arena, execution));
+    if (purpose == PURPOSE_CHECK)
+        strings_add(arena, &step->env, "LAB_WATCH=faults");
     if (purpose == PURPOSE_PROFILE) {
         add_ncu_print(attempt, ncu_add_totals_options, false);
         add_ncu_print(attempt, ncu_add_lines_options, true);
@@ -230,8 +232,13 @@ static bool read_ncu(struct attempt *attempt, const struct execution *execution,
     struct strings sources = own_paths(attempt);
     kernel_list kernels = {0};
     if (!ncu_check_profile(str_format(arena, "%s%s", log ? log : "", text_string(&ran->err)),
-                           shell_status(ran), toolkit->capability, err) ||
-        !ncu_read_totals(arena, text_string(&ran[1].out), &kernels, err) ||
+                           shell_status(ran), toolkit->capability, err))
+        return offer_emulator(err);
+    /* A page that is cut short would read as smaller counts. */
+    for (size_t page = 1; page <= 2; page++)
+        if (!step_succeeded(ran[page].end, ran[page].code))
+            return attempt_blame_step(attempt, execution->step + page, err) || offer_emulator(err);
+    if (!ncu_read_totals(arena, text_string(&ran[1].out), &kernels, err) ||
         !ncu_read_lines(arena, text_string(&ran[2].out), &sources, &kernels, err))
         return offer_emulator(err);
     attempt_add_kernels(attempt, &kernels, "ncu");

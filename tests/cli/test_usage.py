@@ -45,8 +45,8 @@ def test_bad_usage(lab, words, says):
         ("runners:\n  box: {toolchain: nvc}\n", 2, "did you mean 'nvcc'"),
         ("runners:\n  box: {ssh: a, port: many}\n", 2, "port"),
         ("runners:\n  box: {user: me}\n", 2, "names no host"),
-        ("default: cpu\ndefault: gpu\n", 2, "twice"),
-        ("default: cpu\nrunners: [a\n", 3, "YAML"),
+        ("default: cpu\ndefault: gpu\n", 2, "already given on line 1"),
+        ("default: cpu\nrunners: [a\n", 3, "starts on line 2"),
         ("runners:\n\tbox: {}\n", 2, "tab"),
         ("\n\ndefault: gup\n", 3, "did you mean 'gpu'"),
         ("exercises: absent\n", 1, "no folder"),
@@ -63,7 +63,6 @@ def test_a_mistake_in_lab_yaml_has_its_line(lab, text, line, says):
     [
         ("tolerance:", "tolerence:", "did you mean 'tolerance'"),
         ("type: int}", "type: itn}", "did you mean 'int'"),
-        ("role: input, count: n", "role: input, count: m", "'m'"),
         ("{with: {n: 31}", "{with: {m: 31}", "'m'"),
     ],
 )

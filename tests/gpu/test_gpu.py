@@ -94,14 +94,22 @@ def test_a_launch_error_in_solve_fails_the_case(lab):
     assert errors(result)[0]["kind"] == "api-error"
 
 
-def visible_rows(folder):
-    rows = [row for row in read_table(f"{folder}/expected.tsv") if row["compute_sanitizer"] != "misses it"]
-    return pytest.mark.parametrize("row", rows, ids=[row["program"] for row in rows])
+def rows_that_the_sanitizer_gets_right():
+    right = ("", "clean", "memcheck", "racecheck", "initcheck", "synccheck")
+    for folder, marks in (("sanitizer", ()), ("corpus", pytest.mark.slow)):
+        for row in read_table(f"{folder}/expected.tsv"):
+            if row["compute_sanitizer"] in right:
+                yield pytest.param(folder, row, id=row["program"], marks=marks)
 
 
-@visible_rows("sanitizer")
-def test_check_gives_the_known_answer(lab, row):
-    assert_row_holds(lab.json("check", FIXTURES / "sanitizer" / f"{row['program']}.cu"), row)
+@pytest.mark.parametrize(("folder", "row"), list(rows_that_the_sanitizer_gets_right()))
+def test_check_gives_the_known_answer(lab, folder, row):
+    assert_row_holds(lab.json("check", FIXTURES / folder / f"{row['program']}.cu"), row)
+
+
+def test_check_sees_a_copy_that_memchecks_padding_hides(lab):
+    result = lab.json("check", FIXTURES / "corpus" / "faulty" / "api_copy_too_long.cu", status=1)
+    assert errors(result)[0]["kind"] == "api-error"
 
 
 def test_check_passes_a_solution(lab):
@@ -112,7 +120,7 @@ def test_check_passes_a_solution(lab):
 
 def test_check_with_no_visible_card_is_never_clean(lab):
     lab.write("hello.cu", HELLO)
-    result = lab.json("check", "hello.cu", env={"CUDA_VISIBLE_DEVICES": ""}, status=3)
+    result = lab.json("check", "hello.cu", env={"CUDA_VISIBLE_DEVICES": "-1"}, status=3)
     assert "CUDA_VISIBLE_DEVICES" in result["next"]
 
 
