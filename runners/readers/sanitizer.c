@@ -183,7 +183,7 @@ static struct finding *cause_of_leaks(const struct reader *r)
 
 static void take_last_error(struct reader *r, const struct fault *fault)
 {
-    if (!str_equal(r->last_error, fault->api_error)) {
+    if (!r->last_error || !str_equal(r->last_error, fault->api_error)) {
         add_finding(r, &fault->finding);
         return;
     }

@@ -128,31 +128,30 @@ START_TEST(an_error_may_hide_behind_too_many_warnings)
 END_TEST
 
 static const struct {
-    const char *program;
+    const char *program, *kind;
     enum sanitizer_tool tool;
-    const char *kind;
     bool is_error;
     int line, count;
     const char *kernel, *words;
 } corpus_faults[] = {
-    {"faulty/api_block_too_large", SANITIZER_MEMCHECK, "api-error", true, 12, 1, "paint",
+    {"faulty/api_block_too_large", "api-error", SANITIZER_MEMCHECK, true, 12, 1, "paint",
      "the launch failed"},
-    {"faulty/gather_through_ldg", SANITIZER_MEMCHECK, "out-of-bounds", true, 6, 1, "gather",
+    {"faulty/gather_through_ldg", "out-of-bounds", SANITIZER_MEMCHECK, true, 6, 1, "gather",
      "just past the end"},
-    {"faulty/histogram_signed_char", SANITIZER_MEMCHECK, "out-of-bounds", true, 8, 2, "histogram",
+    {"faulty/histogram_signed_char", "out-of-bounds", SANITIZER_MEMCHECK, true, 8, 2, "histogram",
      "atomic update 512 bytes before"},
-    {"faulty/heap_block_overrun", SANITIZER_MEMCHECK, "out-of-bounds", true, 8, 1, "repeat", "from malloc"},
-    {"faulty/free_before_second_kernel", SANITIZER_MEMCHECK, "out-of-bounds", true, 6, 2, "twice",
+    {"faulty/heap_block_overrun", "out-of-bounds", SANITIZER_MEMCHECK, true, 8, 1, "repeat", "from malloc"},
+    {"faulty/free_before_second_kernel", "out-of-bounds", SANITIZER_MEMCHECK, true, 6, 2, "twice",
      "outside every allocation"},
-    {"faulty/device_pointer_printed", SANITIZER_MEMCHECK, "crash", true, 0, 1, NULL, "in host code"},
-    {"faulty/race_two_dynamic_names", SANITIZER_RACECHECK, "race", true, 10, 127, "stage", "with a write"},
-    {"faulty/race_helper_reuses_shared", SANITIZER_RACECHECK, "race", true, 10, 4, NULL, "of the block"},
-    {"faulty/uninitialized_last_byte", SANITIZER_INITCHECK, "uninitialized", true, 7, 1, "measure",
+    {"faulty/device_pointer_printed", "crash", SANITIZER_MEMCHECK, true, 0, 1, NULL, "in host code"},
+    {"faulty/race_two_dynamic_names", "race", SANITIZER_RACECHECK, true, 10, 127, "stage", "with a write"},
+    {"faulty/race_helper_reuses_shared", "race", SANITIZER_RACECHECK, true, 10, 4, NULL, "of the block"},
+    {"faulty/uninitialized_last_byte", "uninitialized", SANITIZER_INITCHECK, true, 7, 1, "measure",
      "1 byte of global"},
-    {"faulty/barrier_odd_and_even_lanes", SANITIZER_SYNCCHECK, "barrier", true, 7, 2, "census",
+    {"faulty/barrier_odd_and_even_lanes", "barrier", SANITIZER_SYNCCHECK, true, 7, 2, "census",
      "of the warp"},
-    {"correct/output_partly_used", SANITIZER_INITCHECK, "uninitialized", false, 16, 6, NULL, "the copy"},
-    {"correct/allocation_failure_handled", SANITIZER_MEMCHECK, "api-error", false, 12, 1, NULL,
+    {"correct/output_partly_used", "uninitialized", SANITIZER_INITCHECK, false, 16, 6, NULL, "the copy"},
+    {"correct/allocation_failure_handled", "api-error", SANITIZER_MEMCHECK, false, 12, 1, NULL,
      "out of memory"},
 };
 
@@ -321,9 +320,10 @@ END_TEST
 
 START_TEST(a_log_that_is_cut_short_is_never_clean)
 {
-    const char *log = recorded("clean_shuffle_sum", _i);
+    enum sanitizer_tool tool = (enum sanitizer_tool)_i;
+    const char *log = recorded("clean_shuffle_sum", tool);
     for (size_t length = 0; length < strlen(log); length++)
-        ck_assert_ptr_nonnull(read_log(_i, str_slice(&memory, log, length), "a.cu").gap);
+        ck_assert_ptr_nonnull(read_log(tool, str_slice(&memory, log, length), "a.cu").gap);
 }
 END_TEST
 
@@ -331,12 +331,14 @@ START_TEST(a_mangled_log_of_a_fault_is_never_clean)
 {
     static const char *const programs[] = {"leak", "shared_race_reduction", "global_uninitialised",
                                            "syncwarp_wrong_mask"};
-    const char *log = recorded(programs[_i], _i), *source = str_format(&memory, "%s.cu", programs[_i]);
+    enum sanitizer_tool tool = (enum sanitizer_tool)_i;
+    const char *log = recorded(programs[tool], tool), *source = str_format(&memory, "%s.cu", programs[tool]);
     uint64_t seed = 1;
     for (int round = 0; round < 500; round++) {
         const char *changed = mangled(log, &seed);
-        ck_assert_msg(!is_clean(read_log(_i, changed, source)), "%s", changed);
-        ck_assert(!is_clean(read_log(_i, str_slice(&memory, log, random_below(&seed, strlen(log))), source)));
+        ck_assert_msg(!is_clean(read_log(tool, changed, source)), "%s", changed);
+        ck_assert(
+            !is_clean(read_log(tool, str_slice(&memory, log, random_below(&seed, strlen(log))), source)));
     }
 }
 END_TEST
