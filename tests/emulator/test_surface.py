@@ -1,10 +1,11 @@
 """The CUDA headers and the runtime API. The fixtures check themselves, and run on a GPU too."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
-from conftest import FIXTURES, ROOT
+from conftest import BUILD, FIXTURES, ROOT
 
 INCLUDE = ROOT / "runners" / "emulator" / "include"
 PROGRAMS = sorted((FIXTURES / "emulator").glob("*.cu"))
@@ -30,6 +31,35 @@ def test_program_passes_its_own_checks(emulator, cxx, program, mode):
     outcome = emulator.run(program, cxx=cxx, mode=mode)
     assert (outcome.stdout, outcome.status) == ("ok\n", 0)
     assert outcome.findings == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
+def test_program_passes_on_arm64(emulator, program):
+    compiler, qemu = "aarch64-linux-gnu-g++", "qemu-aarch64"
+    if not shutil.which(compiler) or not shutil.which(qemu):
+        pytest.skip(f"needs {compiler} and {qemu}")
+    built = emulator.nvcc(program, "-o", "program", cxx=compiler)
+    assert built.status == 0, built.stderr
+    outcome = emulator.call([qemu, "-L", "/usr/aarch64-linux-gnu", "./program"])
+    assert (outcome.stdout, outcome.status, outcome.findings) == ("ok\n", 0, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
+def test_program_passes_with_libcxx_as_on_macos(emulator, program):
+    if syntax_errors("clang++", "-stdlib=libc++", "-xc++", "-", source="#include <new>"):
+        pytest.skip("libc++ is not installed")
+    # One path for every test, so that they share a build of the runtime.
+    compiler = BUILD / "test-cache" / "clang++-libc++"
+    if not compiler.exists():
+        compiler.parent.mkdir(exist_ok=True)
+        draft = compiler.with_suffix(f".{os.getpid()}")
+        draft.write_text('#!/bin/sh\nexec clang++ -stdlib=libc++ -Wno-unused-command-line-argument "$@"\n')
+        draft.chmod(0o755)
+        draft.rename(compiler)
+    outcome = emulator.run(program, cxx=str(compiler))
+    assert (outcome.stdout, outcome.status, outcome.findings) == ("ok\n", 0, [])
 
 
 def test_a_failed_expectation_fails_its_program(emulator):

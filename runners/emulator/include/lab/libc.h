@@ -42,6 +42,12 @@ long clock(void) LAB_LIBC_NOTHROW __asm__(LAB_SYMBOL(lab_clock));
 #include <math.h>
 #undef _GLIBCXX_INCLUDE_NEXT_C_HEADERS
 
+/* A function that takes this is the last choice among overloads. */
+struct lab_real {
+    double value;
+    LAB_UNWATCHED lab_real(double x) : value(x) {}
+};
+
 #define LAB_ALSO_IN_STD(name)                                                                                \
     namespace std                                                                                            \
     {                                                                                                        \
@@ -74,18 +80,12 @@ LAB_FLOAT_OVERLOAD(remquo, (T x, T y, int *quotient), (x, y, quotient))
 LAB_FLOAT_OVERLOAD(scalbn, (T x, int exponent), (x, exponent))
 LAB_ALSO_IN_STD(ilogb) LAB_ALSO_IN_STD(lrint) LAB_ALSO_IN_STD(llrint) LAB_ALSO_IN_STD(lround)
 LAB_ALSO_IN_STD(llround) LAB_ALSO_IN_STD(nan) LAB_ALSO_IN_STD(nanf)
-/* clang-format on */
 
-/* C has these as macros, which <cmath> removes. Taking a class makes ours the last choice. */
+/* C has these as macros, which <cmath> removes. */
 #undef isfinite
 #undef isinf
 #undef isnan
 #undef signbit
-
-                                                                    struct lab_real {
-    double value;
-    LAB_UNWATCHED lab_real(double x) : value(x) {}
-};
 
 #define LAB_CLASSIFIER(name)                                                                                 \
     LAB_INTRINSIC bool name(lab_real x)                                                                      \
@@ -94,10 +94,8 @@ LAB_ALSO_IN_STD(llround) LAB_ALSO_IN_STD(nan) LAB_ALSO_IN_STD(nanf)
     }                                                                                                        \
     LAB_ALSO_IN_STD(name)
 
-LAB_CLASSIFIER(isfinite)
-LAB_CLASSIFIER(isinf)
-LAB_CLASSIFIER(isnan)
-LAB_CLASSIFIER(signbit)
+LAB_CLASSIFIER(isfinite) LAB_CLASSIFIER(isinf) LAB_CLASSIFIER(isnan) LAB_CLASSIFIER(signbit)
+/* clang-format on */
 #endif
 
 #endif

@@ -153,6 +153,29 @@ LAB_FALLBACK float fdividef(float x, float y)
 LAB_LENGTHS(double, )
 LAB_LENGTHS(float, f)
 
+template <class T> LAB_INTRINSIC double lab_length(int count, const T *vector, const void *site)
+{
+    double length = 0;
+    for (int i = 0; i < count; i++) {
+        lab_access(&vector[i], sizeof(T), 0, site);
+        length = hypot(length, (double)vector[i]);
+    }
+    return length;
+}
+
+#define LAB_LENGTH_OF_ARRAY(T, suffix)                                                                       \
+    LAB_FALLBACK T norm##suffix(int count, const T *vector)                                                  \
+    {                                                                                                        \
+        return (T)lab_length(count, vector, LAB_SITE);                                                       \
+    }                                                                                                        \
+    LAB_FALLBACK T rnorm##suffix(int count, const T *vector)                                                 \
+    {                                                                                                        \
+        return (T)(1 / lab_length(count, vector, LAB_SITE));                                                 \
+    }
+
+LAB_LENGTH_OF_ARRAY(double, )
+LAB_LENGTH_OF_ARRAY(float, f)
+
 /* ---- Two results at once ---- */
 
 #define LAB_SINCOSPI(name, T)                                                                                \
