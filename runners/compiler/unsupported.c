@@ -5,7 +5,7 @@
 #include <string.h>
 
 struct feature {
-    const char *name;
+    const char *name;     /* NULL for odds and ends, which go by their own names */
     const char *patterns; /* separated by spaces; a final * stands for anything */
 };
 
@@ -40,8 +40,7 @@ static const struct feature headers[] = {
     {"bfloat16 (cuda_bf16.h)", "cuda_bf16.h"},
     {"floating point of 8 bits or fewer", "cuda_fp8.h cuda_fp6.h cuda_fp4.h"},
     {"the driver API", "cudaTypedefs.h cudaProfiler.h"},
-    {"this header of the CUDA toolkit",
-     "cuda_occupancy.h cooperative_groups/* crt/* host_config.h library_types.h"},
+    {NULL, "cuda_occupancy.h cooperative_groups/* crt/* host_config.h library_types.h"},
 };
 
 static const struct feature names[] = {
@@ -74,6 +73,9 @@ static const struct feature names[] = {
     {"several GPUs", "cudaDeviceGetP2PAttribute cudaDevP2PAttr* cudaMemcpy3DPeer*"},
     {"queries of managed ranges", "cudaMemRange*"},
     {"address space queries", "__isGlobal __isShared __isConstant __isLocal __cvta_*"},
+    {NULL, "cyl_bessel_i0* cyl_bessel_i1* cudaHostGetFlags cudaStreamGetId "
+           "cudaOccupancyMaxPotentialBlockSizeVariableSMem* cudaOccupancyAvailableDynamicSMemPerBlock "
+           "cudaLibrary* invoke_one invoke_one_broadcast __hcmadd"},
     {"DPX intrinsics", "__viadd* __vibm* __vimax* __vimin*"},
     {"bfloat16 (cuda_bf16.h)", "__nv_bfloat16*"},
 };
@@ -105,7 +107,7 @@ const char *feature_of_header(struct arena *arena, const char *path)
         for (const char *root; (root = strstr(path, roots[i]));)
             path = root + strlen(roots[i]);
     const struct feature *feature = find(headers, COUNT_OF(headers), path);
-    if (feature == &headers[COUNT_OF(headers) - 1])
+    if (feature && !feature->name)
         return str_format(arena, "the toolkit's header %s", path);
     return feature ? feature->name : NULL;
 }
@@ -113,5 +115,7 @@ const char *feature_of_header(struct arena *arena, const char *path)
 const char *feature_of_name(const char *name)
 {
     const struct feature *feature = find(names, COUNT_OF(names), name);
-    return feature ? feature->name : NULL;
+    if (!feature)
+        return NULL;
+    return feature->name ? feature->name : name;
 }

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 import pytest
-from conftest import BUILD, parse_records
+from conftest import BUILD, ROOT, parse_records
 
 KERNEL = "__global__ void k(int *p) { *p = 1; }\n"
 
@@ -149,6 +149,14 @@ def test_a_link_error_is_the_programs_fault(emulator):
     write(emulator.folder, {"a.cu": "int absent(); int main() { return absent(); }"})
     outcome = emulator.nvcc("a.cu")
     assert outcome.status == 1 and "absent" in outcome.stderr
+
+
+def test_lab_cc_compiles_as_one_unit(emulator):
+    sources = [*sorted(ROOT.glob("lab/base/*.c")), *sorted(ROOT.glob("runners/compiler/*.c"))]
+    write(emulator.folder, {"unit.c": "".join(f'#include "{source}"\n' for source in sources)})
+    flags = ["-std=c11", "-D_DEFAULT_SOURCE", "-D_DARWIN_C_SOURCE", f"-I{ROOT}", "-fsyntax-only"]
+    outcome = emulator.call(["cc", *flags, "unit.c"])
+    assert (outcome.status, outcome.stderr) == (0, "")
 
 
 # ---- The host compiler ----

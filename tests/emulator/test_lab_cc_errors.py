@@ -184,6 +184,7 @@ UNSUPPORTED = {
     "memory pools": "int main() {\ncudaMallocFromPoolAsync(0, 0, 0, 0); }",
     "address space queries": "__global__ void k(int *p) {\n*p = __isShared(p); }",
     "variable template": "template <class T> __device__ constexpr T one = 1;\ntemplate <class T> __device__ T total;",
+    "cyl_bessel_i0f": "__global__ void k(float *p) {\n*p = cyl_bessel_i0f(*p); }",
     "driver API": "#include <cuda.h>\nint main() { cuInit(0); }",
 }
 
