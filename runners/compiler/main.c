@@ -108,8 +108,9 @@ static enum status emulate(struct arena *arena, const struct options *options)
     tools_set_verbose(options->is_verbose);
     interruptions_defer();
     enum status status;
-    if (!cache_open(arena, &build.cache, &err) ||
-        !host_find(&build.cache, options->host_compiler, &build.host, &err))
+    bool has_cache = cache_open(arena, &build.cache, &err);
+    tools_set_temporary_folder(build.cache.work);
+    if (!has_cache || !host_find(&build.cache, options->host_compiler, &build.host, &err))
         status = fail_with(&err);
     else
         status = only_describes ? describe(&build) : build_run(&build);

@@ -13,6 +13,7 @@
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 static volatile sig_atomic_t interruption;
 static bool prints_commands;
+static const char *tools_folder;
 
 static void note_interruption(int number)
 {
@@ -43,6 +44,11 @@ void interruptions_resume(void)
 void tools_set_verbose(bool is_verbose)
 {
     prints_commands = is_verbose;
+}
+
+void tools_set_temporary_folder(const char *folder)
+{
+    tools_folder = folder;
 }
 
 enum status fail_with(const struct error *err)
@@ -84,6 +90,8 @@ static enum status run(const struct strings *argv, int stdout_fd, struct text *o
     struct process_spec spec = {
         .argv = *argv, .fds = {-1, stdout_fd >= 0 ? stdout_fd : ends[1], ends[1]}, .fd_count = 3};
     strings_add(output->arena, &spec.env, "LC_ALL=C");
+    if (tools_folder)
+        strings_add(output->arena, &spec.env, str_format(output->arena, "TMPDIR=%s", tools_folder));
     started = started && process_start(&spec, &tool, &err);
     fd_close(&ends[1]);
     text_add(output, "");

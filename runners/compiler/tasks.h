@@ -9,6 +9,8 @@ enum status { STATUS_BUILT, STATUS_NOT_BUILT, STATUS_USAGE, STATUS_FAULT };
 
 /* Has each tool's command line printed before it runs. */
 void tools_set_verbose(bool is_verbose);
+/* Has tools keep their temporary files there, since an interrupted one may leave some behind. */
+void tools_set_temporary_folder(const char *folder);
 /* Appends its stdout and stderr, in English, to `output`. A tool that fails has not built; one that cannot
  * start or is killed is a fault. */
 enum status tool_run(const struct strings *argv, struct text *output);

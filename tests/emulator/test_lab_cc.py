@@ -297,7 +297,7 @@ def test_parallel_first_builds_make_each_part_once(installation):
 def test_a_build_ended_midway_leaves_the_cache_sound(installation, ending):
     wrapper = script(
         installation.folder / "slow++",
-        'case "$*" in */one.c*) if [ ! -e stuck ]; then for a; do :; done; echo half > "$a"; : > stuck; exec sleep 60; fi; esac\n'
+        'case "$*" in */one.c*) if [ ! -e stuck ]; then for a; do :; done; echo half > "$a"; : > "$TMPDIR/litter"; : > stuck; exec sleep 60; fi; esac\n'
         'exec g++ "$@"',
     )
     build = installation.start(LAB_CC_CXX=wrapper)
