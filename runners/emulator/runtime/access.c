@@ -117,10 +117,11 @@ struct lab_area *lab_check_bounds(const struct lab_touch *touch)
         lab_fault_alignment(area, touch, alignment);
     if (touch->how & LAB_WRITE && area->kind == LAB_MEMORY_CONSTANT)
         lab_fault_constant(area, touch);
-    if (--lab_worker.budget < 0) {
+    if (!lab_worker.budget) {
         lab_stop_checking("the check budget ran out");
         return NULL;
     }
+    lab_worker.budget--;
     lab_worker.last_access = touch->site;
     return area;
 }
@@ -175,25 +176,29 @@ static void check_device_access(struct lab_touch *touch)
     if (lab_worker.is_counting)
         lab_count_access(area, touch);
     lab_check_contents(area, touch);
-    if (!(touch->how & LAB_VOLATILE))
+    if (touch->how & LAB_VOLATILE && touch->how & LAB_READ)
+        lab_order_acquire(lab_cell_of(area, touch->address)->write);
+    else if (!(touch->how & (LAB_VOLATILE | LAB_POLLED)))
         lab_add_shortcut(touch->site, area);
-    else if (touch->how & LAB_READ)
-        lab_order_acquire();
+}
+
+/* Other threads may run meanwhile, so the access itself is checked afterwards. */
+static void note_poll(const struct lab_touch *touch, const void *frame)
+{
+    uint64_t value = 0;
+    if (!lab_worker.is_checking || lab_check_bounds(touch))
+        memcpy(&value, touch->address, touch->bytes < sizeof value ? touch->bytes : sizeof value);
+    lab_worker.budget += lab_worker.is_checking;
+    lab_note_poll(touch->site, touch->address, value, frame);
 }
 
 static void run_volatile_access(struct lab_touch *touch, const void *frame)
 {
     lab_step(touch->site);
-    if (touch->how & LAB_WRITE) {
+    if (touch->how & LAB_WRITE)
         lab_note_change();
-    } else {
-        uint64_t value = 0;
-        if (!lab_worker.is_checking || lab_check_bounds(touch))
-            memcpy(&value, touch->address, touch->bytes < sizeof value ? touch->bytes : sizeof value);
-        lab_worker.budget += lab_worker.is_checking;
-        lab_note_poll(touch->site, touch->address, value, frame);
-    }
-    /* Other threads may have run by now, so this is when the access happens. */
+    else
+        note_poll(touch, frame);
     if (lab_worker.is_checking)
         check_device_access(touch);
     lab_set_care(lab_worker.thread->notes.care | LAB_CARE_AFTER_VOLATILE);
@@ -223,6 +228,10 @@ __attribute__((noinline)) void lab_check_access(const volatile void *address, si
     if (thread->notes.care & LAB_CARE_AFTER_VOLATILE) {
         lab_set_care(thread->notes.care & ~(unsigned)LAB_CARE_AFTER_VOLATILE);
         lab_step(site);
+    }
+    if (lab_worker.is_checking && lab_is_plain_poll(&touch, __builtin_frame_address(0))) {
+        touch.how |= LAB_POLLED;
+        note_poll(&touch, __builtin_frame_address(0));
     }
     if (lab_worker.is_checking)
         check_device_access(&touch);

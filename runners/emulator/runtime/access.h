@@ -9,6 +9,7 @@ enum {
     LAB_WRITE = 2,
     LAB_ANY_ALIGNMENT = 4, /* not a scalar: a struct, or a range of bytes */
     LAB_MAYBE_VECTOR = 8,  /* clang's copy of a struct of unknown alignment */
+    LAB_POLLED = 16,       /* a plain read that a thread has been seen to spin on */
     LAB_VOLATILE = LAB_STAMP_VOLATILE,
     LAB_ATOMIC = LAB_STAMP_ATOMIC
 };
@@ -22,7 +23,10 @@ struct lab_touch {
 
 static inline const char *lab_verb(unsigned how)
 {
-    return how & LAB_ATOMIC ? "atomically updates" : how & LAB_WRITE ? "writes" : how & LAB_READ ? "reads" : "uses";
+    return how & LAB_ATOMIC  ? "atomically updates"
+           : how & LAB_WRITE ? "writes"
+           : how & LAB_READ  ? "reads"
+                             : "uses";
 }
 
 /* access.c: in host or device code. A fault that a GPU would not survive ends the running thread. */
@@ -38,6 +42,10 @@ bool lab_is_vector_width(size_t bytes);
 
 /* hooks.c: lab_check_access for a range, by the fast path if it can be. */
 void lab_check_range(const volatile void *address, size_t bytes, unsigned how, const void *site);
+
+/* spin.c. Once in LAB_AUDIT_PERIOD accesses, the running thread is watched for a while to see if it spins. */
+enum { LAB_AUDIT_PERIOD = 1 << 14 };
+bool lab_is_plain_poll(const struct lab_touch *touch, const void *frame);
 
 /* local.c: an access to the running thread's own stack. */
 void lab_check_local(const struct lab_touch *touch);
@@ -74,7 +82,8 @@ void lab_order_turn(struct lab_block *block);
 void lab_order_barrier(struct lab_block *block);
 void lab_order_meeting(struct lab_warp *warp, unsigned lanes);
 void lab_order_fence(enum lab_scope scope);
-void lab_order_acquire(void);
+/* An atomic or volatile read is about to see the store that has this stamp. */
+void lab_order_acquire(uint64_t write);
 /* `is_signal`: the store looks like an unlock or a flag, whether or not a fence came first. */
 void lab_order_release(bool is_signal);
 

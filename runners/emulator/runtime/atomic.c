@@ -134,7 +134,7 @@ static void check(const struct operation *operation, void *address, enum lab_sco
         lab_site_of(lab_site_stamp(site))->is_block_atomic = true;
     if (lab_worker.is_counting)
         lab_count_event(LAB_COUNT_ATOMICS, site);
-    lab_order_acquire();
+    lab_order_acquire(lab_cell_of(area, address)->write);
     lab_check_contents(area, &touch);
     if (touch.how & LAB_WRITE)
         lab_order_release(note_locking(operation, address, old, value));

@@ -13,12 +13,12 @@ static const struct lab_rule skipped_barrier = {.kind = "barrier", .cure = CURE}
 static const struct lab_rule guarded_barrier = {.kind = "barrier", .is_warning = true, .cure = CURE};
 
 /* One barrier in a function that is called from two places is two barriers. */
-static __attribute__((noinline)) void report_two_barriers(const struct lab_block *block, const void *site, const void *call)
+static __attribute__((noinline)) void report_two_barriers(const struct lab_block *block, const void *site,
+                                                          const void *call)
 {
-    struct lab_finding *finding =
-        site != block->barrier_site
-            ? lab_finding_at_site(&two_barriers, site, block->barrier_site)
-            : lab_finding_at_site(&two_barriers, call, block->barrier_call);
+    struct lab_finding *finding = site != block->barrier_site
+                                      ? lab_finding_at_site(&two_barriers, site, block->barrier_site)
+                                      : lab_finding_at_site(&two_barriers, call, block->barrier_call);
     if (!finding)
         return;
     lab_say(&finding->at, "waits at this barrier while other threads of its block wait at a different one");
@@ -90,7 +90,8 @@ struct lab_tally lab_barrier(int predicate, const void *site)
     if (!worker->thread)
         return (struct lab_tally){predicate != 0, 1};
     const struct lab_frame *frame = __builtin_frame_address(0);
-    const void *call = worker->is_checking ? lab_without_signature(frame->caller->caller->return_address) : NULL;
+    const void *call =
+        worker->is_checking ? lab_without_signature(frame->caller->caller->return_address) : NULL;
     if (!block->arriving.all++) {
         block->barrier_site = site;
         block->barrier_call = call;

@@ -17,7 +17,9 @@ static inline void watch(struct lab_worker *worker, const struct lab_thread *thr
 {
     unsigned care = thread->notes.care;
     worker->watch_start = thread->stack_low + LAB_STACK_BYTES;
-    worker->watch_bytes = thread->notes.locals ? UINTPTR_MAX : worker->is_checking || care ? -(uintptr_t)LAB_STACK_BYTES : 0;
+    worker->watch_bytes = thread->notes.locals          ? UINTPTR_MAX
+                          : worker->is_checking || care ? -(uintptr_t)LAB_STACK_BYTES
+                                                        : 0;
     worker->shortcut_mask = care || worker->is_counting ? 0 : LAB_SHORTCUTS - 1;
 }
 

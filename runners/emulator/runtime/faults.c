@@ -130,8 +130,7 @@ void lab_fault_alignment(const struct lab_area *area, const struct lab_touch *to
     if (finding) {
         lab_say(&finding->at,
                 "%s a value at byte %td of %s, but its type needs an address that is a multiple of %zu",
-                lab_verb(touch->how),
-                touch->address - area->start, lab_area_words(area).text, alignment);
+                lab_verb(touch->how), touch->address - area->start, lab_area_words(area).text, alignment);
         lab_name_array(finding, area->name);
     }
     lab_kill_thread(LAB_ERROR_MISALIGNED_ADDRESS);

@@ -51,7 +51,8 @@ static bool blocks_remain(void)
 {
     uint64_t next = atomic_load_explicit(&lab_grid.next_block, memory_order_relaxed);
     return next < lab_grid.blocks &&
-           (!lab_grid.fault || (lab_worker.is_checking && next < MOST_THREADS_AFTER_FAULT / lab_grid.block_threads));
+           (!lab_grid.fault ||
+            (lab_worker.is_checking && next < MOST_THREADS_AFTER_FAULT / lab_grid.block_threads));
 }
 
 static void run_or_park(struct parked *parked, struct lab_block *block)

@@ -50,8 +50,9 @@ ALWAYS_INLINE bool try_shortcut(struct lab_worker *worker, uintptr_t address, si
     const struct lab_shortcut *shortcut = &lab_shortcuts[(uintptr_t)site & worker->shortcut_mask];
     uintptr_t offset = address - shortcut->start;
     if (!LIKELY(shortcut->site == site && offset < shortcut->bytes && offset + bytes <= shortcut->bytes &&
-                !(address & (alignment - 1)) && --worker->budget >= 0))
+                !(address & (alignment - 1)) && worker->budget & (LAB_AUDIT_PERIOD - 1)))
         return false;
+    worker->budget--;
     worker->last_access = site;
     struct lab_cell *cell = shortcut->cells + offset / LAB_WORD;
     uint64_t touched = bytes < LAB_WORD ? ((UINT64_C(1) << bytes) - 1) << offset % LAB_WORD : 0xf;
@@ -74,7 +75,8 @@ ALWAYS_INLINE void check_scalar(const void *address, size_t bytes, unsigned how,
     if (!is_watched(worker, address))
         return;
     if (how & LAB_WRITE && worker->thread)
-        worker->last_storing_call = ((const struct lab_frame *)__builtin_frame_address(0))->caller->return_address;
+        worker->last_storing_call =
+            ((const struct lab_frame *)__builtin_frame_address(0))->caller->return_address;
     if (!try_shortcut(worker, (uintptr_t)address, bytes, bytes, how, site))
         lab_check_access(address, bytes, how, site);
 }

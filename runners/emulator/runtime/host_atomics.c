@@ -10,14 +10,14 @@
 #define UPDATE(bits, name, builtin)                                                                          \
     uint##bits##_t __tsan_atomic##bits##_##name(volatile uint##bits##_t *at, uint##bits##_t value)           \
     {                                                                                                        \
-        lab_note_host_atomic(at); \
+        lab_note_host_atomic(at);                                                                            \
         return builtin(at, value, ORDER);                                                                    \
     }
 
 #define COMPARE(bits, name)                                                                                  \
     int __tsan_atomic##bits##_##name(volatile uint##bits##_t *at, uint##bits##_t *old, uint##bits##_t value) \
     {                                                                                                        \
-        lab_note_host_atomic(at); \
+        lab_note_host_atomic(at);                                                                            \
         return __atomic_compare_exchange_n(at, old, value, false, ORDER, ORDER);                             \
     }
 
@@ -34,7 +34,7 @@
     uint##bits##_t __tsan_atomic##bits##_compare_exchange_val(volatile uint##bits##_t *at,                   \
                                                               uint##bits##_t old, uint##bits##_t value)      \
     {                                                                                                        \
-        lab_note_host_atomic(at); \
+        lab_note_host_atomic(at);                                                                            \
         __atomic_compare_exchange_n(at, &old, value, false, ORDER, ORDER);                                   \
         return old;                                                                                          \
     }                                                                                                        \

@@ -78,7 +78,10 @@ LAB_PRINTF(1, 2) int lab_printf(const char *format, ...)
 
 _Noreturn void lab_assert(const char *condition, const char *file, unsigned line, const char *function)
 {
-    static const struct lab_rule rule = {.kind = "assert", .is_fatal = true, .cure = "Find why the condition is false here: print the values that it tests."};
+    static const struct lab_rule rule = {
+        .kind = "assert",
+        .is_fatal = true,
+        .cure = "Find why the condition is false here: print the values that it tests."};
     struct lab_line place = lab_place_here(NULL);
     if (!place.file)
         place = (struct lab_line){file, (int)line, 0};
@@ -101,7 +104,10 @@ _Noreturn void lab_assert_darwin(const char *function, const char *file, int lin
 
 void lab_trap(const void *site)
 {
-    static const struct lab_rule rule = {.kind = "crash", .is_fatal = true};
+    static const struct lab_rule rule = {
+        .kind = "crash",
+        .is_fatal = true,
+        .cure = "Find why the code reaches the trap: print the values that lead here."};
     if (!lab_worker.thread)
         abort();
     struct lab_finding *finding = lab_finding_at_site(&rule, site, NULL);

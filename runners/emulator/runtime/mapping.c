@@ -8,6 +8,9 @@
 
 #define FIRST_ADDRESS (UINT64_C(0x20) << 40)
 #define LAST_ADDRESS (UINT64_C(0x50) << 40)
+/* Until half the space is used, gaps are so wide that no 32-bit index reaches the next array. */
+#define WIDE_GAP_BYTES (UINT64_C(64) << 30)
+#define LAST_WIDE_ADDRESS ((FIRST_ADDRESS + LAST_ADDRESS) / 2)
 
 enum {
     ALIGNMENT = 256,
@@ -47,7 +50,12 @@ void lab_widen_span(struct lab_span *span, uintptr_t start, size_t bytes)
 
 bool lab_is_in_far_space(const volatile void *address)
 {
-    return (uintptr_t)address >= FIRST_ADDRESS - GAP_BYTES && (uintptr_t)address < LAST_ADDRESS;
+    return (uintptr_t)address >= FIRST_ADDRESS - WIDE_GAP_BYTES && (uintptr_t)address < LAST_ADDRESS;
+}
+
+size_t lab_reach_from(const void *start)
+{
+    return ((uintptr_t)start < LAST_WIDE_ADDRESS ? WIDE_GAP_BYTES : GAP_BYTES) / 2;
 }
 
 void lab_prefer_huge_pages(void *start, size_t bytes)
@@ -64,12 +72,12 @@ static struct lab_mapping *new_mapping(size_t bytes)
 {
     bytes = round_up(bytes, PAGE_BYTES);
     if (next_address + bytes > LAST_ADDRESS)
-        next_address = FIRST_ADDRESS + GAP_BYTES / 2;
+        next_address = LAST_WIDE_ADDRESS + GAP_BYTES / 2;
     void *wish = (void *)next_address; /* NOLINT(performance-no-int-to-ptr): an address is what mmap takes */
     char *start = mmap(wish, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED)
         return NULL;
-    next_address += round_up(2 * bytes + GAP_BYTES, HUGE_PAGE_BYTES);
+    next_address += round_up(2 * (bytes + lab_reach_from(wish)), HUGE_PAGE_BYTES);
     lab_prefer_huge_pages(start, bytes);
     lab_widen_span(&lab_allocation_span, (uintptr_t)start - PAGE_BYTES, bytes + 2 * (size_t)PAGE_BYTES);
     mapping_count++;

@@ -9,8 +9,6 @@
 
 #define DEVICE_BYTES ((size_t)8 << 30)
 
-enum { NEAR_BYTES = 8 << 20 };
-
 struct lab_span lab_symbol_span;
 
 static struct lab_area **areas; /* by address; no two overlap */
@@ -129,7 +127,7 @@ static bool belongs_with(const struct lab_area *area, const volatile void *addre
     if (offset < area->capacity || (area->mapping && offset <= area->capacity + 255))
         return true;
     return area->mapping && lab_is_in_far_space(address) &&
-           lab_distance_to(area, address) <= NEAR_BYTES + area->capacity / 2;
+           lab_distance_to(area, address) <= lab_reach_from(area->base) + area->capacity / 2;
 }
 
 struct lab_area *lab_area_near(const volatile void *address)

@@ -97,6 +97,8 @@ bool lab_protect(const struct lab_mapping *mapping, bool is_sealed);
 void lab_prefer_huge_pages(void *start, size_t bytes);
 /* Whether an address is in the part of the address space that holds nothing but areas. */
 bool lab_is_in_far_space(const volatile void *address);
+/* How far from an area there an address may be, and still be taken for an overrun of it. */
+size_t lab_reach_from(const void *start);
 void lab_widen_span(struct lab_span *span, uintptr_t start, size_t bytes);
 
 /* seal.c. The engine touches an allocation only between the first two, and after unsealing it. */

@@ -1,9 +1,9 @@
 /* Which accesses happen before which, beyond what lab_is_plainly_ordered can tell.
  *
  * Barriers and meetings of lanes are tracked exactly. Fences and atomics are tracked loosely: an access is
- * ordered if its thread later fenced and then made an atomic or volatile store, and the running thread has
- * made an atomic or volatile read since the access. The two need not use the same variable. That is cheap,
- * covers chains of any length, and errs only towards silence. */
+ * ordered if its thread later fenced and then made an atomic or volatile store, and the running thread has,
+ * by an atomic or volatile read, seen another's store that is no older than the access. The two stores need
+ * not be the same. That is cheap, covers chains of any length, and errs only towards silence. */
 #include "runners/emulator/runtime/access.h"
 #include "runners/emulator/runtime/report.h"
 #include "runners/emulator/runtime/session.h"
@@ -91,7 +91,7 @@ void lab_order_turn(struct lab_block *block)
 void lab_order_barrier(struct lab_block *block)
 {
     block->barrier_time = tick();
-    block->acquired_before_barrier = block->acquired;
+    memcpy(block->acquired_before_barrier, block->acquired, sizeof block->acquired);
     lab_worker.barrier = lab_stamp_at(block->barrier_time);
 }
 
@@ -112,19 +112,25 @@ static void order_pairs(struct lab_warp *warp, unsigned lanes, uint32_t now)
         memcpy(warp->pairs[lab_first_lane(rest)], seen, sizeof seen);
 }
 
+static void share_acquired(struct lab_warp *warp, unsigned lanes, int scope)
+{
+    uint32_t acquired = 0;
+    for (unsigned rest = lanes; rest; rest &= rest - 1)
+        acquired = later(acquired, warp->lanes[lab_first_lane(rest)].notes.acquired[scope]);
+    for (unsigned rest = lanes; rest; rest &= rest - 1)
+        warp->lanes[lab_first_lane(rest)].notes.acquired[scope] = acquired;
+}
+
 void lab_order_meeting(struct lab_warp *warp, unsigned lanes)
 {
-    uint32_t now = tick(), acquired = 0;
+    uint32_t now = tick();
     if (lanes == warp->live)
         warp->synced = now;
     else
         order_pairs(warp, lanes, now);
-    if (!lab_worker.block->acquired)
-        return;
-    for (unsigned rest = lanes; rest; rest &= rest - 1)
-        acquired = later(acquired, warp->lanes[lab_first_lane(rest)].notes.acquired);
-    for (unsigned rest = lanes; rest; rest &= rest - 1)
-        warp->lanes[lab_first_lane(rest)].notes.acquired = acquired;
+    for (int scope = LAB_SCOPE_BLOCK; scope <= LAB_SCOPE_DEVICE; scope++)
+        if (lab_worker.block->acquired[scope])
+            share_acquired(warp, lanes, scope);
 }
 
 void lab_order_fence(enum lab_scope scope)
@@ -136,9 +142,18 @@ void lab_order_fence(enum lab_scope scope)
     }
 }
 
-void lab_order_acquire(void)
+void lab_order_acquire(uint64_t write)
 {
-    lab_worker.thread->notes.acquired = lab_worker.block->acquired = lab_now;
+    struct lab_block *block = lab_worker.block;
+    uint32_t *acquired = lab_worker.thread->notes.acquired, time = lab_time_of(write) + 1;
+    if (write < lab_worker.launch || lab_is_mine(write))
+        return;
+    /* A store from this block can pass on no more of other blocks' work than the block has heard of. */
+    uint32_t heard[] = {time, write < lab_worker.turn ? time : block->acquired[LAB_SCOPE_DEVICE]};
+    for (int scope = LAB_SCOPE_BLOCK; scope <= LAB_SCOPE_DEVICE; scope++) {
+        acquired[scope] = later(acquired[scope], heard[scope]);
+        block->acquired[scope] = later(block->acquired[scope], heard[scope]);
+    }
 }
 
 static uint32_t last_seen(const struct lab_warp *warp, unsigned lane, unsigned other_lane)
@@ -206,8 +221,10 @@ enum lab_order lab_order_of(uint64_t stamp)
         return LAB_ORDERED;
     if (is_same_warp && time < last_seen(block->warp, lab_lane_of(me), thread % LAB_WARP_SIZE))
         return LAB_ORDERED;
-    if (turn->releases && later(me->notes.acquired, block->acquired_before_barrier) > time) {
-        if (is_released(turn->releases, is_same_block ? LAB_SCOPE_BLOCK : LAB_SCOPE_DEVICE, thread, time))
+    int scope = is_same_block ? LAB_SCOPE_BLOCK : LAB_SCOPE_DEVICE;
+    if (turn->releases && later(me->notes.acquired[scope], block->acquired_before_barrier[scope]) > time) {
+        /* A release covers the very atomic that makes it. */
+        if (is_released(turn->releases, scope, thread, time - (stamp & LAB_ATOMIC ? 1 : 0)))
             return LAB_ORDERED;
         if (is_released(turn->releases, WITHOUT_FENCE, thread, time))
             return LAB_ORDERED_BUT_FOR_A_FENCE;

@@ -47,11 +47,6 @@ static struct suspect {
 } suspects[MOST_SUSPECTS];
 static size_t suspect_count;
 
-static bool is_mine(uint64_t stamp)
-{
-    return stamp >= lab_worker.turn && !((stamp ^ lab_worker.me) & LAB_STAMP_THREAD);
-}
-
 static bool is_atomic_pair(const struct conflict *conflict, const struct lab_site *site)
 {
     unsigned mine = conflict->touch.how & SYNCHRONIZING, theirs = conflict->earlier & SYNCHRONIZING;
@@ -115,7 +110,7 @@ static void check_word(struct conflict *worst, struct conflict candidate, const 
                        unsigned touched, const struct lab_site *site)
 {
     for (int i = 0; i < 2; i++) {
-        if (!is_mine(cell->reads[i]) || cell->reads[i] < lab_worker.barrier ||
+        if (!lab_is_mine(cell->reads[i]) || cell->reads[i] < lab_worker.barrier ||
             cell->reads[i] & LAB_STAMP_DISPLACED)
             continue;
         candidate.is_update = true;
@@ -129,7 +124,11 @@ static void check_word(struct conflict *worst, struct conflict candidate, const 
     for (int i = 0; i < 2; i++) {
         candidate.earlier = cell->reads[i];
         candidate.earlier_wrote = candidate.earlier & LAB_STAMP_DISPLACED;
-        if ((candidate.touch.how & LAB_WRITE || candidate.earlier_wrote) && may_conflict(candidate.earlier, touched))
+        /* A thread whose atomic shows it to be the last may reset the counter. */
+        bool is_reset =
+            candidate.earlier_wrote && candidate.earlier & LAB_ATOMIC && candidate.touch.how & LAB_WRITE;
+        if ((candidate.touch.how & LAB_WRITE || candidate.earlier_wrote) && !is_reset &&
+            may_conflict(candidate.earlier, touched))
             weigh(worst, candidate, site);
     }
 }
@@ -153,7 +152,7 @@ static void displace_write(struct lab_cell *cell)
     if (displaced < lab_worker.launch)
         return;
     if (!(displaced & LAB_ATOMIC))
-        cell->reads[cell->reads[0] >= lab_worker.launch && !is_mine(cell->reads[0])] = displaced;
+        cell->reads[cell->reads[0] >= lab_worker.launch && !lab_is_mine(cell->reads[0])] = displaced;
     else if (!lab_is_plainly_ordered(&lab_worker, displaced) && is_spent(cell->reads[1]))
         cell->reads[1] = displaced;
 }
@@ -176,10 +175,12 @@ static const char *cure_for(const struct conflict *conflict)
         return "Give each thread an element of its own: check that the index uses every threadIdx and "
                "blockIdx.";
     if ((conflict->touch.how ^ conflict->earlier) & LAB_ATOMIC && conflict->order == LAB_OTHER_BLOCK)
-        return "No barrier spans blocks: set the value before the launch, and read the result in a later kernel.";
+        return "No barrier spans blocks: set the value before the launch, and read the result in a later "
+               "kernel.";
     if (conflict->order != LAB_OTHER_BLOCK)
         return "Put __syncthreads() between the two accesses, where every thread of the block reaches it.";
-    if (lab_worker.thread->notes.acquired && conflict->earlier_wrote && !(conflict->earlier & LAB_ATOMIC))
+    if (lab_worker.thread->notes.acquired[LAB_SCOPE_DEVICE] && conflict->earlier_wrote &&
+        !(conflict->earlier & LAB_ATOMIC))
         return "An atomic alone does not publish other data: call __threadfence() before it, or use two "
                "kernels.";
     return "No barrier spans blocks: write to a second array, use atomics, or split the work into two "
@@ -276,9 +277,23 @@ static void judge(const struct conflict *conflict)
     }
 }
 
+/* When counting, a whole warp reads before any lane's atomic, and a cell has no room for all those reads. */
+static void note_peek(const struct lab_touch *touch)
+{
+    struct lab_notes *notes = &lab_worker.thread->notes;
+    if (touch->how & LAB_ATOMIC && notes->read == touch->address)
+        lab_site_of(lab_site_stamp(notes->read_at))->is_peek = true;
+    if (!(touch->how & (LAB_ATOMIC | LAB_WRITE))) {
+        notes->read = touch->address;
+        notes->read_at = touch->site;
+    }
+}
+
 void lab_check_races(struct lab_area *area, const struct lab_touch *touch)
 {
     uint64_t stamp = lab_worker.me | lab_site_stamp(touch->site) | (touch->how & SYNCHRONIZING);
+    if (lab_worker.is_counting)
+        note_peek(touch);
     struct conflict blank = {.area = area, .touch = *touch}, worst = blank;
     uintptr_t start = (uintptr_t)touch->address, end = start + touch->bytes;
     struct lab_cell *cell = lab_cell_of(area, touch->address);

@@ -129,11 +129,26 @@ static unsigned wavefronts_of(const struct request *request, unsigned lanes, uns
     return most;
 }
 
-/* Accesses of 8 and 16 bytes are served a half and a quarter of the warp at a time. */
+/* Whether each lane wants the same address as the lane `distance` from it, or that one is idle. */
+static bool is_paired(const struct request *request, unsigned distance)
+{
+    for (unsigned rest = request->lanes; rest; rest &= rest - 1) {
+        unsigned lane = lab_first_lane(rest), partner = lane ^ distance;
+        if (request->lanes >> partner & 1 && request->addresses[lane] != request->addresses[partner])
+            return false;
+    }
+    return true;
+}
+
+/* Accesses of 8 and 16 bytes are served a half and a quarter of the warp at a time. Loads take twice as many
+ * lanes if these come in pairs, as measured on an H100. */
 static void count_shared(const struct request *request, uint64_t counts[3])
 {
     unsigned width = request->bytes < LAB_WORD ? LAB_WORD : request->bytes,
              part_lanes = WAVEFRONT_BYTES / width;
+    if (width > LAB_WORD && request->count == LAB_COUNT_SHARED_LOADS &&
+        (is_paired(request, 1) || is_paired(request, 2)))
+        part_lanes *= 2;
     counts[0]++;
     for (unsigned first = 0; first < LAB_WARP_SIZE; first += part_lanes) {
         unsigned lanes = request->lanes & ~0U >> (LAB_WARP_SIZE - part_lanes) << first;

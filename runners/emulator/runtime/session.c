@@ -123,7 +123,7 @@ void lab_stop_checking(const char *why)
 {
     char message[200];
     snprintf(message, sizeof message, "%s after %" PRId64 " device memory accesses; %s", why,
-             session.budget - (lab_worker.budget > 0 ? lab_worker.budget : 0),
+             session.budget - lab_worker.budget,
              session.budget_stops ? "the program was stopped there" : "the rest ran unchecked");
     lab_settle_pending_store();
     lab_excuse_races();

@@ -84,6 +84,11 @@ static inline bool lab_is_plainly_ordered(const struct lab_worker *worker, uint6
     return stamp < worker->barrier || !((stamp ^ worker->me) & LAB_STAMP_THREAD);
 }
 
+static inline bool lab_is_mine(uint64_t stamp)
+{
+    return stamp >= lab_worker.turn && !((stamp ^ lab_worker.me) & LAB_STAMP_THREAD);
+}
+
 /* The bytes of the word at `word` that [start, end) covers, as 4 bits. */
 static inline unsigned lab_bytes_in_word(uintptr_t word, uintptr_t start, uintptr_t end)
 {

@@ -141,7 +141,10 @@ static void describe_bad_address(struct lab_finding *finding, const char *who, c
 
 static void report_crash(int signal, const void *address, struct registers registers)
 {
-    static const struct lab_rule rule = {.kind = "crash", .is_fatal = true};
+    static const struct lab_rule rule = {
+        .kind = "crash",
+        .is_fatal = true,
+        .cure = "Print the values that this line uses, and read what the program wrote to stderr."};
     bool is_access = signal == SIGSEGV || signal == SIGBUS;
     bool overflowed = is_access && is_stack_overflow(registers, address);
     struct lab_line line = place_of(registers, !overflowed);
@@ -198,7 +201,8 @@ static _Noreturn void die_of(int number)
 /* The program carries on, as it does when a hook sees the access. */
 static bool forgive_broken_seal(const void *address, const ucontext_t *context)
 {
-    struct lab_area *area = lab_span_holds(lab_allocation_span, (uintptr_t)address) ? lab_area_near(address) : NULL;
+    struct lab_area *area =
+        lab_span_holds(lab_allocation_span, (uintptr_t)address) ? lab_area_near(address) : NULL;
     if (!area || !area->is_sealed)
         return false;
     lab_report_broken_seal(area, address, place_of(registers_of(context), true));

@@ -1,13 +1,14 @@
 /* Threads that wait for one another through memory. On a GPU they all run at once; here a thread that keeps
  * reading the same value must give way. */
+#include "runners/emulator/runtime/access.h"
 #include "runners/emulator/runtime/block.h"
 #include "runners/emulator/runtime/finding.h"
-#include "runners/emulator/runtime/shadow.h"
 
 enum {
     SPIN_REPEATS = 8,  /* fewer may be an ordinary loop, whose lock step should be left alone */
     LONGEST_LOOP = 64, /* other polls that may come between two of the same */
     REPEATS_PER_HASH = 32,
+    AUDITED_READS = 8,
     LONGEST_TURN = 1 << 16 /* a loop that stores as it spins is given way after this many operations */
 };
 
@@ -18,14 +19,55 @@ static void give_way(void)
 }
 
 /* Unoptimized code keeps every variable on its stack. If that has not changed, the loop is going nowhere. */
-static void look_for_progress(struct lab_poll *poll, const struct lab_frame *frame)
+static uint64_t hash_of_stack(const struct lab_frame *frame)
 {
     uint64_t hash = 0;
     for (const uint64_t *word = (const void *)(frame + 1); word < (const uint64_t *)lab_worker.thread->stack;
          word++)
         hash = (hash ^ *word) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+    return hash;
+}
+
+static void look_for_progress(struct lab_poll *poll, const struct lab_frame *frame)
+{
+    uint64_t hash = hash_of_stack(frame);
     lab_worker.has_progressed |= hash != poll->stack_hash;
     poll->stack_hash = hash;
+}
+
+/* A thread that comes back to the same read, with the same stack and having stored nothing, is spinning. */
+static void audit(const struct lab_touch *touch, const void *frame)
+{
+    static struct {
+        const struct lab_thread *thread;
+        const void *site;
+        uint64_t stack_hash;
+        int reads;
+    } first;
+    const struct lab_thread *thread = lab_worker.thread;
+    bool is_over = touch->how & LAB_WRITE;
+    if (!(thread->notes.care & LAB_CARE_AUDITED)) {
+        first.thread = thread;
+        first.site = touch->site;
+        first.stack_hash = hash_of_stack(frame);
+        first.reads = 0;
+    } else if (first.thread != thread || ++first.reads == AUDITED_READS) {
+        is_over = true;
+    } else if (first.site == touch->site) {
+        is_over = true;
+        if (first.stack_hash == hash_of_stack(frame)) {
+            lab_site_of(lab_site_stamp(touch->site))->is_poll = true;
+            lab_drop_shortcuts();
+        }
+    }
+    lab_set_care((thread->notes.care & ~(unsigned)LAB_CARE_AUDITED) | (is_over ? 0 : LAB_CARE_AUDITED));
+}
+
+bool lab_is_plain_poll(const struct lab_touch *touch, const void *frame)
+{
+    if (lab_worker.thread->notes.care & LAB_CARE_AUDITED || lab_worker.budget % LAB_AUDIT_PERIOD == 0)
+        audit(touch, frame);
+    return touch->how & LAB_READ && lab_site_of(lab_site_stamp(touch->site))->is_poll;
 }
 
 void lab_note_poll(const void *site, const void *address, uint64_t value, const void *frame)

@@ -20,7 +20,8 @@ static const struct lab_rule absent_source = {
     .kind = "barrier",
     .is_warning = true,
     .once_per_kernel = true,
-    .cure = "Unless that value is ignored, keep every lane in the shuffle and give idle lanes a neutral value."};
+    .cure =
+        "Unless that value is ignored, keep every lane in the shuffle and give idle lanes a neutral value."};
 
 static unsigned lanes_asking_for(const struct lab_warp *warp, unsigned mask)
 {
@@ -209,7 +210,8 @@ static bool is_broadcast(const struct lab_warp *warp, unsigned lanes, unsigned s
 }
 
 /* Sums over part of a warp do this, and count on the 0 that GPUs give. Nothing excuses a broadcast. */
-static void report_absent_source(const struct lab_warp *warp, unsigned lanes, unsigned source, const void *site)
+static void report_absent_source(const struct lab_warp *warp, unsigned lanes, unsigned source,
+                                 const void *site)
 {
     struct lab_finding *finding =
         lab_finding_at_site(is_broadcast(warp, lanes, source) ? &absent_sender : &absent_source, site, NULL);

@@ -33,7 +33,8 @@ struct lab_index {
 /* Reasons for a thread's accesses to leave the fast path. */
 enum {
     LAB_CARE_AFTER_VOLATILE = 1, /* its next access waits for the rest of its warp */
-    LAB_CARE_HOLDS_LOCK = 2      /* a plain store may be what releases it */
+    LAB_CARE_HOLDS_LOCK = 2,     /* a plain store may be what releases it */
+    LAB_CARE_AUDITED = 4         /* it may be spinning on a plain read */
 };
 
 /* The read that a thread may be spinning on. */
@@ -46,10 +47,11 @@ struct lab_poll {
 /* All that starts at zero with each CUDA thread. Times are those of shadow.h. */
 struct lab_notes {
     uint32_t care;
-    uint32_t acquired;                /* its last atomic or volatile read */
+    uint32_t acquired[2];             /* it may have heard of all before this, in its block and beyond */
     uint32_t stored_in_step;          /* its last store that relied on lock step */
     uint32_t fenced[2];               /* its last fence of each lab_scope */
     const struct lab_local *locals;   /* innermost first */
+    const void *read, *read_at;       /* when counting: its last plain read, and the site of that */
     const void *met_at;               /* its last meeting */
     const void *lock;                 /* with LAB_CARE_HOLDS_LOCK */
     const void *basic_block, *called; /* when counting: where it is, and whence that function was called */
@@ -86,7 +88,7 @@ struct lab_warp {
     unsigned absent;  /* those that a broken meeting waited for */
     uint32_t synced;  /* when all its lanes last met */
     bool has_pairs;
-    bool is_broken; /* a bad mask has been reported, and what follows from it need not be */
+    bool is_broken;           /* a bad mask has been reported, and what follows from it need not be */
     struct lab_leaver leaver; /* the one that went furthest */
 
     /* From here on, it is not cleared for a new block. */
@@ -115,7 +117,7 @@ struct lab_block {
     struct lab_tally arriving, arrived;
     struct lab_leaver leaver, absentee; /* since the last barrier, and before it */
 
-    uint32_t start_time, barrier_time, acquired, acquired_before_barrier;
+    uint32_t start_time, barrier_time, acquired[2], acquired_before_barrier[2];
     bool has_fenced[2];
     struct lab_releases *releases;
 

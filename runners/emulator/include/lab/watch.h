@@ -57,7 +57,8 @@ template <class T> LAB_UNWATCHED typename lab_plain_struct<T>::type operator,(la
     return object;
 }
 
-template <class T> LAB_UNWATCHED typename lab_plain_struct<T>::type &&operator,(lab_by_way_of_stack, T &&result)
+template <class T>
+LAB_UNWATCHED typename lab_plain_struct<T>::type &&operator,(lab_by_way_of_stack, T &&result)
 {
     return static_cast<T &&>(result);
 }
