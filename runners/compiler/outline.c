@@ -44,6 +44,19 @@ bool token_leads_expression(const struct token *token)
                         "if else do while for switch return case throw constexpr sizeof delete and or not");
 }
 
+bool token_is_name(const struct token *token)
+{
+    return token->kind == TOKEN_WORD && !token_leads_expression(token) && !token_mark(token);
+}
+
+bool tokens_hold(const struct token *t, size_t first, size_t end, const char *choices)
+{
+    for (size_t i = first; i < end; i++)
+        if (token_is_any(&t[i], choices))
+            return true;
+    return false;
+}
+
 size_t enclosing_end(const struct token *t, size_t i)
 {
     while (t[i].kind != TOKEN_END && !token_is_any(&t[i], ") ] }"))

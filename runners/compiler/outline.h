@@ -54,6 +54,9 @@ unsigned token_mark(const struct token *token);
 bool token_takes_arguments(const struct token *token);
 /* A word after which an expression or a statement starts. */
 bool token_leads_expression(const struct token *token);
+bool token_is_name(const struct token *token);
+/* Whether one of the tokens [first, end) is one of `choices`. */
+bool tokens_hold(const struct token *t, size_t first, size_t end, const char *choices);
 
 /* The end of the template arguments that start at a "<", or the start of those that end at a ">"; 0 if they
  * are none. These two take any unit. */

@@ -27,13 +27,24 @@ static void erase_markers(struct rewriter *rewriter)
     }
 }
 
+/* Whether an alignas(bytes) or __attribute__((aligned(bytes))) of a struct starts at `i`. */
+static bool aligns_struct(const struct token *t, size_t i, const char *bytes)
+{
+    return token_is_any(&t[i - 1], "struct class union }") && token_is_any(&t[i], "alignas __attribute__") &&
+           token_is(&t[i + 1], "(") && tokens_hold(t, i, t[i + 1].partner, "alignas aligned __aligned__") &&
+           tokens_hold(t, i, t[i + 1].partner, bytes);
+}
+
 /* Clang copies these types with no word of their alignment, so the engine is told which the program uses. */
 static void note_vector_types(struct rewriter *rewriter)
 {
     bool has_wide = false, has_narrow = false;
-    for (const struct token *token = rewriter->tokens + 1; token->kind != TOKEN_END; token++) {
+    for (size_t i = 1; rewriter->tokens[i].kind != TOKEN_END; i++) {
+        const struct token *token = &rewriter->tokens[i];
         if (token->kind != TOKEN_WORD || token->file->is_system)
             continue;
+        has_wide |= aligns_struct(rewriter->tokens, i, "16");
+        has_narrow |= aligns_struct(rewriter->tokens, i, "8");
         has_wide |=
             token_is_any(token, "float4 int4 uint4 double2 double4 long2 long4 ulong2 ulong4 longlong2 "
                                 "longlong4 ulonglong2 ulonglong4");
@@ -56,6 +67,15 @@ static void rewrite_host_functions(struct rewriter *rewriter)
     }
 }
 
+static void watch_device_functions(struct rewriter *rewriter)
+{
+    for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
+        const struct declaration *function = &rewriter->outline.declarations.items[i];
+        if (function->body && runs_on_device(function) && !rewriter->tokens[function->body].file->is_system)
+            rewrite_for_watching(rewriter, function);
+    }
+}
+
 struct problems rewrite_cuda(struct unit *unit, bool is_checked)
 {
     struct rewriter rewriter = {.unit = unit, .tokens = unit->tokens.items, .is_checked = is_checked};
@@ -71,6 +91,8 @@ struct problems rewrite_cuda(struct unit *unit, bool is_checked)
         if (function->body && function->marks & MARK_GLOBAL)
             rewrite_kernel(&rewriter, function);
     }
+    if (is_checked)
+        watch_device_functions(&rewriter);
     rewrite_shared(&rewriter);
     rewrite_symbols(&rewriter);
     rewrite_host_functions(&rewriter);

@@ -31,11 +31,6 @@ static size_t find_arguments(const struct token *t, size_t first)
     return 0;
 }
 
-static bool is_name(const struct token *token)
-{
-    return token->kind == TOKEN_WORD && !token_leads_expression(token);
-}
-
 /* The first token of the postfix expression that ends at `last`, or 0. */
 static size_t find_callee(const struct unit *unit, size_t last)
 {
@@ -46,13 +41,13 @@ static size_t find_callee(const struct unit *unit, size_t last)
             i -= i > 0;
         } else if (token_is_any(&t[i], ") ]") && t[i].partner) {
             i = t[i].partner - 1;
-            if (token_is(&t[i + 1], "(") && !is_name(&t[i]) && !token_is_any(&t[i], "] > >>"))
+            if (token_is(&t[i + 1], "(") && !token_is_name(&t[i]) && !token_is_any(&t[i], "] > >>"))
                 return i + 1;
-        } else if (is_name(&t[i])) {
+        } else if (token_is_name(&t[i])) {
             i -= token_is(&t[i - 1], "template");
             if (!token_is_any(&t[i - 1], ":: . ->"))
                 return i;
-            if (token_is(&t[i - 1], "::") && !is_name(&t[i - 2]) && !token_is_any(&t[i - 2], "> >>"))
+            if (token_is(&t[i - 1], "::") && !token_is_name(&t[i - 2]) && !token_is_any(&t[i - 2], "> >>"))
                 return i - 1;
             i -= 2;
         } else {

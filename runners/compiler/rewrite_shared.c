@@ -330,9 +330,7 @@ static void rewrite_function(struct rewriter *rewriter, const struct declaration
 /* nvcc refuses a static one, and takes any other for an ordinary member. */
 static void check_shared_member(struct rewriter *rewriter, const struct declaration *member)
 {
-    bool is_static = false;
-    for (size_t i = member->first; i < member->last; i++)
-        is_static |= token_is(&rewriter->tokens[i], "static");
+    bool is_static = tokens_hold(rewriter->tokens, member->first, member->last, "static");
     rewriter_complain(rewriter, member->first,
                       is_static ? "a member of a class cannot be __shared__"
                                 : "__shared__ has no effect on a member; put it on the variable of this type")

@@ -11,14 +11,6 @@ const char *element_size(struct arena *arena, const char *variable, unsigned ran
     return size.data;
 }
 
-static bool has_word(const struct token *t, size_t first, size_t end, const char *words)
-{
-    for (size_t i = first; i < end; i++)
-        if (token_is_any(&t[i], words))
-            return true;
-    return false;
-}
-
 static void announce_symbols(struct rewriter *rewriter, size_t first, unsigned marks)
 {
     const struct token *t = rewriter->tokens;
@@ -28,8 +20,8 @@ static void announce_symbols(struct rewriter *rewriter, size_t first, unsigned m
     for (size_t i = 0; i < variables.declarators.count; i++) {
         const struct declarator *variable = &variables.declarators.items[i];
         size_t specifiers_end = variables.declarators.items[0].name;
-        if (has_word(t, first, specifiers_end, "typedef using") ||
-            (has_word(t, first, specifiers_end, "extern") && !variable->has_initializer))
+        if (tokens_hold(t, first, specifiers_end, "typedef using") ||
+            (tokens_hold(t, first, specifiers_end, "extern") && !variable->has_initializer))
             continue;
         const char *name = token_string(arena, &t[variable->name]);
         unit_insert_after(rewriter->unit, variables.semicolon,
@@ -67,7 +59,7 @@ static void announce_global(struct rewriter *rewriter, const struct declaration 
     /* A template's instances have no place at which to be announced, so they would pass for host memory. */
     if (!variable->is_template)
         announce_symbols(rewriter, variable->first, variable->marks);
-    else if (!has_word(rewriter->tokens, variable->specifiers, variable->last, "const constexpr"))
+    else if (!tokens_hold(rewriter->tokens, variable->specifiers, variable->last, "const constexpr"))
         rewriter_complain(rewriter, variable->specifiers, "a variable template in device memory")
             ->is_unsupported = true;
 }

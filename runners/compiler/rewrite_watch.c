@@ -1,0 +1,243 @@
+/* Checked device code shows the engine the accesses that the compiler's hooks miss (lab/watch.h):
+ *
+ *     float a[4]; f(a);     float lab_bare_a[4]; lab_margined<...> lab_margined_a(...); auto &a = ...; f(a);
+ *     f(p[i])               f((lab_by_value(), p[i]))
+ *     p[i] = f();           p[i] = (lab_by_way_of_stack(), f());
+ */
+#include "runners/compiler/rewrite.h"
+
+/* ---- Local arrays ---- */
+
+/* Whether the array is ever used other than by a full set of subscripts, which the compiler checks itself. */
+static bool is_passed_on(const struct token *t, const struct declarator *array, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        if (!tokens_equal(&t[i], &t[array->name]) || token_is_any(&t[i - 1], ". -> ::"))
+            continue;
+        unsigned rank = 0;
+        for (size_t next = i + 1; token_is(&t[next], "["); next = t[next].partner + 1)
+            rank++;
+        if (rank < array->rank || token_is(&t[i - 1], "&"))
+            return true;
+    }
+    return false;
+}
+
+static bool is_named_again(const struct token *t, size_t name, size_t end)
+{
+    for (size_t i = name + 1; i < end; i++)
+        if (tokens_equal(&t[i], &t[name]))
+            return true;
+    return false;
+}
+
+static void add_margins(struct rewriter *rewriter, const struct declarator *array, size_t semicolon)
+{
+    struct arena *arena = rewriter->unit->arena;
+    const char *name = token_string(arena, &rewriter->tokens[array->name]);
+    const char *bare = str_format(arena, "lab_bare_%s", name);
+    rewriter->tokens[array->name].instead = bare;
+    unit_insert_after(rewriter->unit, semicolon,
+                      str_format(arena,
+                                 " ::lab_margined<decltype(%s)> lab_margined_%s(%s, %s, \"%s\"); "
+                                 "decltype(%s) &%s = lab_margined_%s.get();",
+                                 bare, name, bare, element_size(arena, bare, array->rank), name, bare, name,
+                                 name));
+}
+
+static bool opens_switch(const struct token *t, size_t open)
+{
+    return token_is(&t[open - 1], ")") && token_is(&t[t[open - 1].partner - 1], "switch");
+}
+
+/* No jump may pass the new variables, and a class's members are no variables at all. */
+static void watch_declaration(struct rewriter *rewriter, size_t first)
+{
+    const struct token *t = rewriter->tokens;
+    if (!token_is_name(&t[first]))
+        return;
+    struct variables variables = variables_read(rewriter->unit, first);
+    for (size_t i = 0; i < variables.declarators.count; i++) {
+        const struct declarator *array = &variables.declarators.items[i];
+        if (!array->rank ||
+            !(t[array->name - 1].kind == TOKEN_WORD || token_is_any(&t[array->name - 1], ", * > >>")))
+            continue;
+        size_t end = enclosing_end(t, variables.semicolon);
+        if (token_is(&t[end], "}") && !opens_switch(t, t[end].partner) &&
+            !tokens_hold(t, first, variables.semicolon,
+                         "static extern typedef using constexpr thread_local register " MARKER_PREFIX
+                         "shared " MARKER_PREFIX "device") &&
+            !is_named_again(t, array->name, variables.semicolon) &&
+            is_passed_on(t, array, variables.semicolon, end))
+            add_margins(rewriter, array, variables.semicolon);
+    }
+}
+
+/* ---- Structs that are copied ---- */
+
+/* The token after a place in memory such as p[i], p->member or *p that starts at `first`; or 0. */
+static size_t place_end(const struct token *t, size_t first)
+{
+    bool is_indirect = token_is(&t[first], "*");
+    size_t i = first + is_indirect;
+    if (!token_is_name(&t[i++]))
+        return 0;
+    for (;;) {
+        is_indirect |= token_is_any(&t[i], "[ ->");
+        if (token_is(&t[i], "[") && t[i].partner > i + 1)
+            i = t[i].partner + 1;
+        else if (token_is_any(&t[i], ". ->") && token_is_name(&t[i + 1]))
+            i += 2;
+        else
+            return is_indirect ? i : 0;
+    }
+}
+
+static void wrap(struct rewriter *rewriter, size_t first, size_t end, const char *tag)
+{
+    unit_insert_before(rewriter->unit, first,
+                       str_format(rewriter->unit->arena, "(::%s(), " EDIT_RETURN, tag));
+    unit_insert_after(rewriter->unit, end - 1, ")");
+}
+
+static bool is_scalar_word(const struct token *token)
+{
+    return token_is_any(token, "const bool char short int long signed unsigned float double size_t");
+}
+
+enum passing { PASSING_UNKNOWN, PASSING_COPY, PASSING_OTHER };
+
+/* How the parameter [first, end) takes a struct. A copy would do no harm to a reference to const. */
+static enum passing passing_of(const struct token *t, size_t first, size_t end)
+{
+    if (tokens_hold(t, first, end, "& && ..."))
+        return tokens_hold(t, first, end, "const") && !tokens_hold(t, first, end, "...") ? PASSING_UNKNOWN
+                                                                                         : PASSING_OTHER;
+    bool is_scalar = true;
+    for (size_t i = first; i + 1 < end; i++)
+        is_scalar &= is_scalar_word(&t[i]);
+    return is_scalar || tokens_hold(t, first, end, "* [") ? PASSING_UNKNOWN : PASSING_COPY;
+}
+
+static size_t item_end(const struct unit *unit, size_t i, size_t end, bool has_templates)
+{
+    const struct token *t = unit->tokens.items;
+    for (; i < end && !token_is(&t[i], ","); i++) {
+        if (has_templates && token_is(&t[i], "<") && angle_end(unit, i))
+            i = angle_end(unit, i);
+        else if (t[i].partner > i)
+            i = t[i].partner;
+    }
+    return i;
+}
+
+static enum passing parameter_passing(const struct unit *unit, size_t open, size_t position)
+{
+    const struct token *t = unit->tokens.items;
+    size_t first = open + 1, close = t[open].partner;
+    for (; position && first < close; position--)
+        first = item_end(unit, first, close, true) + 1;
+    return first < close ? passing_of(t, first, item_end(unit, first, close, true)) : PASSING_UNKNOWN;
+}
+
+/* Whether some function of this name takes a struct by value there, and none could tell a copy from the
+ * original. An operator's name is its symbol, and the first operand of a member is no parameter. */
+static bool takes_copy(const struct rewriter *rewriter, const struct token *name, size_t position)
+{
+    const struct token *t = rewriter->tokens;
+    bool is_operator = name->kind == TOKEN_PUNCTUATOR, is_copied = false;
+    for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
+        const struct declaration *function = &rewriter->outline.declarations.items[i];
+        if (!function->parameters || !tokens_equal(&t[function->name + is_operator], name))
+            continue;
+        bool is_member =
+            is_operator && function->in_class && !tokens_hold(t, function->first, function->name, "friend");
+        if (is_member && !position)
+            continue;
+        enum passing passing = parameter_passing(rewriter->unit, function->parameters, position - is_member);
+        if (passing == PASSING_OTHER)
+            return false;
+        is_copied |= passing == PASSING_COPY && !t[function->name].file->is_system;
+    }
+    return is_copied;
+}
+
+static void watch_arguments(struct rewriter *rewriter, size_t open)
+{
+    const struct token *t = rewriter->tokens;
+    size_t name = token_is(&t[open - 1], ">") ? angle_start(rewriter->unit, open - 1) : open;
+    if (!name || !token_is_name(&t[--name]) || token_is_name(&t[name - 1]))
+        return;
+    for (size_t first = open + 1, position = 0; first < t[open].partner; position++) {
+        size_t end = item_end(rewriter->unit, first, t[open].partner, false);
+        if (place_end(t, first) == end && takes_copy(rewriter, &t[name], position))
+            wrap(rewriter, first, end, "lab_by_value");
+        first = end + 1;
+    }
+}
+
+/* Only where the neighbours show that it is an expression: `T *p[2];` has the shape of a product. */
+static void watch_operand(struct rewriter *rewriter, size_t first)
+{
+    const struct token *t = rewriter->tokens, *before = &t[first - 1];
+    size_t end = token_is_name(&t[first]) ? place_end(t, first) : 0;
+    if (!end || !token_is_any(&t[end], "+ - * / ) ; ,"))
+        return;
+    bool is_product = token_is(before, "*") &&
+                      (t[first - 2].kind == TOKEN_NUMBER || token_is(&t[first - 2], "]") ||
+                       (token_is_name(&t[first - 2]) && token_is_any(&t[first - 3], "= += -= + - return")));
+    bool is_right = is_product || token_is_any(before, "+ - / += -= *= /=");
+    bool is_left = token_is_any(&t[end], "+ - * /") && (is_right || token_is_any(before, "= ( , return"));
+    if ((is_right && takes_copy(rewriter, before, 1)) || (is_left && takes_copy(rewriter, &t[end], 0)))
+        wrap(rewriter, first, end, "lab_by_value");
+}
+
+/* Whether [first, end) may be a call or an overloaded operator, and is surely no list or null pointer. */
+static bool may_return_struct(const struct token *t, size_t first, size_t end)
+{
+    bool is_call = false, has_name = false;
+    for (size_t i = first; i < end; i = (t[i].partner > i ? t[i].partner : i) + 1) {
+        if (token_is_any(&t[i], ", ? =") || token_is(&t[first], "{"))
+            return false;
+        is_call |= token_is_any(&t[i], "( + - * /");
+        has_name |= token_is_name(&t[i]) || token_is(&t[i], "(");
+    }
+    return is_call && has_name && !(token_is(&t[first], "(") && t[first].partner == first + 2);
+}
+
+static void watch_assignment(struct rewriter *rewriter, size_t equals)
+{
+    const struct token *t = rewriter->tokens;
+    size_t first = equals - 1, end = equals + 1;
+    while (token_is_any(&t[first], "] . -> *") || token_is_name(&t[first]))
+        first = (token_is(&t[first], "]") ? t[first].partner : first) - 1;
+    bool is_cast = token_is(&t[first], ")") && token_is(&t[first + 1], "[");
+    if (!is_cast && (!token_is_any(&t[first], "; { } ) else do") || place_end(t, first + 1) != equals))
+        return;
+    while (t[end].kind != TOKEN_END && !token_is_any(&t[end], "; ) ] }"))
+        end = (t[end].partner > end ? t[end].partner : end) + 1;
+    if (token_is(&t[end], ";") && may_return_struct(t, equals + 1, end))
+        wrap(rewriter, equals + 1, end, "lab_by_way_of_stack");
+}
+
+void rewrite_for_watching(struct rewriter *rewriter, const struct declaration *function)
+{
+    const struct token *t = rewriter->tokens;
+    if (function->is_constexpr)
+        return;
+    bool has_goto = false;
+    for (size_t i = function->body; i < function->last; i++)
+        has_goto |= token_is(&t[i], "goto");
+    for (size_t i = function->body + 1; i < function->last; i++) {
+        if (token_is(&t[i], "{") && opens_class_body(t, i))
+            i = t[i].partner;
+        else if (token_is(&t[i], "="))
+            watch_assignment(rewriter, i);
+        else if (token_is(&t[i], "("))
+            watch_arguments(rewriter, i);
+        else if (!token_is_any(&t[i - 1], "; { }"))
+            watch_operand(rewriter, i);
+        else if (!has_goto)
+            watch_declaration(rewriter, i);
+    }
+}
