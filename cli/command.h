@@ -12,6 +12,13 @@ enum option {
     OPTION_TIME_LIMIT,
     OPTION_SEED,
     OPTION_LIMIT,
+    OPTION_IDENTITY,
+    OPTION_PORT,
+    OPTION_SSH_CONFIG,
+    OPTION_TOOLCHAIN,
+    OPTION_CUDA,
+    OPTION_DIR,
+    OPTION_DEFAULT,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_VERSION,
@@ -51,7 +58,7 @@ struct command {
 };
 
 extern const struct command init_command, list_command, run_command, check_command, profile_command,
-    doctor_command, disconnect_command, history_command, show_command, help_command;
+    doctor_command, runner_command, disconnect_command, history_command, show_command, help_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

@@ -6,17 +6,8 @@
 #include <string.h>
 
 const struct command *const commands[] = {
-    &init_command,
-    &list_command,
-    &run_command,
-    &check_command,
-    &profile_command,
-    &doctor_command,
-    &disconnect_command,
-    &history_command,
-    &show_command,
-    &help_command,
-    NULL,
+    &init_command,   &list_command,       &run_command,     &check_command, &profile_command, &doctor_command,
+    &runner_command, &disconnect_command, &history_command, &show_command,  &help_command,    NULL,
 };
 
 const struct option_spec option_specs[OPTION_KINDS] = {
@@ -27,6 +18,13 @@ const struct option_spec option_specs[OPTION_KINDS] = {
     [OPTION_TIME_LIMIT] = {"--time-limit", "TIME", "stop the program after this long: 500ms, 10s, 2m"},
     [OPTION_SEED] = {"--seed", "N", "generate other inputs (1 by default)"},
     [OPTION_LIMIT] = {"--limit", "N", "show only the latest N runs"},
+    [OPTION_IDENTITY] = {"--identity", "KEY", "log in with this private key (also -i)"},
+    [OPTION_PORT] = {"--port", "N", "the server's port (also -p)"},
+    [OPTION_SSH_CONFIG] = {"--ssh-config", "FILE", "read this in place of ~/.ssh/config (also -F)"},
+    [OPTION_TOOLCHAIN] = {"--toolchain", "NAME", "nvcc (the default), or cpu for the emulator"},
+    [OPTION_CUDA] = {"--cuda", "FOLDER", "the toolkit there, if lab does not find it"},
+    [OPTION_DIR] = {"--dir", "FOLDER", "where lab keeps its files there"},
+    [OPTION_DEFAULT] = {"--default", NULL, "use it whenever no runner is named"},
     [OPTION_JSON] = {"--json", NULL, "print one JSON value, and nothing else, on stdout"},
     [OPTION_HELP] = {"--help", NULL, "explain the command"},
     [OPTION_VERSION] = {"--version", NULL, "print lab's version"},
@@ -62,7 +60,10 @@ static bool read_option(struct invocation *call, char ***rest, struct error *err
 {
     const char *word = *(*rest)++, *equals = strchr(word, '=');
     const char *name = equals ? str_slice(call->arena, word, (size_t)(equals - word)) : word;
-    name = str_equal(name, "-h") ? "--help" : name;
+    static const char *const short_names[][2] = {
+        {"-h", "--help"}, {"-i", "--identity"}, {"-p", "--port"}, {"-F", "--ssh-config"}};
+    for (size_t i = 0; i < COUNT_OF(short_names); i++)
+        name = str_equal(name, short_names[i][0]) ? short_names[i][1] : name;
     enum option option = 0;
     while (option < OPTION_KINDS && !str_equal(option_specs[option].name, name))
         option++;

@@ -135,14 +135,11 @@ static struct runner_config read_runner(struct node node, const char *const *too
     return runner;
 }
 
-static bool read_config(struct arena *arena, const char *path, const char *const *toolchains,
-                        struct config *config, struct error *err)
+bool config_read(struct arena *arena, const struct file *file, const char *const *toolchains,
+                 struct config *config, struct error *err)
 {
-    file_list files = {0};
-    if (!files_load(arena, &files, path, path, err))
-        return false;
     struct document document;
-    struct node root = document_open(&document, arena, files.items[0], err);
+    struct node root = document_open(&document, arena, *file, err);
     node_expect_keys(root, WORDS("default", "runners", "exercises"));
     struct node runners = node_get(root, "runners");
     node_expect_keys(runners, NULL);
@@ -158,6 +155,14 @@ static bool read_config(struct arena *arena, const char *path, const char *const
         !file_is_folder(config->exercises))
         node_complain(exercises, "there is no folder %s", config->exercises);
     return document_close(&document);
+}
+
+static bool read_config(struct arena *arena, const char *path, const char *const *toolchains,
+                        struct config *config, struct error *err)
+{
+    file_list files = {0};
+    return files_load(arena, &files, path, path, err) &&
+           config_read(arena, &files.items[0], toolchains, config, err);
 }
 
 const char *config_personal_path(struct arena *arena)

@@ -2,7 +2,7 @@
 #ifndef LAB_COURSE_CONFIG_H
 #define LAB_COURSE_CONFIG_H
 
-#include "lab/base/error.h"
+#include "lab/course/files.h"
 
 enum transport_kind { TRANSPORT_AUTO, TRANSPORT_LIBSSH2, TRANSPORT_SSH };
 /* Ends with NULL. */
@@ -33,6 +33,9 @@ struct config {
 /* `toolchains` ends with NULL. */
 bool config_load(struct arena *arena, const char *const *toolchains, struct config *config,
                  struct error *err);
+/* Lays one file over `config`. */
+bool config_read(struct arena *arena, const struct file *file, const char *const *toolchains,
+                 struct config *config, struct error *err);
 /* `origin` says where the name came from, and may be NULL. */
 const struct runner_config *config_runner(const struct config *config, const char *name, const char *origin,
                                           struct error *err);

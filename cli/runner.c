@@ -1,0 +1,160 @@
+#include "cli/choose.h"
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/course/config_edit.h"
+#include "reports/json.h"
+#include "reports/page.h"
+#include "runners/runners.h"
+
+#include <string.h>
+
+enum { HIGHEST_PORT = 65535 };
+
+static json_t *describe(struct arena *arena, const struct runner_config *runner, const struct config *config)
+{
+    return json_pack("{so ss ss so so sb}", "name", json_from_text(arena, runner->name), "place",
+                     runner->place, "toolchain", runner->toolchain, "host",
+                     json_from_text(arena, runner->ssh), "origin", json_from_text(arena, runner->origin),
+                     "default", str_equal(runner->name, config->default_runner));
+}
+
+static void list_runners(struct invocation *call)
+{
+    const struct config *config = &call->config;
+    struct page page = page_open(call->arena, stdout);
+    json_t *list = call->options[OPTION_JSON] ? json_array() : NULL;
+    for (size_t i = 0; i < config->runners.count; i++) {
+        const struct runner_config *runner = &config->runners.items[i];
+        if (list)
+            json_array_append_new(list, describe(call->arena, runner, config));
+        else
+            page_print(&page, TONE_PLAIN, "%c %-16s %s on %s\n",
+                       str_equal(runner->name, config->default_runner) ? '>' : ' ', runner->name,
+                       runner->toolchain, runner->ssh ? runner->ssh : "this machine");
+    }
+    if (list)
+        json_print(list);
+}
+
+/* Absolute, since it will be read from another folder; but with its links kept. */
+static bool read_file_option(struct invocation *call, enum option option, const char **path,
+                             struct error *err)
+{
+    const char *given = call->options[option], *here = path_real(call->arena, ".");
+    *path = given && here ? path_tidy(call->arena, path_join(call->arena, here, given)) : given;
+    return !given || (file_exists(*path) && !file_is_folder(*path)) ||
+           error_set(err, ERROR_USAGE, "%s: there is no file %s", option_specs[option].name, given);
+}
+
+static bool check_name(const char *name, struct error *err)
+{
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    if (*name && !name[strspn(name, allowed)])
+        return true;
+    error_set(err, ERROR_USAGE, "'%s' cannot be a runner's name", name);
+    return error_advise(err,
+                        "the name comes first, in letters and digits: lab runner add homelab me@gpu-box");
+}
+
+static bool read_runner(struct invocation *call, struct runner_config *runner, struct error *err)
+{
+    if (call->operands.count != 3 || !str_equal(call->operands.items[0], "add")) {
+        error_set(err, ERROR_USAGE, "runner takes 'add', a name and a host, or nothing");
+        return error_advise(err, "for example: lab runner add homelab me@gpu-box");
+    }
+    int64_t port;
+    if (!invocation_number(call, OPTION_PORT, 1, 0, &port, err))
+        return false;
+    if (port > HIGHEST_PORT)
+        return error_set(err, ERROR_USAGE, "--port cannot be above %d", HIGHEST_PORT);
+    *runner = (struct runner_config){.name = call->operands.items[1],
+                                     .ssh = call->operands.items[2],
+                                     .port = (int)port,
+                                     .toolchain = call->options[OPTION_TOOLCHAIN],
+                                     .cuda = call->options[OPTION_CUDA],
+                                     .dir = call->options[OPTION_DIR]};
+    return check_name(runner->name, err) && read_file_option(call, OPTION_IDENTITY, &runner->identity, err) &&
+           read_file_option(call, OPTION_SSH_CONFIG, &runner->ssh_config, err);
+}
+
+/* The empty job shows that the folder there can be written, whatever the toolchain asks. */
+static bool try_runner(struct runner *runner, struct error *err)
+{
+    struct job_result result;
+    return runner_open(runner, err) && runner_run(runner, &(struct job){0}, &result, err) &&
+           runner_prepare(runner, err);
+}
+
+static void show_success(struct invocation *call, const struct runner *runner)
+{
+    const char *name = runner->config->name;
+    if (call->options[OPTION_JSON]) {
+        json_t *answer = describe(call->arena, runner->config, &call->config);
+        json_object_set_new(answer, "device", json_from_text(call->arena, runner->device));
+        json_print(answer);
+        return;
+    }
+    struct page page = page_open(call->arena, stdout);
+    page_print(&page, TONE_GOOD, "%s works", name);
+    page_print(&page, TONE_PLAIN, ": %s%s%s\n", runner->device, runner->toolchain_version ? ", " : "",
+               runner->toolchain_version ? runner->toolchain_version : "");
+    const char *origin;
+    if (!str_equal(named_runner(call, &origin), name))
+        page_print(&page, TONE_PLAIN, "use it with `lab run --on %s`%s\n", name,
+                   call->options[OPTION_DEFAULT] ? str_format(call->arena, ": %s names another here", origin)
+                                                 : "");
+}
+
+static bool add_runner(struct invocation *call, struct error *err)
+{
+    struct arena *arena = call->arena;
+    const char *path = config_personal_path(arena);
+    struct runner_config wanted = {0};
+    if (!read_runner(call, &wanted, err))
+        return false;
+    const struct runner_config *existing =
+        config_runner(&call->config, wanted.name, NULL, &(struct error){0});
+    if (existing && (!existing->origin || !str_starts_with(existing->origin, path))) {
+        error_set(err, ERROR_USAGE, "the name '%s' is taken by %s", wanted.name,
+                  existing->origin ? existing->origin : "a built-in runner");
+        return error_advise(err, "choose another");
+    }
+    if (!config_save_runner(arena, path, toolchain_names(arena), &wanted, call->options[OPTION_DEFAULT],
+                            err) ||
+        !config_load(arena, toolchain_names(arena), &call->config, err))
+        return false;
+    if (!call->options[OPTION_JSON]) {
+        struct page page = page_open(arena, stdout);
+        page_print(&page, TONE_PLAIN, "saved %s in %s\n", wanted.name, path);
+        fflush(stdout);
+    }
+    struct runner runner;
+    bool works = make_runner(call, wanted.name, NULL, &runner, err) && try_runner(&runner, err);
+    if (works)
+        show_success(call, &runner);
+    runner_close(&runner);
+    return works;
+}
+
+static bool run(struct invocation *call, struct error *err)
+{
+    if (call->operands.count > 1 ||
+        (call->operands.count == 1 && !str_equal(call->operands.items[0], "list")))
+        return add_runner(call, err);
+    list_runners(call);
+    return true;
+}
+
+const struct command runner_command = {
+    .name = "runner",
+    .operands = "[add NAME HOST]",
+    .summary = "list the runners, or add a machine that ssh can reach",
+    .details =
+        "HOST is USER@HOST, or a name from ~/.ssh/config. The runner is saved in your personal lab.yaml,\n"
+        "for every workspace, and then tried. Adding a name again changes where it points.",
+    .options = TAKES(OPTION_IDENTITY) | TAKES(OPTION_PORT) | TAKES(OPTION_SSH_CONFIG) |
+               TAKES(OPTION_TOOLCHAIN) | TAKES(OPTION_CUDA) | TAKES(OPTION_DIR) | TAKES(OPTION_DEFAULT),
+    .most_operands = 3,
+    .needs_config = true,
+    .run = run,
+};
