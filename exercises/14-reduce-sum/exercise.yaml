@@ -25,5 +25,5 @@ hints:
 wrong:
   - {name: no-barrier, fails_with: race, why: "A round reads slots that another warp is still writing."}
   - {name: plain-add, fails_with: race, why: "Two blocks can read the same old total, and one's share is lost."}
-  - {name: not-cleared, fails_with: wrong-answer, why: "The sum is added to whatever out[0] held."}
+  - {name: not-cleared, fails_with: uninitialized, why: "The sum is added to whatever out[0] held."}
   - {name: short-tree, fails_with: wrong-answer, why: "The tree stops a round early, with two sums left."}

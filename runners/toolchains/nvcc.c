@@ -141,7 +141,7 @@ static void nvcc_plan_execution(struct attempt *attempt, struct execution *execu
     strings_add_all(arena, &argv, &step->argv);
     step->argv = argv;
     strings_add(arena, &step->wants, log_name(arena, execution));
-    if (purpose == PURPOSE_CHECK)
+    if (purpose == PURPOSE_CHECK && execution->pass != SANITIZER_MEMCHECK)
         strings_add(arena, &step->env, "LAB_WATCH=faults");
     if (purpose == PURPOSE_PROFILE) {
         add_ncu_print(attempt, ncu_add_totals_options, false);

@@ -33,7 +33,8 @@ def test_the_solution_passes_and_the_starter_fails(lab, cxx, name):
     assert any(case["checked"] for case in result["cases"])
     lab("init", status=0)
     result = lab.json("run", name, env={"CXX": cxx}, status=1)
-    assert any("expected" in case for case in result["cases"]), result
+    assert result["findings"] == []
+    assert "fail" in [case["verdict"] for case in result["cases"]]
 
 
 @pytest.mark.parametrize(("name", "variant", "fails_with"), list(wrong_variants()))

@@ -41,7 +41,8 @@ def test_the_solution_passes_and_the_starter_fails(lab, name):
     assert result["findings"] == result["notes"] == []
     lab("init", status=0)
     result = lab.json("run", name, "--no-emulator", status=1)
-    assert any("expected" in case for case in result["cases"]), result
+    assert result["findings"] == []
+    assert "fail" in [case["verdict"] for case in result["cases"]]
 
 
 def test_the_emulator_beside_finds_a_race_that_the_card_hides(lab):
