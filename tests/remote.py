@@ -113,8 +113,8 @@ class Sshd:
 class Relay:
     """A network between a client and `target_port`: it delays, counts, freezes and breaks.
 
-    Round trips are counted by cause, not by the clock. Data going up is one deeper than the deepest that had
-    come down to the client by then, and data coming down is as deep as the deepest that had reached the server.
+    Round trips are counted by cause, not by the clock. Data going up is one deeper than the deepest that
+    had come down by then, and data coming down is as deep as the deepest that had reached the server.
     """
 
     def __init__(self, target_port, delay=0.0):
@@ -248,7 +248,7 @@ class Remote(Lab):
             shutil.rmtree(self.runtime, ignore_errors=True)
 
     def share_builds(self):
-        """Building the agent and the kit takes seconds, so `dir` starts with links to what all tests share."""
+        """Building the agent and the kit takes seconds, so `dir` starts with links to a shared cache."""
         self.dir.mkdir(parents=True, exist_ok=True)
         for name in ("agents", "kits", "cc"):
             shared = BUILD / "test-cache" / "lab" / name

@@ -83,7 +83,7 @@ static bool is_block(struct node mapping)
 /* Where the key is written; the first key if `key` is NULL. NULL if it is absent. */
 static const yaml_mark_t *key_mark(struct node mapping, const char *key)
 {
-    for (size_t i = 0; i < node_pair_count(mapping); i++)
+    for (size_t i = 0; mapping.yaml && i < node_pair_count(mapping); i++)
         if (!key || str_equal(node_pair(mapping, i).key, key))
             return &yaml_document_get_node(&mapping.document->yaml,
                                            mapping.yaml->data.mapping.pairs.start[i].key)

@@ -240,8 +240,7 @@ static void lanes_watch(const struct lanes *lanes, const int *extras, struct pol
     for (size_t i = 0; i < lanes->open.count; i++) {
         const struct lane *lane = &lanes->open.items[i];
         bool may_send = lane->credit > 0 && stream_backlog(trunk) < LANES_TRUNK_BACKLOG;
-        /* macOS reports a hang-up only when asked to. */
-        int events = POLLHUP | (may_send ? POLLIN : 0) | (lane->length > 0 ? POLLOUT : 0);
+        int events = (may_send ? POLLIN : 0) | (lane->length > 0 ? POLLOUT : 0);
         watched[LANES_FIRST + i] = (struct pollfd){.fd = lane->fd, .events = (short)events};
     }
 }

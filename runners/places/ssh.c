@@ -56,7 +56,7 @@ static bool reach_daemon(struct runner *runner, int *fd, struct error *err)
 static bool ssh_open(struct runner *runner, struct error *err)
 {
     struct connection *connection = runner->place_state = arena_alloc(runner->arena, 1, sizeof *connection);
-    int fd;
+    int fd = -1;
     return reach_daemon(runner, &fd, err) && connection_open(connection, runner, fd, fd, err);
 }
 

@@ -86,7 +86,7 @@ static bool wait_for_either(struct relay *relay)
 {
     bool has_room = relay->input.length == 0 && relay->packets.length < QUEUE_LIMIT;
     struct pollfd watched[] = {
-        {.fd = STDIN_FILENO, .events = has_room ? POLLIN : POLLHUP},
+        {.fd = STDIN_FILENO, .events = has_room ? POLLIN : 0},
         {.fd = relay->socket_fd, .events = relay->packets.length > 0 ? POLLIN | POLLOUT : POLLIN}};
     if (poll(watched, COUNT_OF(watched), -1) < 0)
         return errno == EINTR;

@@ -118,7 +118,7 @@ static bool get_ready(struct daemon *daemon, struct error *err)
     setsid();
     write_record(daemon->lock_fd, "connection",
                  (const char *const[]){"host", daemon->runner->config->ssh, "transport",
-                                       transport_names[daemon->transport.kind], NULL});
+                                       transport_names[daemon->transport.kind], "pid", str_format(daemon->runner->arena, "%d", (int)getpid()), NULL});
     return (chdir("/") == 0 || error_from_errno(err, "enter", "/")) &&
            rendezvous_listen(daemon->rendezvous, &daemon->listener, err);
 }
