@@ -29,7 +29,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 PYTEST = LAB_BUILD=$(BUILD) tools/pytest
 
-.PHONY: all libraries demo install uninstall test test-programs test-unit test-slow test-gpu bench fuzz clean ALWAYS
+.PHONY: all libraries demo install uninstall test test-programs every-object test-unit test-slow test-gpu bench fuzz clean ALWAYS
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -58,6 +58,9 @@ test:
 
 test-programs: all $(BUILD)/lab-cc $(UNIT_TESTS)
 
+# Also what is only ever built at a place, so that CI sees its warnings.
+every-object: $(call objects,$(shell find cli lab reports runners tools tests/unit tests/fuzz -name '*.c'))
+
 test-unit: $(UNIT_TESTS)
 	@set -e; for program in $^; do $$program; done
 
@@ -79,6 +82,9 @@ fuzz: $(FUZZERS)
 
 clean:
 	rm -rf $(BUILD)
+
+$(BUILD)/objects/runners/emulator/%.o $(BUILD)/objects/runners/harness/%.o: \
+    CPPFLAGS += -isystem runners/emulator/include -D__LAB_EMULATOR__
 
 $(BUILD)/objects/tests/%.o: tests/%.c
 	@mkdir -p $(@D)

@@ -15,9 +15,10 @@
 #endif
 
 /* Generated for each exercise: unpacks the arguments and calls solve. */
-static void lab_call_solve(void *const *arguments);
 #ifdef LAB_HAS_CALL_SOLVE
 #include "lab_call_solve.h"
+#else
+void lab_call_solve(void *const *arguments);
 #endif
 
 struct lab_buffer {

@@ -1,0 +1,44 @@
+"""Every exercise builds with CUDA 12.4 for a GTX 1080 Ti. LAB_CUDA_12 names that toolkit's folder."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from driving import EXERCISES, ROOT
+
+CUDA = os.environ.get("LAB_CUDA_12")
+NVCC = [f"{CUDA}/bin/nvcc", "-arch=sm_61", "-Werror", "all-warnings"]
+pytestmark = pytest.mark.skipif(not CUDA, reason="LAB_CUDA_12 is not set")
+
+
+def build(folder, *argv):
+    done = subprocess.run([str(word) for word in argv], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("layers", [["starter"], ["starter", "solution"]], ids=lambda layers: layers[-1])
+@pytest.mark.parametrize("name", EXERCISES)
+def test_it_builds_without_a_warning(tmp_path, name, layers):
+    for layer in layers:
+        shutil.copytree(EXERCISES[name] / layer, tmp_path, dirs_exist_ok=True)
+    if (tmp_path / "Makefile").exists():
+        build(tmp_path, "make", f"NVCC={' '.join(NVCC)}", "build")
+    else:
+        build(tmp_path, *NVCC, "-c", f"{name}.cu")
+
+
+def test_the_driver_links_with_a_solution(tmp_path):
+    (tmp_path / "lab_call_solve.h").write_text(
+        "void solve(const float *, float *, int);\n"
+        "static void lab_call_solve(void *const *a) { solve(a[0], a[1], *(int *)a[2]); }\n"
+    )
+    solution = EXERCISES["reduce-sum"] / "solution" / "reduce-sum.cu"
+    build(tmp_path, *NVCC, f"-I{ROOT}", "-I.", "-DLAB_HAS_CALL_SOLVE", ROOT / "runners/harness/driver.c", solution)
+
+
+def test_the_probe_and_the_launch_watch_link(tmp_path):
+    harness = ROOT / "runners" / "harness"
+    wrapped = ["cudaLaunchKernel", "cudaGetLastError", "cudaPeekAtLastError", "cudaDeviceReset", "cudaMalloc"]
+    wraps = [f"-Xlinker=--wrap={name}" for name in wrapped]
+    build(tmp_path, *NVCC, f"-I{ROOT}", harness / "device_probe.cu", harness / "launch_watch.c", *wraps)
