@@ -5,6 +5,7 @@ Plain classes, so that benchmarks can use them too. They work as root and as an 
 
 import os
 import queue
+import re
 import shutil
 import socket
 import subprocess
@@ -103,7 +104,7 @@ class Sshd:
 
     @property
     def logins(self):
-        return self.log.read_text().count("Accepted ")
+        return len(re.findall(r"Accepted \S+ for ", self.log.read_text()))
 
     @property
     def connections(self):
