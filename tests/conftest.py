@@ -66,7 +66,10 @@ class Emulator:
 
     def call(self, argv, env=None):
         with open(self.folder / "report", "w+") as report:
-            settings = {"LAB_CC_CACHE": str(BUILD / "test-cache" / "cc"), "LAB_REPORT_FD": str(report.fileno())}
+            settings = {
+                "LAB_CC_CACHE": str(BUILD / "test-cache" / "cc"),
+                "LAB_REPORT_FD": str(report.fileno()),
+            }
             done = subprocess.run(
                 [str(argument) for argument in argv],
                 cwd=self.folder,
@@ -82,7 +85,9 @@ class Emulator:
             return Outcome(done.returncode, done.stdout, done.stderr, parse_records(report.read()))
 
     def nvcc(self, *arguments, cxx="g++", mode="checked", env=None):
-        return self.call([BUILD / "lab-cc", *arguments], {"LAB_CC_CXX": cxx, "LAB_CC_MODE": mode, **(env or {})})
+        return self.call(
+            [BUILD / "lab-cc", *arguments], {"LAB_CC_CXX": cxx, "LAB_CC_MODE": mode, **(env or {})}
+        )
 
     def run(self, *sources, cxx="g++", mode="checked", args=(), env=None):
         built = self.nvcc(*sources, "-o", "program", cxx=cxx, mode=mode)

@@ -29,7 +29,9 @@ class Lab:
 
     def start(self, *arguments, cwd=None, env=None, **options):
         """A value of None in `env` removes the variable."""
-        settings = {name: str(value) for name, value in {**self.env, **(env or {})}.items() if value is not None}
+        settings = {
+            name: str(value) for name, value in {**self.env, **(env or {})}.items() if value is not None
+        }
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
             [str(word) for word in (self.program, *arguments)],
@@ -86,5 +88,7 @@ def wait_for(condition, seconds=120):
 
 
 def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    state = subprocess.run(
+        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
+    ).stdout.strip()
     return bool(state) and not state.startswith("Z")

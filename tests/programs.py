@@ -38,7 +38,9 @@ extern "C" void solve(const float *a, const float *b, float *out, int n) {
 """
 
 
-def vector_add(kernel="if (i < n) out[i] = a[i] + b[i];", host="add<<<(n + 255) / 256, 256>>>(a, b, out, n);"):
+def vector_add(
+    kernel="if (i < n) out[i] = a[i] + b[i];", host="add<<<(n + 255) / 256, 256>>>(a, b, out, n);"
+):
     """The kernel's statement is on line 3, and the host's on line 6."""
     return VECTOR_ADD.replace("KERNEL", kernel).replace("HOST", host)
 
@@ -69,4 +71,6 @@ def assert_counts_match_hardware(result):
     for kernel, row in zip(result["kernels"], rows):
         counts = {name: int(count) for name, count in row.items() if name != "kernel"}
         assert {name: kernel[name] for name in counts} == counts, kernel["name"]
-        assert {name: sum(line[name] for line in kernel["lines"]) for name in counts} == counts, kernel["name"]
+        assert {name: sum(line[name] for line in kernel["lines"]) for name in counts} == counts, kernel[
+            "name"
+        ]

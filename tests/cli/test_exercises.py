@@ -11,7 +11,9 @@ def wrong_variants():
     for name, folder in EXERCISES.items():
         listed = re.findall(r"\{name: ([\w-]+), fails_with: ([\w-]+)", (folder / "exercise.yaml").read_text())
         assert len(listed) >= 2
-        assert sorted(variant for variant, _ in listed) == sorted(path.name for path in (folder / "wrong").iterdir())
+        assert sorted(variant for variant, _ in listed) == sorted(
+            path.name for path in (folder / "wrong").iterdir()
+        )
         for variant, fails_with in listed:
             yield pytest.param(name, variant, fails_with, id=f"{name}/{variant}")
 
@@ -61,7 +63,9 @@ def test_a_wrong_answer_shows_case_index_expected_actual_and_tolerance(lab):
     wrong = verdicts["n=1000"]
     assert (wrong["array"], wrong["index"], wrong["actual"]) == ("out", 700, "42")
     assert 0 < wrong["tolerance"] < 1e-5
-    assert re.search(rf"n=1000 .*out\[700\]: expected {wrong['expected']}, actual 42, tolerance", lab("show").stdout)
+    assert re.search(
+        rf"n=1000 .*out\[700\]: expected {wrong['expected']}, actual 42, tolerance", lab("show").stdout
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,9 @@ SHAPE = ["1", "1", "1", "32", "1", "1"]
 
 
 def play(lab, world, output, *shape, options=("--solution",), status=0):
-    return lab.json("run", "game-of-invasions", *options, "--", world, output, *(shape or SHAPE), status=status)
+    return lab.json(
+        "run", "game-of-invasions", *options, "--", world, output, *(shape or SHAPE), status=status
+    )
 
 
 @pytest.mark.parametrize("shape", ["1 1 1 32 1 1", "1 2 3 4 5 6"])

@@ -18,11 +18,15 @@ def path_with_only(folder, *programs):
 
 def test_reduce_sum_runs_through_a_pipe_to_an_agent_that_cc_alone_built(lab, tmp_path):
     """From an empty folder, by a copy of lab that is far from its checkout, with nothing but a compiler."""
-    subprocess.run(["make", "-s", "install", "-o", "all", f"BUILD={BUILD}", f"PREFIX={tmp_path}/é x"], cwd=ROOT, check=True)
+    subprocess.run(
+        ["make", "-s", "install", "-o", "all", f"BUILD={BUILD}", f"PREFIX={tmp_path}/é x"],
+        cwd=ROOT,
+        check=True,
+    )
     lab.program = tmp_path / "é x" / "bin" / "lab"
     path = path_with_only(tmp_path / "path", "c++", "as", "ld")
     log = tmp_path / "cc.log"
-    (path / "cc").write_text(f"#!/bin/sh\necho \"$*\" >> '{log}'\nexec {shutil.which('cc')} \"$@\"\n")
+    (path / "cc").write_text(f'#!/bin/sh\necho "$*" >> \'{log}\'\nexec {shutil.which("cc")} "$@"\n')
     (path / "cc").chmod(0o755)
     env = {"PATH": path, "XDG_CACHE_HOME": tmp_path / "émpty cache", "CXX": None}
     assert lab.json("run", "reduce-sum", "--solution", env=env, status=0)["verdict"] == "pass"
@@ -47,7 +51,9 @@ def test_a_cache_that_cannot_be_made_is_explained(lab):
 def test_doctor_proves_each_check(lab, cxx):
     symptoms = lab.json("doctor", "--on", "cpu", env={"CXX": cxx}, status=0)
     assert {symptom["status"] for symptom in symptoms} == {"ok"}
-    assert {"global-memory races", "bounds of local arrays", "profiles"} <= {symptom["name"] for symptom in symptoms}
+    assert {"global-memory races", "bounds of local arrays", "profiles"} <= {
+        symptom["name"] for symptom in symptoms
+    }
 
 
 @pytest.mark.slow
@@ -76,18 +82,26 @@ def set_up(tmp_path, system, user_id, *arguments):
         "sudo": f'echo sudo >> {tmp_path}/ran; "$@"',
     }
     for manager in ("apt-get", "brew"):
-        scripts[manager] = f'echo {manager} "$*" >> {tmp_path}/ran; case $* in *install*) : > {tmp_path}/installed; esac'
+        scripts[manager] = (
+            f'echo {manager} "$*" >> {tmp_path}/ran; case $* in *install*) : > {tmp_path}/installed; esac'
+        )
     for name, body in scripts.items():
         (path / name).write_text(f"#!/bin/sh\n{body}\n")
         (path / name).chmod(0o755)
     (tmp_path / "ran").touch()
-    done = subprocess.run([ROOT / "tools" / "setup", *arguments], env={"PATH": path}, capture_output=True, text=True)
+    done = subprocess.run(
+        [ROOT / "tools" / "setup", *arguments], env={"PATH": path}, capture_output=True, text=True
+    )
     return done, (tmp_path / "ran").read_text()
 
 
 @pytest.mark.parametrize(
     ("system", "user_id", "package", "uses_sudo"),
-    [("Linux", 0, "libjansson-dev", False), ("Linux", 1000, "libjansson-dev", True), ("Darwin", 501, "jansson", False)],
+    [
+        ("Linux", 0, "libjansson-dev", False),
+        ("Linux", 1000, "libjansson-dev", True),
+        ("Darwin", 501, "jansson", False),
+    ],
 )
 def test_set_up_installs_only_what_is_missing_and_says_so(tmp_path, system, user_id, package, uses_sudo):
     done, ran = set_up(tmp_path, system, user_id, "build")

@@ -40,7 +40,9 @@ def test_arguments_stdin_files_and_the_exit_status_are_the_programs(lab):
             return 7;
         }""",
     )
-    done = lab("run", "echo.cu", "--", "a b", "$HOME", "--json", "", "\x01:job\x01", input="typed\n", status=1)
+    done = lab(
+        "run", "echo.cu", "--", "a b", "$HOME", "--json", "", "\x01:job\x01", input="typed\n", status=1
+    )
     assert done.stdout == "[a b][$HOME][--json][][\x01:job\x01]typed\n"
     assert "exited with status 7" in done.stderr
     assert (lab.folder / "made.txt").read_text() == "made"
@@ -71,7 +73,10 @@ def test_a_compile_error_shows_the_learners_line(lab, cxx):
     lab.write("src/help.cuh", "// a helper\n__device__ int f() { return nope; }\n")
     lab.write("src/main.cu", '#include "help.cuh"\nint main() {}\n')
     shown = lab("run", "src/main.cu", env={"CXX": cxx}, status=1).stderr
-    assert re.match(r"src/help.cuh:2:29: error: .*nope.*\n +2 \| __device__ int f\(\) \{ return nope; \}\n +\| {29}\^{4}\n", shown)
+    assert re.match(
+        r"src/help.cuh:2:29: error: .*nope.*\n +2 \| __device__ int f\(\) \{ return nope; \}\n +\| {29}\^{4}\n",
+        shown,
+    )
 
 
 def test_what_is_unsupported_is_refused_by_name(lab):
@@ -91,7 +96,9 @@ def test_a_finding_teaches(lab):
     lab("init", status=0)
     lab.write("vector-add/vector-add.cu", vector_add("\tif (i <= n) out[i] = i < n ? a[i] + b[i] : 0;"))
     lines = lab("check", "vector-add", status=1).stdout.splitlines()
-    assert re.match(r"vector-add/vector-add.cu:3:\d+: error: writes out\[1\], 1 element past the end", lines[0])
+    assert re.match(
+        r"vector-add/vector-add.cu:3:\d+: error: writes out\[1\], 1 element past the end", lines[0]
+    )
     assert lines[1] == "    3 |     \tif (i <= n) out[i] = i < n ? a[i] + b[i] : 0;"
     assert lines[2] == "      |     \t            ^^^^^^ thread (1,0,0) of block (0,0,0)"
     assert "in kernel add, case n=1" in lines[3]
@@ -104,7 +111,10 @@ def test_a_race_shows_both_sides(lab):
 
 
 def test_users_text_cannot_drive_the_terminal_or_break_json(lab):
-    lab.write("odd.cu", b'#include <cstdio>\nint main() { puts("\\xff"); char *p = 0; return *p; } // \x1b[2J \xfe\n')
+    lab.write(
+        "odd.cu",
+        b'#include <cstdio>\nint main() { puts("\\xff"); char *p = 0; return *p; } // \x1b[2J \xfe\n',
+    )
     assert "\x1b" not in lab("run", "odd.cu", status=1).stderr
     lab.write("bytes.cu", '#include <cstdio>\nint main() { fwrite("a\\xff\\0b", 1, 4, stdout); }\n')
     assert lab.json("run", "bytes.cu", status=0)["stdout"] == "a\ufffd\ufffdb"
@@ -138,7 +148,9 @@ def test_profile_advises_on_the_line_at_fault_alone(lab):
         }
         int main() { float *out; cudaMalloc(&out, 4096); turn<<<1, 32>>>(out); cudaFree(out); }""",
     )
-    advice = [line for line in lab("profile", "tile.cu", status=0).stdout.splitlines() if ": advice: " in line]
+    advice = [
+        line for line in lab("profile", "tile.cu", status=0).stdout.splitlines() if ": advice: " in line
+    ]
     assert len(advice) == 2
     assert advice[0].startswith("tile.cu:3: advice: 32-way bank conflict in shared stores: pad the row")
     assert advice[1].startswith("tile.cu:5: advice: uncoalesced stores move 8 times")

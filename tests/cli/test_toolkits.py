@@ -14,7 +14,9 @@ CUDA_13 = "sm_75 sm_80 sm_86 sm_90 sm_120"
 
 
 def has_real(program):
-    return shutil.which(program) or glob(f"/usr/local/cuda*/bin/{program}") or glob(f"/opt/cuda/bin/{program}")
+    return (
+        shutil.which(program) or glob(f"/usr/local/cuda*/bin/{program}") or glob(f"/opt/cuda/bin/{program}")
+    )
 
 
 class Toolkit:
@@ -68,13 +70,15 @@ def test_it_builds_for_the_card_that_cuda_sees(lab, toolkit):
     toolkit.card("5.0")
     lab.write(
         "card.cu",
-        '#include <cstdio>\nint main() { cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);\n'
+        "#include <cstdio>\nint main() { cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);\n"
         'printf("-arch=sm_%d%d", p.major, p.minor); }\n',
     )
     result = lab.json("run", "card.cu", status=0)
     assert (result["runner"], result["toolchain_version"]) == ("gpu", "CUDA 12.4.131")
     assert result["stdout"] != "-arch=sm_50"
-    assert {result["stdout"], "-lineinfo"} <= set((toolkit.folder / "commands").read_text().splitlines()[-1].split())
+    assert {result["stdout"], "-lineinfo"} <= set(
+        (toolkit.folder / "commands").read_text().splitlines()[-1].split()
+    )
     assert "not checked" in result["notes"][0]
 
 
@@ -164,7 +168,8 @@ def test_a_missing_sanitizer_is_not_clean(toolkit):
 def stand_in_sanitizer(toolkit, body):
     toolkit.script(
         "cuda/bin/compute-sanitizer",
-        'while [ $# -gt 1 ]; do case $1 in --tool) tool=$2 ;; --log-file) log=$2 ;; esac; shift; done\n' + body,
+        "while [ $# -gt 1 ]; do case $1 in --tool) tool=$2 ;; --log-file) log=$2 ;; esac; shift; done\n"
+        + body,
     )
 
 
@@ -191,11 +196,15 @@ def test_a_real_sanitizers_logs_become_the_verdict(lab, toolkit, program, status
     lab.write(f"{program}.cu", (FIXTURES / "sanitizer" / f"{program}.cu").read_text())
     stand_in_sanitizer(toolkit, f"cp '{FIXTURES}/sanitizer/recorded/{program}.'$tool.txt \"$log\"")
     result = lab.json("check", f"{program}.cu", status=status)
-    assert [(f["tool"], f["kind"], f["line"]) for f in errors(result)] == [("memcheck", "out-of-bounds", 4)] * status
+    assert [(f["tool"], f["kind"], f["line"]) for f in errors(result)] == [
+        ("memcheck", "out-of-bounds", 4)
+    ] * status
 
 
 def test_ncu_without_permission_offers_the_emulator(toolkit):
-    toolkit.script("cuda/bin/ncu", "echo '==ERROR== ERR_NVGPUCTRPERM - The user does not have permission' >&2; exit 1")
+    toolkit.script(
+        "cuda/bin/ncu", "echo '==ERROR== ERR_NVGPUCTRPERM - The user does not have permission' >&2; exit 1"
+    )
     complaint = toolkit.complaint("profile")
     assert "--on cpu" in complaint
     assert "NVreg_RestrictProfilingToAdminUsers" in complaint or "Pascal" in complaint

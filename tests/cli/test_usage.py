@@ -90,7 +90,9 @@ def test_the_runner_is_the_option_then_the_variable_then_the_default(lab):
 
 def test_a_runners_flags_and_environment_reach_the_program(lab):
     lab.write("lab.yaml", "runners: {cpu: {flags: -DN=7, env: {WHO: a b}}}\n")
-    lab.write("env.cu", '#include <cstdio>\n#include <cstdlib>\nint main() { printf("%d %s", N, getenv("WHO")); }\n')
+    lab.write(
+        "env.cu", '#include <cstdio>\n#include <cstdlib>\nint main() { printf("%d %s", N, getenv("WHO")); }\n'
+    )
     assert lab("run", "env.cu", status=0).stdout == "7 a b"
 
 

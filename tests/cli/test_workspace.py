@@ -51,7 +51,9 @@ def test_clangd_understands_cuda_with_no_toolkit(lab):
         argv = ["clangd", f"--check={path}", "--check-lines=1"]
         return subprocess.run(argv, capture_output=True, text=True, env=lab.env)
 
-    sound = check(vector_add("__shared__ float s[4]; atomicAdd(out, __shfl_down_sync(~0u, s[0], 1)); __syncthreads();"))
+    sound = check(
+        vector_add("__shared__ float s[4]; atomicAdd(out, __shfl_down_sync(~0u, s[0], 1)); __syncthreads();")
+    )
     assert sound.returncode == 0, sound.stderr
     assert "undeclared" in check(vector_add("__syncthreds();")).stderr
 

@@ -17,7 +17,9 @@ from programs import (
     vector_add,
 )
 
-HAS_GPU = shutil.which("nvidia-smi") and b"GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True).stdout
+HAS_GPU = (
+    shutil.which("nvidia-smi") and b"GPU" in subprocess.run(["nvidia-smi", "-L"], capture_output=True).stdout
+)
 pytestmark = pytest.mark.skipif(not HAS_GPU, reason="this machine has no NVIDIA GPU")
 
 
@@ -59,7 +61,12 @@ def test_guard_bands_catch_a_stray_write_without_the_emulator(lab):
     result = lab.json("run", "vector-add", "--file", "stray.cu", "--no-emulator", status=1)
     assert errors(result)[0]["kind"] == "out-of-bounds"
     first = errors(lab.json("check", "vector-add", "--file", "stray.cu", "--no-emulator", status=1))[0]
-    assert (first["kind"], first["tool"], first["file"], first["line"]) == ("out-of-bounds", "memcheck", "stray.cu", 3)
+    assert (first["kind"], first["tool"], first["file"], first["line"]) == (
+        "out-of-bounds",
+        "memcheck",
+        "stray.cu",
+        3,
+    )
 
 
 def test_demands_are_judged_by_the_emulator(lab):
@@ -70,7 +77,9 @@ def test_demands_are_judged_by_the_emulator(lab):
 
 
 def test_code_that_only_a_gpu_can_run_passes_with_a_note(lab):
-    lab.write("ptx.cu", vector_add('if (i < n) asm("add.f32 %0, %1, %2;" : "=f"(out[i]) : "f"(a[i]), "f"(b[i]));'))
+    lab.write(
+        "ptx.cu", vector_add('if (i < n) asm("add.f32 %0, %1, %2;" : "=f"(out[i]) : "f"(a[i]), "f"(b[i]));')
+    )
     result = lab.json("run", "vector-add", "--file", "ptx.cu", status=0)
     assert any("not checked" in note for note in result["notes"])
 
@@ -82,7 +91,8 @@ def test_a_compile_error_has_the_learners_line(lab):
 
 
 @pytest.mark.parametrize(
-    ("program", "kind"), [("launch_too_many_threads", "api-error"), ("host_pointer_in_kernel", "out-of-bounds")]
+    ("program", "kind"),
+    [("launch_too_many_threads", "api-error"), ("host_pointer_in_kernel", "out-of-bounds")],
 )
 def test_errors_that_a_program_ignores_are_checked_for_it(lab, program, kind):
     result = lab.json("run", FIXTURES / "sanitizer" / f"{program}.cu", status=1)
@@ -153,7 +163,9 @@ def test_ctrl_c_frees_the_card(lab):
 
 def test_doctor_finds_nothing_broken(lab):
     symptoms = lab.json("doctor", "--on", "gpu", status=0)
-    assert {"builds and runs CUDA", "shared-memory races"} <= {s["name"] for s in symptoms if s["status"] == "ok"}
+    assert {"builds and runs CUDA", "shared-memory races"} <= {
+        s["name"] for s in symptoms if s["status"] == "ok"
+    }
 
 
 @pytest.mark.parametrize("source", sorted((FIXTURES / "emulator").glob("*.cu")), ids=lambda path: path.stem)

@@ -34,7 +34,15 @@ def test_the_driver_links_with_a_solution(tmp_path):
         "static void lab_call_solve(void *const *a) { solve(a[0], a[1], *(int *)a[2]); }\n"
     )
     solution = EXERCISES["reduce-sum"] / "solution" / "reduce-sum.cu"
-    build(tmp_path, *NVCC, f"-I{ROOT}", "-I.", "-DLAB_HAS_CALL_SOLVE", ROOT / "runners/harness/driver.c", solution)
+    build(
+        tmp_path,
+        *NVCC,
+        f"-I{ROOT}",
+        "-I.",
+        "-DLAB_HAS_CALL_SOLVE",
+        ROOT / "runners/harness/driver.c",
+        solution,
+    )
 
 
 def test_the_probe_and_the_launch_watch_link(tmp_path):
