@@ -39,7 +39,7 @@ struct contact {
     struct text said, unshown;
     const char *fault, *greeting;
     double started_ms, deadline_ms;
-    bool has_logged_in, has_ended, is_late;
+    bool has_spoken, has_logged_in, has_ended, is_late;
 };
 
 static const char *home_in_script(struct arena *arena, const char *dir)
@@ -87,12 +87,17 @@ static void keep_tail(struct text *text, const char *bytes, size_t length)
         text_drop_front(text, text->length - KEPT_BYTES);
 }
 
+static void allow_a_login(struct contact *contact)
+{
+    contact->deadline_ms = clock_ms() + TIMEOUTS_IN_LOGIN * contact->runner->config->link_timeout_ms;
+}
+
 static void take_line(struct contact *contact, const char *line)
 {
     struct runner *runner = contact->runner;
     if (!contact->has_logged_in && str_equal(line, WORD "ready\n")) {
         contact->has_logged_in = true;
-        contact->deadline_ms = clock_ms() + TIMEOUTS_IN_LOGIN * runner->config->link_timeout_ms;
+        allow_a_login(contact);
         text_truncate(&contact->said, 0);
         queue_script(contact);
     } else if (contact->has_logged_in && str_equal(line, WORD "source-wanted\n")) {
@@ -119,6 +124,10 @@ static void read_output(struct contact *contact)
             contact->has_ended = got == 0 || (errno != EAGAIN && errno != EINTR);
             return;
         }
+        /* The prompts are over, so the shorter limit applies. */
+        if (!contact->has_spoken)
+            allow_a_login(contact);
+        contact->has_spoken = true;
         keep_tail(&contact->line, &byte, 1);
         if (byte == '\n') {
             take_line(contact, contact->line.data);

@@ -66,6 +66,17 @@ static void discard_errors(struct transport *transport)
         fd_close(&transport->errors_fd);
 }
 
+/* A cleaner of /tmp may take either file. With the lock's gone, another daemon is free to start. */
+static bool stay_reachable(struct daemon *daemon)
+{
+    if (!rendezvous_is_ours(daemon->rendezvous, daemon->lock_fd))
+        return false;
+    if (file_exists(daemon->rendezvous->socket_path))
+        return true;
+    fd_close(&daemon->listener);
+    return rendezvous_listen(daemon->rendezvous, &daemon->listener, &(struct error){0});
+}
+
 static void serve(struct daemon *daemon)
 {
     enum { CLIENTS, ERRORS };
@@ -86,14 +97,13 @@ static void serve(struct daemon *daemon)
         if (is_ready[ERRORS])
             discard_errors(&daemon->transport);
         double now_ms = clock_ms();
-        if (was_busy || lanes->open.count > 0) {
-            used_ms = now_ms;
-        } else if (now_ms - checked_ms >= RENDEZVOUS_CHECK_MS) {
-            checked_ms = now_ms;
-            if (now_ms - used_ms >= config->idle_timeout_ms ||
-                !rendezvous_is_ours(daemon->rendezvous, daemon->lock_fd))
-                break;
-        }
+        bool is_busy = was_busy || lanes->open.count > 0;
+        used_ms = is_busy ? now_ms : used_ms;
+        if (now_ms - checked_ms < RENDEZVOUS_CHECK_MS)
+            continue;
+        checked_ms = now_ms;
+        if ((!stay_reachable(daemon) && !is_busy) || now_ms - used_ms >= config->idle_timeout_ms)
+            break;
     }
 }
 
@@ -118,7 +128,8 @@ static bool get_ready(struct daemon *daemon, struct error *err)
     setsid();
     write_record(daemon->lock_fd, "connection",
                  (const char *const[]){"host", daemon->runner->config->ssh, "transport",
-                                       transport_names[daemon->transport.kind], "pid", str_format(daemon->runner->arena, "%d", (int)getpid()), NULL});
+                                       transport_names[daemon->transport.kind], "pid",
+                                       str_format(daemon->runner->arena, "%d", (int)getpid()), NULL});
     return (chdir("/") == 0 || error_from_errno(err, "enter", "/")) &&
            rendezvous_listen(daemon->rendezvous, &daemon->listener, err);
 }
