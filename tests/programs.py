@@ -68,7 +68,8 @@ def assert_row_holds(result, row):
 def assert_counts_match_hardware(result):
     rows = read_table("counters/access_patterns.csv", ",")
     assert [kernel["name"] for kernel in result["kernels"]] == [row["kernel"] for row in rows]
-    for kernel, row in zip(result["kernels"], rows):
+    for index, row in enumerate(rows):
+        kernel = result["kernels"][index]
         counts = {name: int(count) for name, count in row.items() if name != "kernel"}
         assert {name: kernel[name] for name in counts} == counts, kernel["name"]
         assert {name: sum(line[name] for line in kernel["lines"]) for name in counts} == counts, kernel[

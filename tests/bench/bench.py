@@ -58,7 +58,8 @@ def checked_kernels(folder: Path) -> None:
     for kernel in ("add", "reduce", "matmul", "transpose"):
         small, large = launch_cost(folder, kernel, 1), launch_cost(folder, kernel, 10)
         print(
-            f"{kernel:<10} {small['cpu_ms']:6.0f} {small['wall_ms']:8.0f} {small['bookkeeping_per_byte']:16.2f} |"
+            f"{kernel:<10} {small['cpu_ms']:6.0f} {small['wall_ms']:8.0f}"
+            f" {small['bookkeeping_per_byte']:16.2f} |"
             f" {large['cpu_ms'] / small['cpu_ms']:25.1f}x {large['bookkeeping_per_byte']:16.2f}"
         )
 

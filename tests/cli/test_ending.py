@@ -64,7 +64,8 @@ def test_a_signal_ends_the_program_too(lab, number):
 def test_what_the_program_started_ends_with_it(lab):
     lab.write(
         "fork.cu",
-        "#include <cstdio>\n#include <unistd.h>\nint main() { int child = fork(); if (!child) for (;;) pause();\n"
+        "#include <cstdio>\n#include <unistd.h>\n"
+        "int main() { int child = fork(); if (!child) for (;;) pause();\n"
         'printf("%d", child); }\n',
     )
     pid = lab.json("run", "fork.cu", status=0)["stdout"]

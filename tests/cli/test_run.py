@@ -74,7 +74,8 @@ def test_a_compile_error_shows_the_learners_line(lab, cxx):
     lab.write("src/main.cu", '#include "help.cuh"\nint main() {}\n')
     shown = lab("run", "src/main.cu", env={"CXX": cxx}, status=1).stderr
     assert re.match(
-        r"src/help.cuh:2:29: error: .*nope.*\n +2 \| __device__ int f\(\) \{ return nope; \}\n +\| {29}\^{4}\n",
+        r"src/help.cuh:2:29: error: .*nope.*\n"
+        r" +2 \| __device__ int f\(\) \{ return nope; \}\n +\| {29}\^{4}\n",
         shown,
     )
 

@@ -97,7 +97,8 @@ def test_a_card_that_the_toolkit_does_not_know(toolkit, card, targets, says):
         ("#error -- unsupported GNU version! gcc versions later than 13 are not supported!", "g++-13"),
         ("#error -- unsupported clang version! clang version must be less than 18", "host_compiler"),
         (
-            'mathcalls.h(79): error: exception specification is incompatible with that of previous function "cospi"',
+            "mathcalls.h(79): error: exception specification is incompatible "
+            'with that of previous function "cospi"',
             "noexcept (true)",
         ),
         ("nvcc fatal   : Failed to preprocess host compiler properties.", "install g++"),
@@ -180,8 +181,10 @@ def stand_in_sanitizer(toolkit, body):
         "kill -KILL $$",
         "exec sleep 600",
         'echo "========= COMPUTE-SANITIZER" > "$log"',
-        'printf "========= Error: Device not supported.\\n========= ERROR SUMMARY: 1 error\\n" > "$log"; "$1"',
-        'echo "========= Error: Target application terminated before first instrumented API call" > "$log"; exit 255',
+        'printf "========= Error: Device not supported.\\n'
+        '========= ERROR SUMMARY: 1 error\\n" > "$log"; "$1"',
+        'echo "========= Error: Target application terminated '
+        'before first instrumented API call" > "$log"; exit 255',
     ],
 )
 def test_a_sanitizer_that_does_not_finish_its_work_is_not_clean(lab, toolkit, body):
