@@ -9,7 +9,8 @@ pkg_config = $(shell pkg-config $(1) 2>/dev/null)
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(LIBRARIES)))
 LIBS := $(call pkg_config,--libs $(LIBRARIES)) -lm
 DIALECT := -std=c11 -D_DEFAULT_SOURCE -D_DARWIN_C_SOURCE -I.
-WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wpedantic -Wno-overlength-strings
+# Enumerations are how C names a number, so they may meet a double.
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wpedantic -Wno-overlength-strings -Wno-enum-float-conversion
 COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(LIBRARY_FLAGS) $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))

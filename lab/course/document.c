@@ -39,6 +39,19 @@ static struct node node_at(struct document *document, yaml_node_t *yaml, const c
     return (struct node){document, is_null ? NULL : yaml, key, mark.line + 1, mark.column + 1};
 }
 
+static const char *likely_cure(struct document *document, yaml_mark_t mark)
+{
+    const char *line = file_line(document->arena, &document->file, (int)mark.line + 1);
+    if (line && strchr(line, '\t'))
+        return "indent with spaces, not tabs";
+    if (line && str_starts_with(line, "```"))
+        return "remove the lines of backquotes";
+    /* It looks like a space, and often breaks only a later line. */
+    if (strstr(document->file.bytes, "\xc2\xa0"))
+        return "the file holds a no-break space, as text from a web page often does: type a plain one there";
+    return "check the indentation, brackets and quotes there";
+}
+
 static void complain_of_syntax(struct document *document, const yaml_parser_t *parser)
 {
     yaml_mark_t mark = parser->problem_mark;
@@ -50,11 +63,8 @@ static void complain_of_syntax(struct document *document, const yaml_parser_t *p
                                                         parser->context, parser->context_mark.line + 1);
     node_complain(node_at(document, NULL, NULL, mark), "%s%s", parser->problem ? parser->problem : "bad YAML",
                   context);
-    const char *line = file_line(document->arena, &document->file, (int)mark.line + 1);
-    error_advise(document->err, is_encoding ? "save the file as UTF-8 text"
-                                : line && strchr(line, '\t')
-                                    ? "indent with spaces, not tabs"
-                                    : "check the indentation, brackets and quotes there");
+    error_advise(document->err, "%s",
+                 is_encoding ? "save the file as UTF-8 text" : likely_cure(document, mark));
 }
 
 static void refuse_second_document(struct document *document, yaml_parser_t *parser)

@@ -49,6 +49,8 @@ def test_bad_usage(lab, words, says):
         ("default: cpu\nrunners: [a\n", 3, "starts on line 2"),
         ("runners:\n\tbox: {}\n", 2, "tab"),
         ("\n\ndefault: gup\n", 3, "did you mean 'gpu'"),
+        ("default:\u00a0cpu\nrunners: {}\n", 2, "no-break space"),
+        ("```yaml\ndefault: cpu\n```\n", 1, "backquotes"),
         ("exercises: absent\n", 1, "no folder"),
     ],
 )
