@@ -140,8 +140,9 @@ static enum status read_unit(struct compilation *job, struct unit *unit)
 
 static bool says_volatile(const struct unit *unit)
 {
-    for (const struct token *token = unit->tokens.items + 1; token->kind != TOKEN_END; token++)
-        if (!token->file->is_system && token_is_any(token, "volatile __volatile__"))
+    const struct token *t = unit->tokens.items;
+    for (size_t i = 0; i < unit->tokens.count; i++)
+        if (!t[i].file->is_system && token_is_any(&t[i], "volatile __volatile__"))
             return true;
     return false;
 }
