@@ -37,12 +37,12 @@ static void add_margins(struct rewriter *rewriter, const struct declarator *arra
     const char *name = token_string(arena, &rewriter->tokens[array->name]);
     const char *bare = str_format(arena, "lab_bare_%s", name);
     rewriter->tokens[array->name].instead = bare;
-    unit_insert_after(rewriter->unit, semicolon,
-                      str_format(arena,
-                                 " ::lab_margined<decltype(%s)> lab_margined_%s(%s, %s, \"%s\"); "
-                                 "decltype(%s) &%s = lab_margined_%s.get();",
-                                 bare, name, bare, element_size(arena, bare, array->rank), name, bare, name,
-                                 name));
+    unit_insert_after(
+        rewriter->unit, semicolon,
+        str_format(arena,
+                   " ::lab_margined<decltype(%s), __alignof__(%s)> lab_margined_%s(%s, %s, \"%s\"); "
+                   "decltype(%s) &%s = lab_margined_%s.get();",
+                   bare, bare, name, bare, element_size(arena, bare, array->rank), name, bare, name, name));
 }
 
 static bool opens_switch(const struct token *t, size_t open)

@@ -204,8 +204,8 @@ static void run_volatile_access(struct lab_touch *touch, const void *frame)
     lab_set_care(lab_worker.thread->notes.care | LAB_CARE_AFTER_VOLATILE);
 }
 
-__attribute__((noinline)) void lab_check_access(const volatile void *address, size_t bytes, unsigned how,
-                                                const void *site)
+static __attribute__((noinline)) void check_access(const volatile void *address, size_t bytes, unsigned how,
+                                                   const void *site)
 {
     struct lab_touch touch = {(const char *)address, bytes, how, site};
     const struct lab_thread *thread = lab_worker.thread;
@@ -217,10 +217,6 @@ __attribute__((noinline)) void lab_check_access(const volatile void *address, si
         lab_check_local(&touch);
         return;
     }
-    /* gcc takes these two for variables. */
-    if ((uintptr_t)address - (uintptr_t)&blockDim < sizeof blockDim ||
-        (uintptr_t)address - (uintptr_t)&gridDim < sizeof gridDim)
-        return;
     if (how & LAB_VOLATILE) {
         run_volatile_access(&touch, __builtin_frame_address(0));
         return;
@@ -235,4 +231,17 @@ __attribute__((noinline)) void lab_check_access(const volatile void *address, si
     }
     if (lab_worker.is_checking)
         check_device_access(&touch);
+}
+
+static inline bool is_part_of(const volatile void *address, const struct lab_index *index)
+{
+    return (uintptr_t)address - (uintptr_t)index < sizeof *index;
+}
+
+/* The compilers take some of the built-in indices for variables, and every thread reads those. */
+void lab_check_access(const volatile void *address, size_t bytes, unsigned how, const void *site)
+{
+    if (!is_part_of(address, &threadIdx) && !is_part_of(address, &blockIdx) &&
+        !is_part_of(address, &blockDim) && !is_part_of(address, &gridDim))
+        check_access(address, bytes, how, site);
 }

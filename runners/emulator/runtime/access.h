@@ -10,6 +10,7 @@ enum {
     LAB_ANY_ALIGNMENT = 4, /* not a scalar: a struct, or a range of bytes */
     LAB_MAYBE_VECTOR = 8,  /* clang's copy of a struct of unknown alignment */
     LAB_POLLED = 16,       /* a plain read that a thread has been seen to spin on */
+    LAB_REFINES = 32,      /* an atomic that is still right after a stale look: a swap, a maximum */
     LAB_VOLATILE = LAB_STAMP_VOLATILE,
     LAB_ATOMIC = LAB_STAMP_ATOMIC
 };

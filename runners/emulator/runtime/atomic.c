@@ -130,6 +130,9 @@ static void check(const struct operation *operation, void *address, enum lab_sco
         touch.how &= ~(unsigned)LAB_READ;
     else if (operation->op == LAB_ATOMIC_COMPARE_EXCHANGE && old != operation->compare)
         touch.how &= ~(unsigned)LAB_WRITE;
+    if (operation->op != LAB_ATOMIC_ADD && operation->op != LAB_ATOMIC_INCREMENT &&
+        operation->op != LAB_ATOMIC_DECREMENT)
+        touch.how |= LAB_REFINES;
     if (scope == LAB_SCOPE_BLOCK)
         lab_site_of(lab_site_stamp(site))->is_block_atomic = true;
     if (lab_worker.is_counting)

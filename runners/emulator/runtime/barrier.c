@@ -13,8 +13,7 @@ static const struct lab_rule skipped_barrier = {.kind = "barrier", .cure = CURE}
 static const struct lab_rule guarded_barrier = {.kind = "barrier", .is_warning = true, .cure = CURE};
 
 /* One barrier in a function that is called from two places is two barriers. */
-static __attribute__((noinline)) void report_two_barriers(const struct lab_block *block, const void *site,
-                                                          const void *call)
+static void report_two_barriers(const struct lab_block *block, const void *site, const void *call)
 {
     struct lab_finding *finding = site != block->barrier_site
                                       ? lab_finding_at_site(&two_barriers, site, block->barrier_site)
@@ -45,7 +44,7 @@ bool lab_went_past(const struct lab_leaver *leaver)
 
 /* A GPU does not wait for threads that have ended, so a thread that merely had nothing more to do is like one
  * that returned early. One that worked on beyond the barrier was meant to stop there. */
-static __attribute__((noinline)) void check_leaver(struct lab_block *block, const void *site)
+static void check_leaver(struct lab_block *block, const void *site)
 {
     struct lab_leaver leaver = block->absentee;
     block->absentee.thread = NULL;
@@ -83,29 +82,38 @@ void lab_reached_end(void)
             *furthest[i] = (struct lab_leaver){worker->thread, access, end, lab_depth_of(end)};
 }
 
-struct lab_tally lab_barrier(int predicate, const void *site)
+static __attribute__((noinline)) struct lab_tally arrive_with_care(const void *site, const void *call)
 {
     struct lab_worker *worker = &lab_worker;
     struct lab_block *block = worker->block;
-    if (!worker->thread)
-        return (struct lab_tally){predicate != 0, 1};
-    const struct lab_frame *frame = __builtin_frame_address(0);
-    const void *call =
-        worker->is_checking ? lab_without_signature(frame->caller->caller->return_address) : NULL;
-    if (!block->arriving.all++) {
+    if (block->arriving.all == 1) {
         block->barrier_site = site;
         block->barrier_call = call;
         block->barrier_first = worker->thread;
     } else if ((site != block->barrier_site || call != block->barrier_call) && worker->is_checking) {
         report_two_barriers(block, site, call);
     }
-    block->arriving.yes += predicate != 0;
     if (worker->is_counting)
         lab_count_event(LAB_COUNT_BARRIERS, site);
     lab_wait(&block->warp->at_barrier);
     if (block->absentee.thread)
         check_leaver(block, site);
     return block->arrived;
+}
+
+struct lab_tally lab_barrier(int predicate, const void *site)
+{
+    struct lab_block *block = lab_worker.block;
+    if (!lab_worker.thread)
+        return (struct lab_tally){predicate != 0, 1};
+    const struct lab_frame *frame = __builtin_frame_address(0);
+    const void *call =
+        lab_worker.is_checking ? lab_without_signature(frame->caller->caller->return_address) : NULL;
+    block->arriving.yes += predicate != 0;
+    if (!block->arriving.all++ || site != block->barrier_site || call != block->barrier_call ||
+        lab_worker.is_counting)
+        return arrive_with_care(site, call);
+    return lab_wait(&block->warp->at_barrier);
 }
 
 void lab_release_barrier(struct lab_block *block)

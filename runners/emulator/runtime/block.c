@@ -8,25 +8,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEPEST_HEADER_CALL = 12, CACHE_LINE_BYTES = 64, PREFETCHED_LINES = 4 };
+enum { DEEPEST_HEADER_CALL = 12, CACHE_LINE_BYTES = 64 };
 
 _Thread_local struct lab_worker lab_worker;
 _Thread_local struct lab_index threadIdx, blockIdx, blockDim, gridDim;
 
-static inline void watch(struct lab_worker *worker, const struct lab_thread *thread)
+static inline void choose_view(const struct lab_worker *worker, struct lab_thread *thread)
 {
     unsigned care = thread->notes.care;
-    worker->watch_start = thread->stack_low + LAB_STACK_BYTES;
-    worker->watch_bytes = thread->notes.locals          ? UINTPTR_MAX
-                          : worker->is_checking || care ? -(uintptr_t)LAB_STACK_BYTES
-                                                        : 0;
-    worker->shortcut_mask = care || worker->is_counting ? 0 : LAB_SHORTCUTS - 1;
+    uintptr_t all_but_its_stack = worker->is_checking || care ? -(uintptr_t)LAB_STACK_BYTES : 0;
+    thread->view = (struct lab_view){thread->stack->low + LAB_STACK_BYTES,
+                                     thread->notes.locals ? UINTPTR_MAX : all_but_its_stack,
+                                     care || worker->is_counting ? 0 : LAB_SHORTCUTS - 1};
 }
 
 void lab_watch_thread(void)
 {
-    if (lab_worker.thread)
-        watch(&lab_worker, lab_worker.thread);
+    if (!lab_worker.thread)
+        return;
+    choose_view(&lab_worker, lab_worker.thread);
+    lab_worker.view = lab_worker.thread->view;
 }
 
 void lab_watch_host(void)
@@ -39,9 +40,7 @@ void lab_watch_host(void)
         if (lab_symbol_span.bytes)
             lab_widen_span(&span, lab_symbol_span.start, lab_symbol_span.bytes);
     }
-    lab_worker.watch_start = span.start;
-    lab_worker.watch_bytes = span.bytes;
-    lab_worker.shortcut_mask = 0;
+    lab_worker.view = (struct lab_view){span.start, span.bytes, 0};
 }
 
 void lab_set_care(unsigned care)
@@ -110,22 +109,27 @@ static __attribute__((noinline)) bool find_ready_warp(struct lab_block *block)
     }
 }
 
+static inline struct lab_thread *take_ready_lane(struct lab_warp *warp)
+{
+    unsigned lane = lab_first_lane(warp->ready);
+    warp->ready &= warp->ready - 1;
+    /* A block's stacks do not fit in the nearest cache, so the one after this is fetched meanwhile. */
+    const char *following = warp->ready ? warp->lanes[lab_first_lane(warp->ready)].context : NULL;
+    if (following) {
+        __builtin_prefetch(following);
+        __builtin_prefetch(following + CACHE_LINE_BYTES);
+        __builtin_prefetch(following + 2 * (size_t)CACHE_LINE_BYTES);
+    }
+    return &warp->lanes[lane];
+}
+
 /* NULL if the block has ended or is parked. */
 static inline struct lab_thread *next_thread(struct lab_worker *worker)
 {
     struct lab_block *block = worker->block;
     if (worker->has_pending_store)
         lab_settle_pending_store();
-    if (!block->warp->ready && !find_ready_warp(block))
-        return NULL;
-    struct lab_warp *warp = block->warp;
-    unsigned lane = lab_first_lane(warp->ready);
-    warp->ready &= warp->ready - 1;
-    /* A block's stacks do not fit in the nearest cache, so the one after this is fetched meanwhile. */
-    const char *following = warp->ready ? warp->lanes[lab_first_lane(warp->ready)].context : NULL;
-    for (size_t i = 0; following && i < PREFETCHED_LINES; i++)
-        __builtin_prefetch(following + i * CACHE_LINE_BYTES);
-    return &warp->lanes[lane];
+    return block->warp->ready || find_ready_warp(block) ? take_ready_lane(block->warp) : NULL;
 }
 
 static inline void enter(struct lab_worker *worker, struct lab_thread *thread)
@@ -134,7 +138,7 @@ static inline void enter(struct lab_worker *worker, struct lab_thread *thread)
     threadIdx = thread->index;
     worker->me = (worker->me & ~LAB_STAMP_THREAD) | (uint64_t)thread->number << LAB_STAMP_THREAD_SHIFT;
     worker->last_access = worker->last_storing_call = NULL;
-    watch(worker, thread);
+    worker->view = thread->view;
 }
 
 static void run_threads(void);
@@ -143,8 +147,8 @@ static inline void begin_thread(struct lab_thread *thread, struct lab_stack *sta
 {
     static const struct lab_notes blank; /* copying it is quicker than gcc's string instruction */
     thread->stack = stack;
-    thread->stack_low = stack->low;
     memcpy(&thread->notes, &blank, sizeof blank);
+    choose_view(&lab_worker, thread);
 }
 
 static void *first_context(struct lab_worker *worker, struct lab_thread *thread)
@@ -158,24 +162,34 @@ static void *first_context(struct lab_worker *worker, struct lab_thread *thread)
 }
 
 /* To the worker's own stack if `next` is NULL. */
-static inline void switch_to(struct lab_worker *worker, struct lab_thread *next, void **save)
+static inline struct lab_tally switch_to(struct lab_worker *worker, struct lab_thread *next, void **save)
 {
     void *context = worker->host_context;
     if (next) {
         context = next->context ? next->context : first_context(worker, next);
         enter(worker, next);
     }
-    lab_switch(save, context);
+    return lab_switch(worker->block->arrived, save, context);
 }
 
-void lab_wait(unsigned *state)
+static __attribute__((noinline)) struct lab_tally find_other_work(void)
 {
     struct lab_worker *worker = &lab_worker;
-    struct lab_thread *thread = worker->thread;
+    struct lab_thread *thread = worker->thread, *next = next_thread(worker);
+    return next == thread ? worker->block->arrived : switch_to(worker, next, &thread->context);
+}
+
+/* Nearly always the next lane is waiting to go on, and then this needs no registers saved. */
+struct lab_tally lab_wait(unsigned *state)
+{
+    struct lab_thread *thread = lab_worker.thread;
+    struct lab_warp *warp = lab_worker.block->warp;
     *state |= 1U << lab_lane_of(thread);
-    struct lab_thread *next = next_thread(worker);
-    if (next != thread)
-        switch_to(worker, next, &thread->context);
+    if (lab_worker.has_pending_store || !warp->ready || !warp->lanes[lab_first_lane(warp->ready)].context)
+        return find_other_work();
+    struct lab_thread *next = take_ready_lane(warp);
+    enter(&lab_worker, next);
+    return lab_switch(lab_worker.block->arrived, &thread->context, next->context);
 }
 
 static inline struct lab_thread *end_thread(struct lab_worker *worker)

@@ -11,8 +11,9 @@ bool lab_run_block(struct lab_block *block);
 /* Also for a block that has not ended. */
 void lab_retire_block(struct lab_block *block);
 
-/* Puts the running thread in one of its warp's states, and returns when it is ready again. */
-void lab_wait(unsigned *state);
+/* Puts the running thread in one of its warp's states, and returns when it is ready again, with the
+ * tally of the block's last barrier. */
+struct lab_tally lab_wait(unsigned *state);
 /* Ends the running thread, and fails the launch with a sticky error. */
 _Noreturn void lab_kill_thread(int code);
 /* The depth in its stack of the running thread's frame that `site` is in. */

@@ -164,6 +164,9 @@ void __ubsan_handle_type_mismatch_v1(const struct alignment_check *check, const 
         lab_fault_alignment(area, &(struct lab_touch){pointer, alignment, 0, LAB_SITE}, alignment);
 }
 
+/* A promise of alignment, as in libc++'s allocator, is no access. */
+void __ubsan_handle_alignment_assumption(void) {}
+
 void __ubsan_handle_divrem_overflow(const void *check, uintptr_t dividend, uintptr_t divisor)
 {
     (void)check, (void)dividend;

@@ -132,6 +132,7 @@ int lab_synchronize(void)
 void lab_reset(void)
 {
     lab_synchronize();
+    lab_report_leaks_since(0);
     lab_free_everything();
     lab_clear_errors();
 }

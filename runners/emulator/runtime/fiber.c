@@ -10,8 +10,8 @@ enum {
     /* Each guard costs two of the 65530 mappings that Linux allows a process. */
     MOST_GUARDS = 12288,
     /* Tops that were a power of two apart would all compete for the same cache sets. */
-    STAGGER_BYTES = 320,
-    STAGGER_STEPS = 64
+    STAGGER_BYTES = 192,
+    STAGGER_STEPS = 12
 };
 
 struct lab_stack *lab_new_stacks(void)

@@ -2,6 +2,8 @@
 #ifndef LAB_EMULATOR_RUNTIME_FIBER_H
 #define LAB_EMULATOR_RUNTIME_FIBER_H
 
+#include "runners/emulator/include/lab/abi.h"
+
 #include <stdint.h>
 
 enum {
@@ -21,6 +23,7 @@ struct lab_stack *lab_new_stacks(void);
 
 /* A context that, once switched to, calls `entry`, which must not return. */
 void *lab_new_context(struct lab_stack *stack, void (*entry)(void));
-void lab_switch(void **save, void *context);
+/* Returns the tally of the switch that resumes it, so that a barrier can end in a plain jump to here. */
+struct lab_tally lab_switch(struct lab_tally tally, void **save, void *context);
 
 #endif

@@ -19,7 +19,7 @@ enum {
     MOST_PARKED_BLOCKS = 2048,
     MOST_THREADS_AFTER_FAULT = 1 << 22,
     /* A deadlock is this many passes over the parked blocks, and this much CPU time, without any progress. */
-    STUCK_PASSES = 128,
+    STUCK_PASSES = 24,
     STUCK_MS = 200
 };
 
@@ -99,10 +99,10 @@ static void look_for_deadlock(struct parked *parked)
 {
     if (lab_worker.has_progressed || !parked->first || (has_room(parked) && blocks_remain()))
         parked->idle_passes = 0;
-    else if (++parked->idle_passes == STUCK_PASSES)
+    else if (++parked->idle_passes == 1)
         parked->idle_since = clock();
     lab_worker.has_progressed = false;
-    if (parked->idle_passes > STUCK_PASSES && parked->idle_passes % STUCK_PASSES == 0 &&
+    if (parked->idle_passes && parked->idle_passes % STUCK_PASSES == 0 &&
         clock() - parked->idle_since > (clock_t)STUCK_MS * (CLOCKS_PER_SEC / 1000)) {
         lab_report_deadlock(parked->first, blocks_remain());
         lab_grid.fault = LAB_ERROR_LAUNCH_TIMEOUT;

@@ -20,7 +20,7 @@ ALWAYS_INLINE bool try_read(const struct lab_worker *worker, struct lab_cell *ce
 {
     uint64_t write = cell->write;
     uint64_t unwritten = shortcut->required & ~write & (bytes < LAB_WORD ? touched : ~UINT64_C(0));
-    if (!LIKELY(cannot_race(worker, write, bytes, touched) && !(unwritten | (write & LAB_STAMP_ATOMIC))))
+    if (!LIKELY(cannot_race(worker, write, bytes, touched) && !unwritten && !(write & LAB_STAMP_ATOMIC)))
         return false;
     uint64_t stamp = worker->me | shortcut->stamp | touched << LAB_STAMP_BYTES_SHIFT;
     if (lab_is_plainly_ordered(worker, cell->reads[0]))
@@ -47,26 +47,25 @@ ALWAYS_INLINE bool try_write(const struct lab_worker *worker, struct lab_cell *c
 ALWAYS_INLINE bool try_shortcut(struct lab_worker *worker, uintptr_t address, size_t bytes, size_t alignment,
                                 unsigned how, const void *site)
 {
-    const struct lab_shortcut *shortcut = &lab_shortcuts[(uintptr_t)site & worker->shortcut_mask];
+    const struct lab_shortcut *shortcut = &lab_shortcuts[(uintptr_t)site & worker->view.shortcut_mask];
     uintptr_t offset = address - shortcut->start;
-    if (!LIKELY(shortcut->site == site && offset < shortcut->bytes && offset + bytes <= shortcut->bytes &&
+    if (!LIKELY(shortcut->site == site && offset < shortcut->bytes &&
+                ((bytes <= LAB_WORD && alignment >= bytes) || offset + bytes <= shortcut->bytes) &&
                 !(address & (alignment - 1)) && worker->budget & (LAB_AUDIT_PERIOD - 1)))
         return false;
-    worker->budget--;
-    worker->last_access = site;
     struct lab_cell *cell = shortcut->cells + offset / LAB_WORD;
     uint64_t touched = bytes < LAB_WORD ? ((UINT64_C(1) << bytes) - 1) << offset % LAB_WORD : 0xf;
     for (size_t done = 0; done < bytes; done += LAB_WORD, cell++)
-        if (!(how & LAB_WRITE ? try_write : try_read)(worker, cell, bytes, touched, shortcut)) {
-            worker->budget++;
+        if (!(how & LAB_WRITE ? try_write : try_read)(worker, cell, bytes, touched, shortcut))
             return false;
-        }
+    worker->budget--;
+    worker->last_access = site;
     return true;
 }
 
 ALWAYS_INLINE bool is_watched(const struct lab_worker *worker, const volatile void *address)
 {
-    return (uintptr_t)address - worker->watch_start < worker->watch_bytes;
+    return (uintptr_t)address - worker->view.start < worker->view.bytes;
 }
 
 ALWAYS_INLINE void check_scalar(const void *address, size_t bytes, unsigned how, const void *site)

@@ -38,6 +38,28 @@ void lab_push_launch(const struct lab_launch *launch)
     configurations[configuration_count++ % DEEPEST_NESTING] = *launch;
 }
 
+void lab_note_argument(const volatile void *pointer)
+{
+    static const struct lab_rule rule = {
+        .kind = "out-of-bounds",
+        .cure = "Name the variable inside the kernel, or get its address from cudaGetSymbolAddress."};
+    if (!configuration_count || !lab_span_holds(lab_symbol_span, (uintptr_t)pointer) ||
+        lab_watching() == LAB_WATCH_NOTHING)
+        return;
+    const struct lab_area *area = lab_area_near(pointer);
+    if (!area || area->origin != LAB_FROM_SYMBOL || area->kind == LAB_MEMORY_MANAGED ||
+        area->is_address_known)
+        return;
+    const struct lab_launch *launch = &configurations[(configuration_count - 1) % DEEPEST_NESTING];
+    struct lab_finding *finding =
+        lab_finding_at_line(&rule, (struct lab_line){launch->file, launch->line, 0}, (struct lab_line){0});
+    if (!finding)
+        return;
+    lab_say(&finding->at, "passes a kernel the host's address for %s, which is not its address on the device",
+            lab_area_words(area).text);
+    lab_name_array(finding, area->name);
+}
+
 void lab_allow_dynamic_shared(const void *function, size_t bytes)
 {
     struct allowance allowance = {.bytes = bytes};

@@ -263,6 +263,13 @@ void lab_register_symbol(enum lab_memory_kind kind, const volatile void *start, 
     lab_watch_host();
 }
 
+void lab_allow_symbol_address(const void *start)
+{
+    struct lab_area *area = lab_area_near(start);
+    if (area)
+        area->is_address_known = true;
+}
+
 static struct lab_area *unsealed_area(const void *start, size_t bytes)
 {
     struct lab_area *area = lab_area_near(start);

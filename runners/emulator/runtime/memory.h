@@ -33,7 +33,7 @@ struct lab_area {
     enum lab_memory_kind kind;
     enum lab_origin origin;
     bool is_freed, is_initialized, awaits_poison, is_modified, is_no_leak, is_sealed;
-    bool has_host_atomics;
+    bool has_host_atomics, is_address_known;
     uint64_t poison; /* what its unwritten bytes hold, from `start` on */
     size_t element_bytes;
     const char *name; /* may be NULL */

@@ -22,7 +22,11 @@ struct lab_trace {
 /* On arm64 the top of a saved return address may hold a signature. */
 static inline const void *lab_without_signature(const void *address)
 {
+#ifdef __aarch64__
     return (const char *)address - ((uintptr_t)address >> 48 << 48);
+#else
+    return address;
+#endif
 }
 
 /* Fills `calls` with the return addresses from `frame` outward, and returns their number. It stops at a

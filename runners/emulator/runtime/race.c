@@ -114,7 +114,7 @@ static void check_word(struct conflict *worst, struct conflict candidate, const 
             cell->reads[i] & LAB_STAMP_DISPLACED)
             continue;
         candidate.is_update = true;
-        if (candidate.touch.how & LAB_ATOMIC && !(cell->reads[i] & LAB_ATOMIC))
+        if (candidate.touch.how & LAB_REFINES && !(cell->reads[i] & LAB_ATOMIC))
             lab_site_of(cell->reads[i])->is_peek = true;
     }
     candidate.earlier = cell->write;
@@ -281,7 +281,7 @@ static void judge(const struct conflict *conflict)
 static void note_peek(const struct lab_touch *touch)
 {
     struct lab_notes *notes = &lab_worker.thread->notes;
-    if (touch->how & LAB_ATOMIC && notes->read == touch->address)
+    if (touch->how & LAB_REFINES && notes->read == touch->address)
         lab_site_of(lab_site_stamp(notes->read_at))->is_peek = true;
     if (!(touch->how & (LAB_ATOMIC | LAB_WRITE))) {
         notes->read = touch->address;

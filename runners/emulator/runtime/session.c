@@ -47,7 +47,7 @@ static int64_t budget_from_environment(void)
 }
 
 /* Leaks are only noise in a program that something else has cut short. */
-static void report_leaks_since(uint64_t area_number)
+void lab_report_leaks_since(uint64_t area_number)
 {
     lab_publish_findings();
     lab_report_leaks(area_number, lab_case_has_errors() || lab_api_has_failed() || lab_sticky_error());
@@ -58,7 +58,7 @@ static void at_exit(void)
     if (session.has_ended || getpid() != session.process)
         return;
     lab_report_lost_printf();
-    report_leaks_since(0);
+    lab_report_leaks_since(0);
     lab_end_report();
     if (!lab_reports_records() && lab_has_errors())
         lab_end_program(1);
@@ -160,7 +160,7 @@ void lab_begin_case(const char *name, enum lab_watch watch)
 void lab_end_case(void)
 {
     lab_synchronize();
-    report_leaks_since(session.areas_before_case);
+    lab_report_leaks_since(session.areas_before_case);
     lab_begin_case(NULL, LAB_WATCH_FAULTS_AND_COUNTS);
 }
 

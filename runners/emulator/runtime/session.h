@@ -22,6 +22,7 @@ void lab_launch_ended(int64_t budget_left);
 /* Watches nothing for the rest of the case, and says why. It may end the program. */
 void lab_stop_checking(const char *why);
 
+void lab_report_leaks_since(uint64_t area_number);
 /* Writes the rest of the report, for a program that is about to die. */
 void lab_end_report(void);
 _Noreturn void lab_end_program(int status);

@@ -132,7 +132,7 @@ void lab_add_shortcut(const void *site, struct lab_area *area)
         shortcut->stamp = lab_site_stamp(site);
     shortcut->site = site;
     shortcut->start = (uintptr_t)area->start;
-    shortcut->bytes = area->bytes;
+    shortcut->bytes = area->bytes / LAB_WORD * LAB_WORD;
     shortcut->cells = lab_cell_of(area, area->start);
     shortcut->required = area->is_initialized ? 0 : LAB_STAMP_INITIALIZED;
     shortcut->area = area;

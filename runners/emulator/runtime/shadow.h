@@ -43,8 +43,8 @@ struct lab_site {
 /* The area that a site last touched, with all that the fast path needs. */
 struct lab_shortcut {
     _Alignas(64) const void *site;
-    uintptr_t start, bytes;
-    struct lab_cell *cells; /* of `start`, which is a multiple of LAB_WORD */
+    uintptr_t start, bytes; /* multiples of LAB_WORD */
+    struct lab_cell *cells; /* of `start` */
     uint64_t stamp;         /* the site's part of one */
     uint64_t required;      /* LAB_STAMP_INITIALIZED, or 0 if the whole area is */
     struct lab_area *area;

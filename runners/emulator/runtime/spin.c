@@ -7,7 +7,7 @@
 enum {
     SPIN_REPEATS = 8,  /* fewer may be an ordinary loop, whose lock step should be left alone */
     LONGEST_LOOP = 64, /* other polls that may come between two of the same */
-    REPEATS_PER_HASH = 32,
+    REPEATS_PER_HASH = 8,
     AUDITED_READS = 8,
     LONGEST_TURN = 1 << 16 /* a loop that stores as it spins is given way after this many operations */
 };
@@ -89,7 +89,7 @@ void lab_note_poll(const void *site, const void *address, uint64_t value, const 
     }
     if (++poll->repeats < SPIN_REPEATS)
         return;
-    if (lab_worker.is_checking && poll->repeats % REPEATS_PER_HASH == SPIN_REPEATS) {
+    if (lab_worker.is_checking && poll->repeats % REPEATS_PER_HASH == 0) {
         lab_site_of(lab_site_stamp(site))->is_poll = true;
         look_for_progress(poll, frame);
     }

@@ -14,8 +14,8 @@
 #if defined(__x86_64__)
 enum { CONTEXT_WORDS = 8, RETURN_SLOT = 6 };
 __asm__(BEGIN_SWITCH "pushq %rbp\n pushq %rbx\n pushq %r12\n pushq %r13\n pushq %r14\n pushq %r15\n"
-                     "movq %rsp, (%rdi)\n"
-                     "movq %rsi, %rsp\n"
+                     "movq %rsp, (%rsi)\n"
+                     "movq %rdx, %rsp\n movq %rdi, %rax\n"
                      "popq %r15\n popq %r14\n popq %r13\n popq %r12\n popq %rbx\n popq %rbp\n"
                      "ret\n" END_SWITCH);
 #elif defined(__aarch64__)
@@ -25,8 +25,8 @@ __asm__(BEGIN_SWITCH "stp x29, x30, [sp, #-160]!\n"
                      "stp x25, x26, [sp, #64]\n stp x27, x28, [sp, #80]\n"
                      "stp d8, d9, [sp, #96]\n stp d10, d11, [sp, #112]\n"
                      "stp d12, d13, [sp, #128]\n stp d14, d15, [sp, #144]\n"
-                     "mov x2, sp\n str x2, [x0]\n"
-                     "mov sp, x1\n"
+                     "mov x3, sp\n str x3, [x1]\n"
+                     "mov sp, x2\n"
                      "ldp x19, x20, [sp, #16]\n ldp x21, x22, [sp, #32]\n ldp x23, x24, [sp, #48]\n"
                      "ldp x25, x26, [sp, #64]\n ldp x27, x28, [sp, #80]\n"
                      "ldp d8, d9, [sp, #96]\n ldp d10, d11, [sp, #112]\n"

@@ -129,7 +129,8 @@ static void check_leaver(struct lab_warp *warp, unsigned mask, const void *site)
 {
     const struct lab_thread *leaver = warp->leaver.thread;
     unsigned lane = lab_lane_of(leaver);
-    if (!(mask >> lane & 1) || leaver->notes.met_at == site || !lab_went_past(&warp->leaver))
+    bool has_left_loop = (uintptr_t)leaver->notes.met_at >= (uintptr_t)site;
+    if (!(mask >> lane & 1) || has_left_loop || !lab_went_past(&warp->leaver))
         return;
     warp->is_broken = true;
     struct lab_finding *finding = lab_finding_at_site(&absent_lanes, site, warp->leaver.last_access);

@@ -58,10 +58,16 @@ struct lab_notes {
     struct lab_poll poll;
 };
 
+/* Which accesses the hooks look at, and how closely. */
+struct lab_view {
+    uintptr_t start, bytes;  /* they look no further at an address outside this range, which may wrap round */
+    uintptr_t shortcut_mask; /* 0 shuts the fast path */
+};
+
 struct lab_thread {
     void *context; /* NULL until it first waits, and after it ends */
     struct lab_stack *stack;
-    uintptr_t stack_low; /* a copy, which spares each switch a cache miss */
+    struct lab_view view;
     struct lab_index index;
     unsigned number; /* in its block */
     /* While it waits: */
@@ -134,9 +140,7 @@ struct lab_block {
 };
 
 struct lab_worker {
-    /* The hooks look no further at an address outside this range, which may wrap round. */
-    uintptr_t watch_start, watch_bytes;
-    uintptr_t shortcut_mask; /* 0 shuts the fast path */
+    struct lab_view view;
     int64_t budget;
     /* Stamps (shadow.h): of the running thread now, and of the start of the launch, the start of the block's
      * present turn, and the block's last barrier. */
@@ -200,7 +204,7 @@ static inline struct lab_index lab_index_of(uint64_t number, const unsigned shap
 
 static inline bool lab_is_on_stack(const struct lab_thread *thread, const volatile void *address)
 {
-    return (uintptr_t)address - thread->stack_low < LAB_STACK_BYTES;
+    return (uintptr_t)address - thread->stack->low < LAB_STACK_BYTES;
 }
 
 #endif

@@ -58,6 +58,8 @@ struct lab_kernel {
 void lab_push_launch(const struct lab_launch *launch);
 void lab_run_kernel(const struct lab_kernel *kernel, void (*thread)(const void *closure),
                     const void *closure);
+/* Checked builds pass each of a launch's pointers through this first. */
+void lab_note_argument(const volatile void *pointer);
 /* The error with which this host thread's latest launch was rejected, or 0. */
 int lab_launch_result(void);
 /* Checked builds call this before a kernel's closing brace. It tells a thread that went round a barrier
@@ -176,6 +178,8 @@ void lab_fill(void *to, int byte, size_t bytes);
 /* Rewritten code announces each __device__, __constant__ and __managed__ variable before main. */
 void lab_register_symbol(enum lab_memory_kind kind, const volatile void *start, size_t bytes,
                          size_t element_bytes, const char *name);
+/* The host has asked the device for this variable's address, and so may pass it to kernels. */
+void lab_allow_symbol_address(const void *start);
 /* Rewritten code names the next allocation after the variable that receives it. */
 void lab_name_next_allocation(const char *name, size_t element_bytes);
 

@@ -5,16 +5,17 @@
 #include "abi.h"
 
 /* A local array whose address is passed on is replaced by a copy that has a margin on each side. */
-template <class Array, bool = __is_trivially_copyable(Array) && sizeof(Array) <= 64 * 1024>
+template <class Array, size_t alignment = 16,
+          bool = alignment <= LAB_LOCAL_MARGIN &&__is_trivially_copyable(Array) && sizeof(Array) <= 64 * 1024>
 struct lab_margined {
     Array &array;
     LAB_UNWATCHED lab_margined(Array &bare, size_t, const char *) : array(bare) {}
     LAB_UNWATCHED Array &get() { return array; }
 };
 
-template <class Array> struct lab_margined<Array, true> {
+template <class Array, size_t alignment> struct lab_margined<Array, alignment, true> {
     struct lab_local local;
-    alignas(16) alignas(Array) char bytes[LAB_LOCAL_MARGIN + sizeof(Array) + LAB_LOCAL_MARGIN];
+    alignas(16) alignas(alignment) char bytes[LAB_LOCAL_MARGIN + sizeof(Array) + LAB_LOCAL_MARGIN];
 
     LAB_UNWATCHED lab_margined(Array &bare, size_t element_bytes, const char *name)
     {
@@ -27,6 +28,19 @@ template <class Array> struct lab_margined<Array, true> {
     LAB_UNWATCHED ~lab_margined() { lab_leave_local(&local); }
     LAB_UNWATCHED Array &get() { return *(Array *)local.start; }
 };
+
+/* A launch shows the engine its pointer arguments. */
+template <class T> LAB_UNWATCHED void lab_show_argument(const volatile T &, long) {}
+template <class T>
+LAB_UNWATCHED auto lab_show_argument(T *pointer, int) -> decltype(lab_note_argument(pointer))
+{
+    lab_note_argument(pointer);
+}
+template <class... Arguments> LAB_UNWATCHED void lab_show_arguments(Arguments &...arguments)
+{
+    int each[] = {0, (::lab_show_argument(arguments, 0), 0)...};
+    (void)each;
+}
 
 /* gcc calls no hook when a struct goes straight from memory into a call, or from a call into memory. So
  * such an argument becomes (lab_by_value(), x), and such a result (lab_by_way_of_stack(), f()). For anything
@@ -46,12 +60,12 @@ template <class T, bool> struct lab_plain_class {
 };
 template <class T>
 struct lab_plain_class<T, true>
-    : lab_plain_if<T, __is_trivially_copyable(T) && __is_trivially_constructible(T, T &)> {
+    : lab_plain_if<T, __is_trivially_copyable(T) && __is_trivially_constructible(T, const T &)> {
 };
 template <class T> struct lab_plain_struct : lab_plain_class<T, __is_class(T) || __is_union(T)> {
 };
 
-template <class T> LAB_UNWATCHED typename lab_plain_struct<T>::type operator,(lab_by_value, T &object)
+template <class T> LAB_UNWATCHED typename lab_plain_struct<T>::type operator,(lab_by_value, const T &object)
 {
     lab_read_struct(__builtin_addressof(object), sizeof(T), alignof(T), LAB_SITE);
     return object;
