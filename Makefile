@@ -18,11 +18,13 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 BASE := $(wildcard lab/base/*.c)
 COMPILER := $(filter-out %/main.c,$(wildcard runners/compiler/*.c))
 READERS := $(wildcard runners/readers/*.c) lab/run/profile.c
-CORE := $(sort $(wildcard lab/*/*.c reports/*.c runners/*.c runners/places/*.c runners/places/ssh/*.c runners/toolchains/*.c) $(READERS))
+CORE := $(sort $(wildcard lab/*/*.c reports/*.c runners/*.c runners/places/*.c runners/places/ssh/*.c \
+                          runners/sync/*.c runners/toolchains/*.c) $(READERS))
 CLI := $(wildcard cli/*.c)
 
 # What travels inside the program: the course, and the libc-only sources that are built at each place.
 KIT := lab/base lab/run/job.c lab/run/job.h lab/run/stream.c lab/run/stream.h lab/run/lanes.c lab/run/lanes.h \
+       $(wildcard $(addprefix runners/sync/,digest.h ledger.* transfer.* tree.*)) \
        runners/agent runners/compiler runners/emulator runners/harness
 BUNDLED := $(sort $(shell find exercises templates $(KIT) -type f ! -name '.*' ! -name '*~' ! -name '* *'))
 

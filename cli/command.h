@@ -10,6 +10,7 @@ enum option {
     OPTION_FILE,
     OPTION_NO_EMULATOR,
     OPTION_TIME_LIMIT,
+    OPTION_ONLY_NAMED,
     OPTION_SEED,
     OPTION_LIMIT,
     OPTION_IDENTITY,
@@ -58,7 +59,8 @@ struct command {
 };
 
 extern const struct command init_command, list_command, run_command, check_command, profile_command,
-    doctor_command, runner_command, disconnect_command, history_command, show_command, help_command;
+    exec_command, run_stub_command, doctor_command, runner_command, disconnect_command, history_command,
+    show_command, help_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

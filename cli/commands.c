@@ -6,8 +6,13 @@
 #include <string.h>
 
 const struct command *const commands[] = {
-    &init_command,   &list_command,       &run_command,     &check_command, &profile_command, &doctor_command,
-    &runner_command, &disconnect_command, &history_command, &show_command,  &help_command,    NULL,
+    &init_command,     &list_command,
+    &run_command,      &check_command,
+    &profile_command,  &exec_command,
+    &run_stub_command, &doctor_command,
+    &runner_command,   &disconnect_command,
+    &history_command,  &show_command,
+    &help_command,     NULL,
 };
 
 const struct option_spec option_specs[OPTION_KINDS] = {
@@ -16,6 +21,7 @@ const struct option_spec option_specs[OPTION_KINDS] = {
     [OPTION_FILE] = {"--file", "FILE", "take this file in place of your work"},
     [OPTION_NO_EMULATOR] = {"--no-emulator", NULL, "on a GPU, skip the emulator's checks beside the run"},
     [OPTION_TIME_LIMIT] = {"--time-limit", "TIME", "stop the program after this long: 500ms, 10s, 2m"},
+    [OPTION_ONLY_NAMED] = {"--only-named", NULL, "sync only the files that the command names"},
     [OPTION_SEED] = {"--seed", "N", "generate other inputs (1 by default)"},
     [OPTION_LIMIT] = {"--limit", "N", "show only the latest N runs"},
     [OPTION_IDENTITY] = {"--identity", "KEY", "log in with this private key (also -i)"},

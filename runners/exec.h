@@ -10,18 +10,21 @@
 #include "lab/run/runner.h"
 
 enum exec_output {
-    EXEC_STREAMED,          /* to our stdout and stderr as it comes; to a terminal, if our stdout is one */
-    EXEC_STREAMED_AND_KEPT, /* and kept in the result too; never to a terminal */
+    /* To our stdout and stderr as it comes, through a terminal if our stdout is one. The result keeps the
+     * first megabyte or so of each; on a terminal both are in `out`. */
+    EXEC_STREAMED,
+    EXEC_STREAMED_AND_KEPT, /* all of it is kept, and there is no terminal */
     EXEC_CAPTURED,          /* only kept */
 };
 
 struct exec_request {
-    /* Both may hold JOB_FOLDER and its like, so the user's words go through job_literal or exec_argv.
-     * Absolute paths of the project and of the inputs are changed to the runner's. */
+    /* Both may hold JOB_FOLDER and its like, so the user's words go through job_literal or exec_argv. In
+     * argv, absolute paths of the project and of the inputs are changed to the runner's. */
     struct strings argv, env;
     /* Synced even if ignored or outside the project, as is any file that argv names by a relative path. */
     struct strings inputs;
     enum sync_scope scope;
+    const char *root;   /* of the project, if it is not to be looked for */
     bool skips_project; /* nothing travels, and it runs in an empty folder: for queries */
     enum exec_output output;
     bool takes_input;     /* else its stdin is /dev/null */

@@ -2,6 +2,8 @@
 
 #include "lab/base/path.h"
 
+#include <signal.h>
+
 const char *const step_end_names[STEP_END_KINDS] = {"not-run",     "cached",  "exited",     "signalled",
                                                     "out-of-time", "flooded", "not-started"};
 
@@ -34,6 +36,31 @@ bool step_succeeded(enum step_end end, int code)
     return end == STEP_CACHED || (end == STEP_EXITED && code == 0);
 }
 
+static const struct {
+    const char *name;
+    int number;
+} job_signals[] = {{"HUP", SIGHUP},   {"INT", SIGINT},   {"QUIT", SIGQUIT}, {"TERM", SIGTERM},
+                   {"KILL", SIGKILL}, {"ABRT", SIGABRT}, {"SEGV", SIGSEGV}, {"BUS", SIGBUS},
+                   {"ILL", SIGILL},   {"FPE", SIGFPE},   {"TRAP", SIGTRAP}, {"SYS", SIGSYS},
+                   {"PIPE", SIGPIPE}, {"ALRM", SIGALRM}, {"USR1", SIGUSR1}, {"USR2", SIGUSR2},
+                   {"XCPU", SIGXCPU}, {"XFSZ", SIGXFSZ}};
+
+const char *job_signal_name(int number)
+{
+    for (size_t i = 0; i < COUNT_OF(job_signals); i++)
+        if (job_signals[i].number == number)
+            return job_signals[i].name;
+    return NULL;
+}
+
+int job_signal_number(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(job_signals); i++)
+        if (str_equal(job_signals[i].name, name))
+            return job_signals[i].number;
+    return 0;
+}
+
 const char *job_find_c_compiler(struct arena *arena)
 {
     const char *found = NULL;
@@ -57,6 +84,14 @@ static void step_queue(struct stream *stream, const struct step *step)
     record_add_all(frame, "want", &step->wants);
     record_add_double(frame, "time_limit_ms", step->time_limit_ms);
     record_add_int(frame, "output_limit", (int64_t)step->output_limit);
+    record_add_all(frame, "tool", &step->tools);
+    if (step->terminal.is_wanted) {
+        record_add_int(frame, "terminal", true);
+        record_add_int(frame, "terminal_stdin", step->terminal.has_stdin);
+        record_add_int(frame, "terminal_stderr", step->terminal.has_stderr);
+        record_add_int(frame, "rows", step->terminal.rows);
+        record_add_int(frame, "columns", step->terminal.columns);
+    }
     stream_end(stream, NULL, 0);
 }
 
@@ -80,6 +115,12 @@ struct step step_from_record(struct arena *arena, const struct record *borrowed)
         .wants = record_get_all(arena, &record, "want"),
         .time_limit_ms = record_double(&record, "time_limit_ms"),
         .output_limit = (size_t)record_int(&record, "output_limit"),
+        .tools = record_get_all(arena, &record, "tool"),
+        .terminal = {.is_wanted = record_int(&record, "terminal"),
+                     .has_stdin = record_int(&record, "terminal_stdin"),
+                     .has_stderr = record_int(&record, "terminal_stderr"),
+                     .rows = (int)record_int(&record, "rows"),
+                     .columns = (int)record_int(&record, "columns")},
     };
 }
 

@@ -13,12 +13,16 @@
 #define JOB_HOME JOB_VARIABLE(":home")       /* all that the agent keeps */
 #define JOB_KIT JOB_VARIABLE(":kit")         /* our libc-only sources, and what has been built from them */
 #define JOB_PROJECT JOB_VARIABLE(":project") /* the place's view of job.project */
-#define JOB_MIRROR JOB_VARIABLE(":mirror")   /* put before a synced file's absolute path; "" on this machine \
+#define JOB_MIRROR                                                                                           \
+    JOB_VARIABLE(":mirror")                  /* put before a synced file's absolute path; "" on this machine \
                                               */
 #define JOB_PRODUCT JOB_VARIABLE(":product") /* where a step writes its product */
 #define JOB_CC JOB_VARIABLE(":cc")           /* the place's C compiler */
 
 enum { JOB_REPORT_FD = 3, JOB_LINK_IN_FD = 4, JOB_LINK_OUT_FD = 5 };
+
+/* How much input a client may send beyond what a step has taken. */
+enum { JOB_INPUT_WINDOW_BYTES = 2 * 1024 * 1024 };
 
 enum phase {
     PHASE_CONNECT,
@@ -64,10 +68,10 @@ struct step {
     struct step_terminal terminal;
 
     /* The rest stays with the client. */
-    const char *title; /* "build the judge" */
-    bool is_trusted;   /* our own code: its failure is never the user's */
-    bool is_shown;     /* its output goes to the listener as it comes */
-    bool is_forgotten; /* and is not kept in its result */
+    const char *title;     /* "build the judge" */
+    bool is_trusted;       /* our own code: its failure is never the user's */
+    bool is_shown;         /* its output goes to the listener as it comes */
+    bool keeps_only_start; /* its result holds only the first megabyte or so of stdout and of stderr */
     /* It stands in for us: its output goes straight to our own stdout and stderr, in place of the listener,
      * and a signal that asks us to stop is passed on to it. */
     bool is_foreground;
@@ -84,6 +88,7 @@ struct job_file {
 struct job {
     const char *project; /* an absolute folder of the user's that steps work in, or NULL */
     enum sync_scope scope;
+    const char *root;      /* of the project, if it is not to be looked for */
     struct strings inputs; /* files and folders that are synced even if ignored, or outside the project */
     const char *made_by;   /* the user's command, which a stub quotes when its program is gone */
     LIST(struct job_file) files;
@@ -127,6 +132,7 @@ struct job_result {
     const char *mirror;       /* JOB_MIRROR, or NULL if nothing was synced */
     struct strings changed;   /* the local files that the sync wrote or removed, by absolute path */
     struct strings notes;     /* what the user must be told of the sync, such as a conflict */
+    struct strings lost;      /* and, if a step fails, of stubs and placeholders that it named in vain */
     double sync_ms, total_ms; /* as the client saw them */
 };
 
@@ -137,6 +143,11 @@ size_t job_add_step(struct arena *arena, struct job *job, struct step step);
 /* NULL if it did not come back. */
 const struct text *job_returned(const struct job_result *result, const char *path);
 bool step_succeeded(enum step_end end, int code);
+
+/* Signals travel by name, since a Mac numbers some of them otherwise. NULL and 0 for one that is not known.
+ */
+const char *job_signal_name(int number);
+int job_signal_number(const char *name);
 
 /* The first of cc, gcc and clang on this machine's PATH, or NULL. */
 const char *job_find_c_compiler(struct arena *arena);

@@ -48,6 +48,7 @@ struct text kit_agent_source(struct arena *arena)
     file_list kit = bundle_kit(arena);
     struct strings paths = {0}, seen = {0};
     add_sources(arena, &paths, "lab/");
+    add_sources(arena, &paths, "runners/sync/");
     add_sources(arena, &paths, "runners/agent/");
     struct text unit = {.arena = arena};
     /* First, so that no header is left behind in some source's #if. */
@@ -74,8 +75,14 @@ struct step kit_product_step(const struct runner *runner, const char *title, con
 struct step kit_lab_cc_step(const struct runner *runner)
 {
     struct step step = kit_product_step(runner, "build lab's compiler driver", "bin/lab-cc");
-    add_sources(runner->arena, &step.argv, "lab/base/");
-    add_sources(runner->arena, &step.argv, "runners/compiler/");
+    struct strings paths = {0};
+    add_sources(runner->arena, &paths, "lab/base/");
+    add_sources(runner->arena, &paths, "runners/compiler/");
+    /* As one unit and unoptimized, it builds in a quarter of the time; the host compiler does its heavy work.
+     */
+    step.input = str_format(runner->arena, "#include \"%s\"\n",
+                            strings_join(runner->arena, &paths, "\"\n#include \""));
+    strings_add_each(runner->arena, &step.argv, "-O0", "-x", "c", "-", NULL);
     return step;
 }
 

@@ -1,4 +1,5 @@
-/* Sources of the user's own: built and run where they lie. There is no answer to judge but the exit status.
+/* Sources of the user's own: built and run where they lie, or in a synced copy. There is no answer to judge
+ * but the exit status.
  */
 #include "lab/run/attempt.h"
 
@@ -7,6 +8,8 @@ static bool add_steps(struct attempt *attempt, struct error *err)
     (void)err;
     const struct request *request = attempt->request;
     attempt->job.project = request->target.folder;
+    for (size_t i = 0; i < request->target.files.count; i++)
+        strings_add(attempt->arena, &attempt->job.inputs, request->target.files.items[i].path);
     struct step build = attempt_build_step(attempt, JOB_PROJECT);
     attempt_add_compile_command(attempt, &build);
     attempt->build_step = job_add_step(attempt->arena, &attempt->job, build);
@@ -28,6 +31,8 @@ static bool judge(struct attempt *attempt, struct error *err)
 {
     const struct execution *first = &attempt->executions.items[0];
     const struct step_result *ran = &attempt->outcome.steps[first->step];
+    for (size_t i = 0; i < attempt->outcome.notes.count; i++)
+        result_note(attempt->arena, attempt->result, attempt->outcome.notes.items[i]);
     if (ran->end == STEP_NOT_STARTED)
         return attempt_blame_step(attempt, first->step, err);
     if (ran->end == STEP_EXITED && ran->code != 0 && !first->has_fault && !attempt->result->gap)

@@ -28,6 +28,8 @@ struct toolchain {
     bool is_emulator;
     /* Finds out what the place has, and sets the runner's `device`. */
     bool (*prepare)(struct runner *runner, struct error *err);
+    /* Gives a command of the user's own this toolchain's nvcc, without asking the place. May add steps. */
+    void (*plan_command)(const struct runner *runner, struct job *job, struct step *step);
     /* Sets the attempt's `build_env`, `harness_flags`, `build_key` and `pass_count`. May add steps. */
     bool (*plan_build)(struct attempt *attempt, struct error *err);
     /* The execution's step has just been added. May change it, and add steps after it. */

@@ -5,29 +5,39 @@
 
 #include "lab/base/error.h"
 #include "lab/run/job.h"
+#include "runners/agent/mirror.h"
 
 #include <poll.h>
 #include <sys/types.h>
 
 enum { OUTPUT_STREAMS = 3 }; /* stdout, stderr and the report */
 
+/* What a step has still to read. */
+struct pending_input {
+    struct text bytes;
+    size_t written, unreported; /* of `bytes`; and of all, since the client was last told */
+    bool ends;                  /* once these have gone */
+};
+
 /* A step that is running. */
 struct child {
     size_t index;
     pid_t pid;
     int outputs[OUTPUT_STREAMS];
-    int input;
-    struct text pending_input;
-    bool input_ends; /* once what is pending has gone */
+    int input, terminal;
+    struct pending_input pending;
     size_t printed, reported;
     double started_ms;
     double deadline_ms;       /* 0: none */
     enum step_end stopped_by; /* a limit, or STEP_NOT_RUN */
+    bool is_told_to_stop;     /* so that at the deadline it is killed */
 };
 
 struct running_job {
     struct arena arena;
     const char *folder, *project;
+    struct mirror *mirror;            /* NULL unless the project is synced */
+    struct pending_input early_input; /* for a step that has not started */
     LIST(struct step) steps;
     size_t next_step;
     LIST(struct child) children;
@@ -58,6 +68,8 @@ void agent_finish_kit(struct agent *agent);
 void agent_begin_job(struct agent *agent, const struct record *record);
 void agent_receive_file(struct agent *agent, const struct frame *frame);
 void agent_receive_link(struct agent *agent, const struct record *record);
+/* Ignores the frames that are not the sync's. */
+void agent_receive_sync(struct agent *agent, const struct frame *frame);
 void agent_return_file(struct agent *agent, const char *path);
 void agent_discard_job(struct agent *agent);
 const char *agent_product_draft(struct agent *agent, size_t step);
@@ -65,15 +77,24 @@ const char *agent_expand(struct agent *agent, const char *text, size_t step);
 
 /* search.c */
 void agent_search(struct agent *agent, const char *search);
+/* `path` led by the folder of the first program that the searches find, and with folders of shims last. */
+const char *agent_tool_path(struct agent *agent, const struct strings *searches, const char *path);
 
 /* steps.c */
 /* Reaps what has ended, enforces limits, and starts what is next. */
 void agent_advance(struct agent *agent);
-void agent_receive_input(struct agent *agent, const struct frame *frame);
+/* Any frame that is addressed to a step: input, signal, resize or close. */
+void agent_receive_for_step(struct agent *agent, const struct frame *frame);
 void agent_kill_children(struct agent *agent);
 /* Fills OUTPUT_STREAMS + 1 entries for each child, and gives the time to the next deadline, or -1. */
 int agent_watch_children(const struct agent *agent, struct pollfd *watched);
 void agent_serve_children(struct agent *agent, const struct pollfd *watched);
+
+/* terminal.c. Our end is the first. */
+bool terminal_open(const struct step_terminal *wanted, int ends[2]);
+void terminal_resize(int terminal, int rows, int columns);
+/* A process_spec.prepare, for a child whose stdout is the terminal. */
+void terminal_take_control(void *unused);
 
 /* strays.c: processes that left their step's process group. Only Linux lets us find them. */
 void strays_adopt(void);

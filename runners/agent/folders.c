@@ -1,4 +1,5 @@
-/* What the agent keeps under its home: kits/VERSION-SYSTEM/, and jobs/ID/ while a job runs. */
+/* What the agent keeps under its home: kits/VERSION-SYSTEM/, projects/NAME/, and jobs/ID/ while a job runs.
+ */
 #include "lab/base/clock.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
@@ -119,6 +120,20 @@ void agent_receive_link(struct agent *agent, const struct record *record)
         error_from_errno(&job->err, "make the link", path);
 }
 
+void agent_receive_sync(struct agent *agent, const struct frame *frame)
+{
+    struct running_job *job = &agent->job;
+    if (job->mirror) {
+        mirror_take(job->mirror, frame, &job->err);
+    } else if (str_equal(frame->record.type, "sync") && job->project) {
+        job->mirror = arena_alloc(&job->arena, 1, sizeof *job->mirror);
+        job->mirror->arena = &job->arena;
+        job->mirror->stream = &agent->stream;
+        if (mirror_open(job->mirror, agent->home, &frame->record, &job->err))
+            job->project = str_format(&job->arena, "%s%s", job->mirror->files, job->project);
+    }
+}
+
 void agent_return_file(struct agent *agent, const char *name)
 {
     struct running_job *job = &agent->job;
@@ -140,6 +155,8 @@ void agent_return_file(struct agent *agent, const char *name)
 void agent_discard_job(struct agent *agent)
 {
     agent_kill_children(agent);
+    if (agent->job.mirror)
+        mirror_close(agent->job.mirror);
     if (agent->job.folder)
         folder_remove(agent->job.folder);
     arena_release(&agent->job.arena);
@@ -163,6 +180,8 @@ static const char *variable_value(struct agent *agent, const char *name, size_t 
         return agent->kit;
     if (str_equal(name, ":project"))
         return agent->job.project;
+    if (str_equal(name, ":mirror"))
+        return agent->job.mirror ? agent->job.mirror->files : "";
     if (str_equal(name, ":product"))
         return agent_product_draft(agent, step);
     if (str_equal(name, ":cc")) {

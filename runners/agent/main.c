@@ -50,8 +50,10 @@ static void handle_job_frame(struct agent *agent, const struct frame *frame)
         agent_search(agent, record_get(&frame->record, "for"));
     else if (str_equal(type, "step"))
         *LIST_ADD(&job->arena, &job->steps) = step_from_record(&job->arena, &frame->record);
-    else if (str_equal(type, "input"))
-        agent_receive_input(agent, frame);
+    else if (record_get(&frame->record, "step"))
+        agent_receive_for_step(agent, frame);
+    else
+        agent_receive_sync(agent, frame);
 }
 
 /* Asked at each job, since the folder may be wiped at any time. The job arrives meanwhile, but does not run.

@@ -6,15 +6,18 @@
 #include "runners/agent/agent.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
-    GRACE_MS = 500,                  /* between SIGTERM and SIGKILL: time to say where a kernel was */
-    BACKLOG_LIMIT = 4 * 1024 * 1024, /* beyond this, a slow client makes the steps wait */
+    GRACE_MS = 500,              /* between SIGTERM and SIGKILL: time to say where a kernel was */
+    SIGNAL_GRACE_MS = 2000,      /* after a signal that the client has passed on */
+    BACKLOG_LIMIT = 1024 * 1024, /* beyond this, a slow client makes the steps wait */
     REPORT_LIMIT = 64 * 1024 * 1024,
     REPORT_STREAM = JOB_REPORT_FD - 1,
     FINAL_READS = 32 /* more than a pipe holds; a stray that keeps writing cannot hold the job up */
@@ -51,6 +54,7 @@ static void end_step(struct agent *agent, size_t index, enum step_end end, int c
     record_add_int(frame, "step", (int64_t)index);
     record_add(frame, "end", step_end_names[end]);
     record_add_int(frame, "code", code);
+    record_add(frame, "signal", end == STEP_SIGNALLED ? job_signal_name(code) : NULL);
     record_add_double(frame, "start_ms", started_ms - job->started_ms);
     record_add_double(frame, "elapsed_ms", clock_ms() - started_ms);
     stream_end(&agent->stream, NULL, 0);
@@ -73,25 +77,39 @@ static struct strings expand_all(struct agent *agent, const struct strings *text
     return expanded;
 }
 
+/* A pipe, or else the terminal whose far end is `terminal`. The child's end goes into `theirs`. */
+static bool open_stream(const struct child *child, int terminal, bool is_input, int *ours, int *theirs)
+{
+    int ends[2];
+    if (terminal >= 0) {
+        *theirs = fcntl(terminal, F_DUPFD_CLOEXEC, 0);
+        *ours = fcntl(child->terminal, F_DUPFD_CLOEXEC, 0);
+    } else if (fd_pipe(ends)) {
+        *theirs = ends[!is_input];
+        *ours = ends[is_input];
+    }
+    if (*ours >= 0)
+        fd_set_nonblocking(*ours);
+    return *ours >= 0 && *theirs >= 0;
+}
+
 /* The child's ends go into `fds`, and ours into `child`. */
 static bool open_streams(const struct step *step, struct child *child, int *fds)
 {
-    int ends[2];
-    for (int i = 0; i < OUTPUT_STREAMS; i++) {
-        if (!fd_pipe(ends))
-            return false;
-        fd_set_nonblocking(child->outputs[i] = ends[0]);
-        fds[i + 1] = ends[1];
-    }
-    if (!step->input && !step->takes_input)
-        return true;
-    if (!fd_pipe(ends))
+    const struct step_terminal *wanted = &step->terminal;
+    int ends[2] = {-1, -1};
+    if (wanted->is_wanted && !terminal_open(wanted, ends))
         return false;
-    fds[STDIN_FILENO] = ends[0];
-    fd_set_nonblocking(child->input = ends[1]);
-    text_add(&child->pending_input, step->input ? step->input : "");
-    child->input_ends = !step->takes_input;
-    return true;
+    child->terminal = ends[0];
+    bool ok = !(step->input || step->takes_input) ||
+              open_stream(child, wanted->has_stdin ? ends[1] : -1, true, &child->input, &fds[STDIN_FILENO]);
+    for (int fd = STDOUT_FILENO; ok && fd <= JOB_REPORT_FD; fd++)
+        ok = fd == STDERR_FILENO && wanted->has_stderr
+                 ? (fds[fd] = fcntl(ends[1], F_DUPFD_CLOEXEC, 0)) >= 0
+                 : open_stream(child, fd == STDOUT_FILENO ? ends[1] : -1, false, &child->outputs[fd - 1],
+                               &fds[fd]);
+    fd_close(&ends[1]);
+    return ok;
 }
 
 static void close_streams(struct child *child)
@@ -99,42 +117,78 @@ static void close_streams(struct child *child)
     for (int i = 0; i < OUTPUT_STREAMS; i++)
         fd_close(&child->outputs[i]);
     fd_close(&child->input);
+    fd_close(&child->terminal);
 }
 
 static void feed_input(struct agent *agent, struct child *child)
 {
-    struct text *pending = &child->pending_input;
-    ssize_t wrote = pending->length > 0 ? write(child->input, pending->data, pending->length) : 0;
-    if (wrote > 0)
-        text_drop_front(pending, (size_t)wrote);
-    if ((wrote < 0 && errno != EAGAIN && errno != EINTR) || (pending->length == 0 && child->input_ends))
+    struct pending_input *pending = &child->pending;
+    size_t waiting = pending->bytes.length - pending->written;
+    ssize_t wrote = waiting > 0 ? write(child->input, pending->bytes.data + pending->written, waiting) : 0;
+    if ((wrote < 0 && errno != EAGAIN && errno != EINTR) || (wrote == (ssize_t)waiting && pending->ends))
         fd_close(&child->input);
-    else if (pending->length == 0)
-        queue_step_event(agent, "input-wanted", child->index);
+    if (wrote <= 0)
+        return;
+    pending->written += (size_t)wrote;
+    if (pending->written >= pending->bytes.length / 2) {
+        text_drop_front(&pending->bytes, pending->written);
+        pending->written = 0;
+    }
+    if ((pending->unreported += (size_t)wrote) >= JOB_INPUT_WINDOW_BYTES / 8) {
+        struct text *frame = stream_begin(&agent->stream, "input-taken");
+        record_add_int(frame, "step", (int64_t)child->index);
+        record_add_int(frame, "count", (int64_t)pending->unreported);
+        stream_end(&agent->stream, NULL, 0);
+        pending->unreported = 0;
+    }
 }
 
+static struct strings step_environment(struct agent *agent, size_t index, const char *folder)
+{
+    struct arena *arena = &agent->job.arena;
+    const struct step *step = &agent->job.steps.items[index];
+    struct strings env = {0}, own = expand_all(agent, &step->env, index);
+    strings_add(arena, &env, str_format(arena, "LAB_REPORT_FD=%d", JOB_REPORT_FD));
+    if (agent->job.mirror)
+        strings_add(arena, &env, str_format(arena, "PWD=%s", folder));
+    strings_add_all(arena, &env, &own);
+    const char *path = getenv("PATH");
+    for (size_t i = 0; i < own.count; i++)
+        if (str_starts_with(own.items[i], "PATH="))
+            path = own.items[i] + strlen("PATH=");
+    if (step->tools.count > 0)
+        strings_add(arena, &env,
+                    str_format(arena, "PATH=%s",
+                               agent_tool_path(agent, &step->tools, path ? path : "/usr/bin:/bin")));
+    return env;
+}
+
+/* Sets errno on failure. */
 static bool spawn(struct agent *agent, struct child *child, const int link[2], struct error *err)
 {
     struct running_job *job = &agent->job;
     const struct step *step = &job->steps.items[child->index];
-    const char *folder = step->folder ? agent_expand(agent, step->folder, child->index) : ".";
+    const char *folder = path_join(&job->arena, job->folder,
+                                   step->folder ? agent_expand(agent, step->folder, child->index) : ".");
     struct process_spec spec = {
         .argv = expand_all(agent, &step->argv, child->index),
-        .env = expand_all(agent, &step->env, child->index),
-        .folder = path_join(&job->arena, job->folder, folder),
+        .env = step_environment(agent, child->index, folder),
+        .folder = folder,
         .fds = {-1, -1, -1, -1, link[0], link[1]},
         .fd_count = (link[0] >= 0 ? JOB_LINK_OUT_FD : JOB_REPORT_FD) + 1,
         .own_session = true,
-        .prepare = strays_die_with_agent,
+        .prepare = step->terminal.is_wanted ? terminal_take_control : strays_die_with_agent,
     };
-    strings_add(&job->arena, &spec.env, str_format(&job->arena, "LAB_REPORT_FD=%d", JOB_REPORT_FD));
+    errno = EINVAL;
     if (spec.argv.count == 0)
         return error_set(err, ERROR_RUNNER, "the step has no command");
     bool ok = open_streams(step, child, spec.fds)
                   ? process_start(&spec, &child->pid, err)
                   : error_from_errno(err, "open the streams of", spec.argv.items[0]);
+    int reason = errno;
     for (int i = 0; i <= JOB_REPORT_FD; i++)
         fd_close(&spec.fds[i]);
+    errno = reason;
     return ok;
 }
 
@@ -142,15 +196,24 @@ static void start_step(struct agent *agent, size_t index, const int link[2])
 {
     struct running_job *job = &agent->job;
     const struct step *step = &job->steps.items[index];
-    struct child child = {.index = index, .outputs = {-1, -1, -1}, .input = -1, .started_ms = clock_ms()};
-    child.pending_input.arena = &job->arena;
+    struct child child = {
+        .index = index, .outputs = {-1, -1, -1}, .input = -1, .terminal = -1, .started_ms = clock_ms()};
+    if (step->takes_input) {
+        child.pending = job->early_input;
+        job->early_input = (struct pending_input){0};
+    }
+    child.pending.bytes.arena = &job->arena;
+    child.pending.ends |= !step->takes_input;
+    if (step->input)
+        text_add(&child.pending.bytes, step->input);
     struct error err;
     if (step->product && file_exists(path_join(&job->arena, agent->kit, step->product))) {
         end_step(agent, index, STEP_CACHED, 0, child.started_ms);
     } else if (!spawn(agent, &child, link, &err)) {
+        int reason = errno;
         close_streams(&child);
         queue_output(agent, index, STDERR_FILENO - 1, err.what, strlen(err.what));
-        end_step(agent, index, STEP_NOT_STARTED, 0, child.started_ms);
+        end_step(agent, index, STEP_NOT_STARTED, reason, child.started_ms);
     } else {
         child.deadline_ms = step->time_limit_ms > 0 ? child.started_ms + step->time_limit_ms : 0;
         queue_step_event(agent, "started", index);
@@ -188,6 +251,7 @@ static void stop_child(struct child *child, enum step_end limit)
     if (child->stopped_by != STEP_NOT_RUN)
         return;
     child->stopped_by = limit;
+    child->is_told_to_stop = true;
     child->deadline_ms = clock_ms() + GRACE_MS;
     kill(-child->pid, limit == STEP_OUT_OF_TIME ? SIGTERM : SIGKILL);
 }
@@ -237,7 +301,7 @@ static void enforce_deadline(struct child *child)
 {
     if (child->deadline_ms <= 0 || clock_ms() < child->deadline_ms)
         return;
-    if (child->stopped_by == STEP_NOT_RUN) {
+    if (!child->is_told_to_stop) {
         stop_child(child, STEP_OUT_OF_TIME);
     } else {
         kill(-child->pid, SIGKILL);
@@ -258,32 +322,79 @@ static void finish_job(struct agent *agent)
     agent_discard_job(agent);
 }
 
+/* Ends the job, once all that it has changed in the project is on its way. */
+static void wind_up(struct agent *agent)
+{
+    struct running_job *job = &agent->job;
+    struct mirror *mirror = job->err.kind == ERROR_NONE ? job->mirror : NULL;
+    if (mirror && mirror->stage == MIRROR_IN_USE)
+        stream_send(&agent->stream); /* the last of the output need not wait for the survey */
+    if (!mirror || (mirror->stage == MIRROR_IN_USE && !mirror_survey(mirror, &job->err)) ||
+        mirror_return(mirror))
+        finish_job(agent);
+}
+
 void agent_advance(struct agent *agent)
 {
     struct running_job *job = &agent->job;
+    bool has_reaped = false;
     for (size_t i = job->children.count; i-- > 0;) {
         enforce_deadline(&job->children.items[i]);
-        if (reap(agent, &job->children.items[i]))
+        if (reap(agent, &job->children.items[i])) {
             job->children.items[i] = job->children.items[--job->children.count];
+            has_reaped = true;
+        }
     }
-    while (job->is_running && job->children.count == 0) {
+    if (has_reaped && job->children.count == 0)
         strays_kill();
-        if (job->has_failed || job->err.kind != ERROR_NONE || job->next_step == job->steps.count)
-            finish_job(agent);
-        else
-            start_group(agent);
-    }
+    bool is_sound = job->err.kind == ERROR_NONE;
+    if (!job->is_running || (is_sound && job->mirror && job->mirror->stage < MIRROR_IN_USE))
+        return;
+    while (job->children.count == 0 && !job->has_failed && job->err.kind == ERROR_NONE &&
+           job->next_step < job->steps.count)
+        start_group(agent);
+    if (job->children.count == 0)
+        wind_up(agent);
 }
 
-void agent_receive_input(struct agent *agent, const struct frame *frame)
+static void add_input(struct agent *agent, struct pending_input *pending, const struct frame *frame)
 {
-    for (size_t i = 0; i < agent->job.children.count; i++) {
-        struct child *child = &agent->job.children.items[i];
-        if (child->input < 0 || child->input_ends)
+    pending->bytes.arena = &agent->job.arena;
+    if (!pending->ends)
+        text_add_bytes(&pending->bytes, frame->payload, frame->bytes);
+    pending->ends |= frame->bytes == 0;
+}
+
+static void pass_signal(struct child *child, int number)
+{
+    kill(-child->pid, number ? number : SIGTERM);
+    if (!child->is_told_to_stop)
+        child->deadline_ms = clock_ms() + SIGNAL_GRACE_MS;
+    child->is_told_to_stop = true;
+}
+
+void agent_receive_for_step(struct agent *agent, const struct frame *frame)
+{
+    struct running_job *job = &agent->job;
+    const struct record *record = &frame->record;
+    size_t index = (size_t)record_int(record, "step");
+    if (str_equal(record->type, "input") && index >= job->next_step)
+        add_input(agent, &job->early_input, frame);
+    for (size_t i = 0; i < job->children.count; i++) {
+        struct child *child = &job->children.items[i];
+        if (child->index != index)
             continue;
-        text_add_bytes(&child->pending_input, frame->payload, frame->bytes);
-        child->input_ends = frame->bytes == 0;
-        feed_input(agent, child);
+        if (str_equal(record->type, "input") && child->input >= 0) {
+            add_input(agent, &child->pending, frame);
+            feed_input(agent, child);
+        } else if (str_equal(record->type, "signal")) {
+            pass_signal(child, job_signal_number(record_get(record, "signal")));
+        } else if (str_equal(record->type, "resize") && child->terminal >= 0) {
+            terminal_resize(child->terminal, (int)record_int(record, "rows"),
+                            (int)record_int(record, "columns"));
+        } else if (str_equal(record->type, "close")) {
+            fd_close(&child->outputs[record_int(record, "fd") == STDERR_FILENO]);
+        }
     }
 }
 
@@ -308,10 +419,15 @@ int agent_watch_children(const struct agent *agent, struct pollfd *watched)
         for (int stream = 0; stream < OUTPUT_STREAMS; stream++)
             *watched++ = (struct pollfd){.fd = has_room ? child->outputs[stream] : -1, .events = POLLIN};
         *watched++ =
-            (struct pollfd){.fd = child->pending_input.length ? child->input : -1, .events = POLLOUT};
+            (struct pollfd){.fd = child->pending.bytes.length > child->pending.written ? child->input : -1,
+                            .events = POLLOUT};
         if (child->deadline_ms > 0 && (soonest_ms <= 0 || child->deadline_ms < soonest_ms))
             soonest_ms = child->deadline_ms;
     }
+    /* There are more files to read as soon as the last have gone. */
+    const struct mirror *mirror = agent->job.mirror;
+    if (mirror && mirror->stage == MIRROR_RETURNS && stream_backlog(&agent->stream) == 0)
+        return 0;
     if (soonest_ms <= 0)
         return -1;
     double wait_ms = soonest_ms - clock_ms();

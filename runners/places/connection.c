@@ -2,45 +2,86 @@
 
 #include "lab/base/clock.h"
 #include "lab/course/bundle.h"
+#include "runners/places/console.h"
+#include "runners/sync/sync.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <sys/select.h>
 #include <unistd.h>
 
-enum { SIGNAL_LATENCY_MS = 100, SLOW_STEP_MS = 2500 };
+enum { SIGNAL_LATENCY_MS = 100, SLOW_STEP_MS = 2500, KEPT_START_BYTES = 1024 * 1024 };
+
+/* Our stdin, on its way to a step. */
+struct feed {
+    const struct step *step; /* NULL while it goes nowhere */
+    bool has_ended;
+    int64_t in_flight;
+    off_t start; /* where a file began, or -1 */
+};
 
 /* One job's events, as they are collected. */
 struct collector {
     struct connection *connection;
     const struct job *job;
-    struct job_result *result;
-    bool wants_input, is_done;
-    off_t input_start; /* where a file on stdin began, or -1 */
-    const struct step *slow_step;
-    double slow_at_ms;
+    struct job_result result;
+    struct sync *sync; /* NULL if there is none */
+    struct feed feed;
+    const struct step *foreground; /* while it runs */
+    struct step_terminal terminal;
+    int passed_signal;
+    bool is_done;
+    bool is_unread[STDERR_FILENO + 1];
+    const char *slow_work; /* what to say that we are waiting for */
+    double started_ms, slow_at_ms;
 };
 
 static bool report_loss(const struct connection *connection, struct error *err)
 {
-    error_set(err, ERROR_RUNNER, "lost contact with the agent on %s", connection->runner->config->name);
-    return error_advise(err, "run the command again; if it persists, run `lab doctor`");
+    error_set(err, ERROR_RUNNER, "lost contact with %s; the job was stopped, or never began",
+              connection->runner->config->name);
+    return error_advise(err, "run the command again: it will reconnect");
 }
 
-/* Waits a little, and moves what it can both ways. `input` is a descriptor to watch too, or -1. */
-static bool exchange(struct connection *connection, int input, bool *has_input, struct error *err)
+/* Waits a little, unless `is_pressed`, and moves what it can both ways. If `has_input` is set it watches
+ * stdin too, and leaves it set only if there is some. With select, since a Mac cannot poll a terminal. */
+static bool exchange(struct connection *connection, bool is_pressed, bool *has_input, struct error *err)
 {
     struct stream *stream = &connection->stream;
-    struct pollfd watched[] = {{.fd = stream->in, .events = POLLIN},
-                               {.fd = stream_backlog(stream) ? stream->out : -1, .events = POLLOUT},
-                               {.fd = input, .events = POLLIN}};
-    if (poll(watched, COUNT_OF(watched), SIGNAL_LATENCY_MS) < 0 && errno != EINTR)
+    if (stream->in >= FD_SETSIZE || stream->out >= FD_SETSIZE)
+        return error_set(err, ERROR_RUNNER, "too many descriptors are open");
+    fd_set readable, writable;
+    FD_ZERO(&readable);
+    FD_ZERO(&writable);
+    FD_SET(stream->in, &readable);
+    if (*has_input)
+        FD_SET(STDIN_FILENO, &readable);
+    if (stream_backlog(stream) > 0 || is_pressed)
+        FD_SET(stream->out, &writable);
+    struct timeval wait = {.tv_usec = SIGNAL_LATENCY_MS * 1000L};
+    int ready =
+        select((stream->in > stream->out ? stream->in : stream->out) + 1, &readable, &writable, NULL, &wait);
+    if (ready < 0 && errno != EINTR)
         return error_from_errno(err, "wait for", "the agent");
-    if (runner_stop_signal)
-        return error_set(err, ERROR_RUNNER, "interrupted");
-    if (has_input)
-        *has_input = watched[2].revents != 0;
-    return ((!watched[0].revents || stream_receive(stream)) && stream_send(stream)) ||
-           report_loss(connection, err);
+    *has_input = ready > 0 && FD_ISSET(STDIN_FILENO, &readable);
+    /* What has arrived may say why the other end has gone, so it is read first. */
+    if (ready > 0 && FD_ISSET(stream->in, &readable)) {
+        if (!stream_receive(stream))
+            return report_loss(connection, err);
+        stream_send(stream);
+        return true;
+    }
+    return stream_send(stream) || report_loss(connection, err);
+}
+
+static bool check_not_stopped(struct error *err)
+{
+    return !runner_stop_signal || error_set(err, ERROR_RUNNER, "interrupted");
+}
+
+static const char *copy_of(struct arena *arena, const struct record *record, const char *key)
+{
+    const char *value = record_get(record, key);
+    return str_copy(arena, value ? value : "");
 }
 
 static void queue_kit(struct connection *connection)
@@ -57,64 +98,101 @@ bool connection_open(struct connection *connection, struct runner *runner, int i
 {
     connection->runner = runner;
     stream_open(&connection->stream, runner->arena, in, out);
-    while (exchange(connection, -1, NULL, err))
+    while (check_not_stopped(err) && exchange(connection, false, &(bool){false}, err))
         for (struct frame frame; stream_next(&connection->stream, &frame);)
             if (str_equal(frame.record.type, "hello"))
                 return true;
     return false;
 }
 
-bool connection_start(struct connection *connection, const struct job *job, const char *project,
-                      struct error *err)
+static struct text *begin_for_step(struct collector *collector, const char *type, const struct step *step)
 {
-    struct stream *stream = &connection->stream;
-    connection->job_started_ms = clock_ms();
-    record_add(stream_begin(stream, "job"), "project", project);
-    stream_end(stream, NULL, 0);
-    job_queue(stream, job);
-    while (stream_backlog(stream) > 0)
-        if (!exchange(connection, -1, NULL, err))
-            return false;
-    return true;
+    struct text *frame = stream_begin(&collector->connection->stream, type);
+    record_add_int(frame, "step", step - collector->job->steps.items);
+    return frame;
+}
+
+static void await(struct collector *collector, const char *work)
+{
+    collector->slow_work = work;
+    collector->slow_at_ms = clock_ms() + SLOW_STEP_MS;
+}
+
+static void take_output(struct collector *collector, const struct frame *frame, const struct step *step,
+                        struct step_result *result)
+{
+    int fd = (int)record_int(&frame->record, "fd");
+    bool is_printed = fd == STDOUT_FILENO || fd == STDERR_FILENO;
+    const struct listener *listener = &collector->connection->runner->listener;
+    struct text *kept = !is_printed ? &result->report : fd == STDOUT_FILENO ? &result->out : &result->err;
+    if (!is_printed || !step->keeps_only_start || kept->length < KEPT_START_BYTES)
+        text_add_bytes(kept, frame->payload, frame->bytes);
+    /* Until it has started, what comes is the reason why it has not. */
+    bool is_running = collector->foreground == step;
+    if (is_printed && step->is_shown && listener->output)
+        listener->output(fd, frame->payload, frame->bytes);
+    if (is_printed && is_running && !collector->is_unread[fd] &&
+        !console_write(fd, frame->payload, frame->bytes)) {
+        collector->is_unread[fd] = true;
+        record_add_int(begin_for_step(collector, "close", step), "fd", fd);
+        stream_end(&collector->connection->stream, NULL, 0);
+    }
+}
+
+static void take_start(struct collector *collector, const struct step *step)
+{
+    struct arena *arena = collector->connection->runner->arena;
+    await(collector, step->phase < PHASE_LAUNCH
+                         ? str_format(arena, "%s%s", step->title, step->product ? " (only this once)" : "")
+                         : NULL);
+    if (step->takes_input && collector->feed.step != step) {
+        /* Each of several passes over a program gets the whole of a file on stdin. */
+        if (collector->feed.start >= 0)
+            lseek(STDIN_FILENO, collector->feed.start, SEEK_SET);
+        collector->feed = (struct feed){step, .start = collector->feed.start};
+    }
+    if (!step->is_foreground)
+        return;
+    collector->foreground = step;
+    collector->terminal = step->terminal;
+    if (step->terminal.is_wanted)
+        console_lend(&step->terminal);
+}
+
+static void take_end(struct collector *collector, const struct record *record, const struct step *step,
+                     struct step_result *result)
+{
+    for (enum step_end end = 0; end < STEP_END_KINDS; end++)
+        if (str_equal(step_end_names[end], record_get(record, "end")))
+            result->end = end;
+    int signal_here = job_signal_number(record_get(record, "signal"));
+    /* The agent kills a command that ignores the signal. A shell must still see that it was interrupted. */
+    if (signal_here == SIGKILL && collector->passed_signal)
+        signal_here = collector->passed_signal;
+    result->code = signal_here ? signal_here : (int)record_int(record, "code");
+    result->start_ms = record_double(record, "start_ms");
+    result->elapsed_ms = record_double(record, "elapsed_ms");
+    await(collector, collector->sync ? "send back the files that have changed" : NULL);
+    if (collector->feed.step == step)
+        collector->feed.step = NULL;
+    if (collector->foreground == step) {
+        collector->foreground = NULL;
+        console_take_back();
+    }
 }
 
 static void take_step_event(struct collector *collector, const struct frame *frame, size_t index)
 {
     const struct record *record = &frame->record;
     const struct step *step = &collector->job->steps.items[index];
-    struct step_result *result = &collector->result->steps[index];
-    const struct listener *listener = &collector->connection->runner->listener;
-    if (str_equal(record->type, "output")) {
-        int fd = (int)record_int(record, "fd");
-        text_add_bytes(fd == STDOUT_FILENO   ? &result->out
-                       : fd == STDERR_FILENO ? &result->err
-                                             : &result->report,
-                       frame->payload, frame->bytes);
-        if (step->is_shown && listener->output && (fd == STDOUT_FILENO || fd == STDERR_FILENO))
-            listener->output(fd, frame->payload, frame->bytes);
-    } else if (str_equal(record->type, "started")) {
-        collector->slow_step = step->phase < PHASE_LAUNCH ? step : NULL;
-        collector->slow_at_ms = clock_ms() + SLOW_STEP_MS;
-        /* Each of several passes over a program gets the whole of a file on stdin. */
-        if (step->takes_input && collector->input_start >= 0)
-            lseek(STDIN_FILENO, collector->input_start, SEEK_SET);
-    } else if (str_equal(record->type, "input-wanted")) {
-        collector->wants_input = step->takes_input;
-    } else if (str_equal(record->type, "ended")) {
-        for (enum step_end end = 0; end < STEP_END_KINDS; end++)
-            if (str_equal(step_end_names[end], record_get(record, "end")))
-                result->end = end;
-        result->code = (int)record_int(record, "code");
-        result->start_ms = record_double(record, "start_ms");
-        result->elapsed_ms = record_double(record, "elapsed_ms");
-        collector->wants_input &= !step->takes_input;
-    }
-}
-
-static const char *copy_of(struct arena *arena, const struct record *record, const char *key)
-{
-    const char *value = record_get(record, key);
-    return str_copy(arena, value ? value : "");
+    if (str_equal(record->type, "output"))
+        take_output(collector, frame, step, &collector->result.steps[index]);
+    else if (str_equal(record->type, "started"))
+        take_start(collector, step);
+    else if (str_equal(record->type, "input-taken") && collector->feed.step == step)
+        collector->feed.in_flight -= record_int(record, "count");
+    else if (str_equal(record->type, "ended"))
+        take_end(collector, record, step, &collector->result.steps[index]);
 }
 
 static bool take_event(struct collector *collector, const struct frame *frame, struct error *err)
@@ -122,7 +200,7 @@ static bool take_event(struct collector *collector, const struct frame *frame, s
     const struct runner *runner = collector->connection->runner;
     struct arena *arena = runner->arena;
     const struct record *record = &frame->record;
-    struct job_result *result = collector->result;
+    struct job_result *result = &collector->result;
     if (record_get(record, "step")) {
         if ((uint64_t)record_int(record, "step") < collector->job->steps.count)
             take_step_event(collector, frame, (size_t)record_int(record, "step"));
@@ -139,60 +217,160 @@ static bool take_event(struct collector *collector, const struct frame *frame, s
     } else if (str_equal(record->type, "failed")) {
         error_set(err, ERROR_RUNNER, "on %s: %s", runner->config->name, copy_of(arena, record, "message"));
         return error_advise(err, "%s", copy_of(arena, record, "next"));
+    } else if (str_equal(record->type, "done")) {
+        collector->is_done = true;
+    } else if (collector->sync) {
+        return sync_take(collector->sync, frame, err);
     }
-    collector->is_done |= str_equal(record->type, "done");
     return true;
+}
+
+static bool wants_input(const struct collector *collector)
+{
+    const struct feed *feed = &collector->feed;
+    return feed->step && !feed->has_ended && feed->in_flight < JOB_INPUT_WINDOW_BYTES && console_may_read();
 }
 
 static void forward_input(struct collector *collector)
 {
-    char chunk[32 * 1024];
+    char chunk[64 * 1024];
     ssize_t got = read(STDIN_FILENO, chunk, sizeof chunk);
     if (got < 0 && (errno == EINTR || errno == EAGAIN))
         return;
-    stream_begin(&collector->connection->stream, "input");
+    begin_for_step(collector, "input", collector->feed.step);
     stream_end(&collector->connection->stream, chunk, got > 0 ? (size_t)got : 0);
-    collector->wants_input = false;
+    collector->feed.in_flight += got > 0 ? got : 0;
+    collector->feed.has_ended = got <= 0;
 }
 
-static bool collect(struct collector *collector, struct error *err)
+/* The first request to stop is the command's to answer, so that its last words and its files come back. */
+static void attend_to_foreground(struct collector *collector)
+{
+    struct stream *stream = &collector->connection->stream;
+    if (runner_stop_signal && !collector->passed_signal) {
+        record_add(begin_for_step(collector, "signal", collector->foreground), "signal",
+                   job_signal_name(runner_stop_signal));
+        stream_end(stream, NULL, 0);
+        collector->passed_signal = runner_stop_signal;
+        runner_stop_signal = 0;
+    }
+    if (collector->terminal.is_wanted && console_was_resized(&collector->terminal)) {
+        struct text *frame = begin_for_step(collector, "resize", collector->foreground);
+        record_add_int(frame, "rows", collector->terminal.rows);
+        record_add_int(frame, "columns", collector->terminal.columns);
+        stream_end(stream, NULL, 0);
+    }
+}
+
+static bool has_started(const struct collector *collector)
+{
+    return collector->sync ? collector->sync->stage >= SYNC_IS_IN_PLACE
+                           : stream_backlog(&collector->connection->stream) == 0;
+}
+
+static bool collect(struct collector *collector, bool only_starts, struct error *err)
 {
     struct connection *connection = collector->connection;
+    const struct runner *runner = connection->runner;
+    struct sync *sync = collector->sync;
     for (;;) {
-        for (struct frame frame; !collector->is_done && stream_next(&connection->stream, &frame);)
+        for (struct frame frame; !collector->is_done && !(only_starts && has_started(collector)) &&
+                                 stream_next(&connection->stream, &frame);)
             if (!take_event(collector, &frame, err))
                 return false;
-        if (collector->is_done)
+        if (collector->is_done || (only_starts && has_started(collector)))
             return true;
-        if (collector->slow_step && clock_ms() > collector->slow_at_ms) {
-            runner_progress(connection->runner, "waiting for %s to %s%s", connection->runner->config->name,
-                            collector->slow_step->title,
-                            collector->slow_step->product ? " (only this once)" : "");
-            collector->slow_step = NULL;
+        if (collector->foreground)
+            attend_to_foreground(collector);
+        if (collector->slow_work && clock_ms() > collector->slow_at_ms) {
+            runner_progress(runner, "waiting for %s to %s", runner->config->name, collector->slow_work);
+            collector->slow_work = NULL;
         }
-        bool has_input = false;
-        if (!exchange(connection, collector->wants_input ? STDIN_FILENO : -1, &has_input, err))
+        if (sync)
+            sync_send(sync);
+        bool has_input = wants_input(collector);
+        if (!check_not_stopped(err) ||
+            !exchange(connection, sync && sync->stage == SYNC_SENDS, &has_input, err))
             return false;
         if (has_input)
             forward_input(collector);
     }
 }
 
-bool connection_finish(struct connection *connection, const struct job *job, struct job_result *result,
-                       struct error *err)
+static void end_job(struct connection *connection)
+{
+    if (connection->collector && connection->collector->sync)
+        sync_close(connection->collector->sync);
+    if (connection->collector && connection->collector->foreground)
+        console_take_back();
+    connection->collector = NULL;
+}
+
+static struct collector *begin_job(struct connection *connection, const struct job *job)
 {
     struct arena *arena = connection->runner->arena;
-    *result = (struct job_result){.steps = arena_alloc(arena, job->steps.count, sizeof *result->steps)};
-    for (size_t i = 0; i < job->steps.count; i++)
-        result->steps[i].out = result->steps[i].err = result->steps[i].report = (struct text){.arena = arena};
-    struct collector collector = {connection, job, result, .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR)};
-    bool ok = collect(&collector, err);
-    result->total_ms = clock_ms() - connection->job_started_ms;
+    end_job(connection);
+    struct collector *collector = connection->collector = arena_alloc(arena, 1, sizeof *collector);
+    *collector = (struct collector){connection, job, .feed.start = lseek(STDIN_FILENO, 0, SEEK_CUR),
+                                    .started_ms = clock_ms()};
+    collector->result.steps = arena_alloc(arena, job->steps.count, sizeof *collector->result.steps);
+    for (size_t i = 0; i < job->steps.count; i++) {
+        struct step_result *result = &collector->result.steps[i];
+        result->out = result->err = result->report = (struct text){.arena = arena};
+        /* Its input need not wait for word that it has started, which would cost a round trip. */
+        const struct step *step = &job->steps.items[i];
+        if (step->is_foreground && step->takes_input && !isatty(STDIN_FILENO))
+            collector->feed.step = step;
+    }
+    return collector;
+}
+
+static bool send_job(struct collector *collector, struct error *err)
+{
+    struct stream *stream = &collector->connection->stream;
+    record_add(stream_begin(stream, "job"), "project", collector->job->project);
+    stream_end(stream, NULL, 0);
+    struct job job = collector->sync ? sync_announce(collector->sync) : *collector->job;
+    job_queue(stream, &job);
+    return collect(collector, true, err);
+}
+
+bool connection_start(struct connection *connection, const struct job *job, struct error *err)
+{
+    return send_job(begin_job(connection, job), err);
+}
+
+bool connection_start_synced(struct connection *connection, const struct job *job, struct error *err)
+{
+    struct runner *runner = connection->runner;
+    struct collector *collector = begin_job(connection, job);
+    if (!job->project)
+        return send_job(collector, err);
+    collector->sync = arena_alloc(runner->arena, 1, sizeof *collector->sync);
+    *collector->sync = (struct sync){runner->arena,      runner->config->name, job,
+                                     &collector->result, &connection->stream,  .stage = SYNC_SENDS};
+    await(collector, "take the project's files");
+    bool ok = sync_open(collector->sync, err);
+    collector->result.sync_ms = clock_ms() - collector->started_ms;
+    ok = ok && send_job(collector, err);
+    if (!ok)
+        end_job(connection);
+    return ok;
+}
+
+bool connection_finish(struct connection *connection, struct job_result *result, struct error *err)
+{
+    struct collector *collector = connection->collector;
+    bool ok = collect(collector, false, err);
+    collector->result.total_ms = clock_ms() - collector->started_ms;
+    *result = collector->result;
+    end_job(connection);
     return ok;
 }
 
 void connection_close(struct connection *connection)
 {
+    end_job(connection);
     if (connection->runner)
         stream_close(&connection->stream);
 }

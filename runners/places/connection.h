@@ -7,17 +7,17 @@
 struct connection {
     struct runner *runner;
     struct stream stream;
-    double job_started_ms;
+    struct collector *collector; /* the job that has been started */
 };
 
-/* Takes over the descriptors, waits for the agent's greeting, and sends the kit if the place lacks it. */
+/* Takes over the descriptors, and waits for the agent's greeting. */
 bool connection_open(struct connection *connection, struct runner *runner, int in, int out,
                      struct error *err);
-/* `project` is job->project as the place sees it. Returns once the whole job has been sent. */
-bool connection_start(struct connection *connection, const struct job *job, const char *project,
-                      struct error *err);
-bool connection_finish(struct connection *connection, const struct job *job, struct job_result *result,
-                       struct error *err);
+/* For an agent that shares our disk. Returns once the whole job has been sent. */
+bool connection_start(struct connection *connection, const struct job *job, struct error *err);
+/* For one that does not: the job's project is synced, and connection_finish brings its changes back. */
+bool connection_start_synced(struct connection *connection, const struct job *job, struct error *err);
+bool connection_finish(struct connection *connection, struct job_result *result, struct error *err);
 void connection_close(struct connection *connection);
 
 #endif

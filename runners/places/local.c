@@ -77,14 +77,15 @@ static bool local_open(struct runner *runner, struct error *err)
 static bool local_start(struct runner *runner, const struct job *job, struct error *err)
 {
     struct local *local = runner->place_state;
-    return connection_start(&local->connection, job, job->project, err);
+    return connection_start(&local->connection, job, err);
 }
 
 static bool local_finish(struct runner *runner, const struct job *job, struct job_result *result,
                          struct error *err)
 {
     struct local *local = runner->place_state;
-    return connection_finish(&local->connection, job, result, err);
+    (void)job;
+    return connection_finish(&local->connection, result, err);
 }
 
 static void local_close(struct runner *runner)

@@ -62,13 +62,14 @@ static bool ssh_open(struct runner *runner, struct error *err)
 
 static bool ssh_start(struct runner *runner, const struct job *job, struct error *err)
 {
-    return connection_start(runner->place_state, job, job->project, err);
+    return connection_start_synced(runner->place_state, job, err);
 }
 
 static bool ssh_finish(struct runner *runner, const struct job *job, struct job_result *result,
                        struct error *err)
 {
-    return connection_finish(runner->place_state, job, result, err);
+    (void)job;
+    return connection_finish(runner->place_state, result, err);
 }
 
 static void ssh_close(struct runner *runner)

@@ -12,7 +12,8 @@ struct stub {
     const char *project; /* absolute */
     const char *path;    /* of the binary, below the project */
     const char *folder;  /* absolute: where the command was given, and so where the runner is known */
-    const char *made_by;
+    const char *made_by; /* may be NULL */
+    uint64_t version;    /* so that no two builds have the same stub */
 };
 
 struct text stub_format(struct arena *arena, const struct stub *stub);

@@ -35,6 +35,27 @@ static const char *host_compiler(const struct runner *runner)
     return str_format(runner->arena, "%.*s%s", (int)(file - name), name, driver);
 }
 
+static void add_lab_cc_env(const struct runner *runner, struct strings *env)
+{
+    struct arena *arena = runner->arena;
+    const char *compiler = host_compiler(runner), *flags = strings_join(arena, &runner->config->flags, "\n");
+    strings_add_each(arena, env, "LAB_CC_NVCC", "LAB_CC_CACHE=" JOB_HOME "/cc",
+                     job_literal(arena, str_format(arena, "LAB_CC_FLAGS=%s", flags)), NULL);
+    if (compiler)
+        strings_add(arena, env, job_literal(arena, str_format(arena, "LAB_CC_CXX=%s", compiler)));
+}
+
+static void cpu_plan_command(const struct runner *runner, struct job *job, struct step *step)
+{
+    struct step link = kit_product_step(runner, "name lab's compiler driver nvcc", "bin/nvcc");
+    link.argv = (struct strings){0};
+    strings_add_each(runner->arena, &link.argv, "ln", "-s", "lab-cc", JOB_PRODUCT, NULL);
+    job_add_step(runner->arena, job, kit_lab_cc_step(runner));
+    job_add_step(runner->arena, job, link);
+    strings_add(runner->arena, &step->tools, JOB_KIT "/bin/nvcc");
+    add_lab_cc_env(runner, &step->env);
+}
+
 static bool cpu_plan_build(struct attempt *attempt, struct error *err)
 {
     static const char *const modes[] = {
@@ -46,13 +67,9 @@ static bool cpu_plan_build(struct attempt *attempt, struct error *err)
     attempt->result->flags = *flags;
     attempt->build_key = str_format(arena, "cpu %s", compiler ? compiler : "");
     strings_add(arena, &attempt->harness_flags, "--lab-unwatched");
-    strings_add_each(
-        arena, &attempt->build_env, "LAB_CC_NVCC", "LAB_CC_CACHE=" JOB_HOME "/cc",
-        str_format(arena, "LAB_CC_MODE=%s", modes[attempt_watch(attempt)]),
-        job_literal(arena, str_format(arena, "LAB_CC_FLAGS=%s", strings_join(arena, flags, "\n"))), NULL);
-    if (compiler)
-        strings_add(arena, &attempt->build_env,
-                    job_literal(arena, str_format(arena, "LAB_CC_CXX=%s", compiler)));
+    add_lab_cc_env(attempt->runner, &attempt->build_env);
+    strings_add(arena, &attempt->build_env,
+                str_format(arena, "LAB_CC_MODE=%s", modes[attempt_watch(attempt)]));
 
     struct step describe = attempt_build_step(attempt, NULL);
     describe.title = "find a C++ compiler";
@@ -133,6 +150,7 @@ const struct toolchain cpu_toolchain = {
     .name = "cpu",
     .is_emulator = true,
     .prepare = cpu_prepare,
+    .plan_command = cpu_plan_command,
     .plan_build = cpu_plan_build,
     .plan_execution = cpu_plan_execution,
     .read_build = cpu_read_build,

@@ -25,6 +25,12 @@ static bool nvcc_prepare(struct runner *runner, struct error *err)
     return true;
 }
 
+static void nvcc_plan_command(const struct runner *runner, struct job *job, struct step *step)
+{
+    (void)job;
+    step->tools = toolkit_guesses(runner);
+}
+
 static bool offer_emulator(struct error *err)
 {
     char fix[sizeof err->next];
@@ -260,6 +266,7 @@ static bool nvcc_read_executions(struct attempt *attempt, struct error *err)
 const struct toolchain nvcc_toolchain = {
     .name = "nvcc",
     .prepare = nvcc_prepare,
+    .plan_command = nvcc_plan_command,
     .plan_build = nvcc_plan_build,
     .plan_execution = nvcc_plan_execution,
     .read_build = nvcc_read_build,

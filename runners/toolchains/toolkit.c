@@ -310,6 +310,28 @@ static const char *companion(struct survey *survey, const struct toolkit *toolki
     return strings_contain(&paths, own) ? own : paths.count ? paths.items[0] : NULL;
 }
 
+static const char *latest_path(const struct runner *runner)
+{
+    const struct runner_config *config = runner->config;
+    struct hash hash;
+    hash_start(&hash);
+    hash_add_string(&hash, config->name);
+    hash_add_string(&hash, config->ssh ? config->ssh : "");
+    return str_format(runner->arena, "%s/toolkits/latest-%.16s",
+                      path_user_folder(runner->arena, "XDG_CACHE_HOME", ".cache"),
+                      hash_finish(runner->arena, &hash));
+}
+
+struct strings toolkit_guesses(const struct runner *runner)
+{
+    struct job job = {0};
+    struct toolkit latest;
+    if (!runner->config->cuda && recall(runner->arena, latest_path(runner), &latest))
+        strings_add(runner->arena, &job.searches, job_literal(runner->arena, latest.nvcc));
+    add_searches(runner, &job, "nvcc");
+    return job.searches;
+}
+
 bool toolkit_find(struct runner *runner, struct toolkit *toolkit, struct error *err)
 {
     struct arena *arena = runner->arena;
@@ -325,6 +347,9 @@ bool toolkit_find(struct runner *runner, struct toolkit *toolkit, struct error *
             return false;
         remember(arena, path, toolkit);
     }
+    struct toolkit latest;
+    if (!recall(arena, latest_path(runner), &latest) || !str_equal(latest.nvcc, toolkit->nvcc))
+        remember(arena, latest_path(runner), toolkit);
     toolkit->sanitizer = companion(&survey, toolkit, "compute-sanitizer");
     toolkit->ncu = companion(&survey, toolkit, "ncu");
     toolkit->key = survey.key;

@@ -15,5 +15,7 @@ struct toolkit {
 
 /* Each call looks at the place. The slow proof, a kernel built and run, is kept until something changes. */
 bool toolkit_find(struct runner *runner, struct toolkit *toolkit, struct error *err);
+/* Searches for nvcc, the best first, for when there is no time to look: the latest choice leads. */
+struct strings toolkit_guesses(const struct runner *runner);
 
 #endif

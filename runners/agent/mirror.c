@@ -1,0 +1,377 @@
+/* Brings the mirror up to date before a job. Content waits in drafts until its round of frames is whole, so
+ * the lock is never held while the network is waited for. */
+#include "runners/agent/mirror.h"
+
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool mirror_allows(const char *path)
+{
+    return path[0] == '/' ? path_stays_inside(path + 1) : tree_allows(path);
+}
+
+static bool mirror_is_name(const char *name)
+{
+    return name && path_stays_inside(name) && !strchr(name, '/');
+}
+
+bool mirror_open(struct mirror *mirror, const char *home, const struct record *record, struct error *err)
+{
+    struct arena *arena = mirror->arena;
+    const char *name = record_get(record, "mirror"), *project = record_get(record, "project");
+    mirror->presence = mirror->ledger.fd = -1;
+    if (!mirror_is_name(name) || !project || project[0] != '/' || (project[1] && !mirror_allows(project)))
+        return error_set(err, ERROR_RUNNER, "the job names no proper project");
+    mirror->projects = path_join(arena, home, "projects");
+    mirror->folder = path_join(arena, mirror->projects, name);
+    mirror->files = path_join(arena, mirror->folder, "files");
+    mirror->project = str_copy(arena, project);
+    mirror->root = str_format(arena, "%s%s", mirror->files, project);
+    mirror->old_token = record_bits(record, "token");
+    mirror->new_token = record_bits(record, "next_token");
+    mirror->kept_survey = record_bits(record, "kept");
+    mirror->stage = mirror->old_token ? MIRROR_TAKES_CHANGES : MIRROR_TAKES_LIST;
+    mirror->ledger =
+        (struct ledger){.arena = arena, .path = path_join(arena, mirror->folder, "ledger"), .fd = -1};
+    mirror->inbox = (struct inbox){.arena = arena, .folder = mirror->folder};
+    mirror->outbox.tree = &mirror->tree;
+    if (!file_is_folder(mirror->root)) {
+        if (!folder_make(mirror->folder, err))
+            return false;
+        chmod(mirror->folder, 0700); /* the files' own permissions do not travel */
+        if (!folder_make(mirror->root, err))
+            return false;
+    }
+    inbox_sweep(&mirror->inbox);
+    const char *presence = path_join(arena, mirror->folder, "in-use");
+    mirror->presence = open(presence, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    return mirror->presence >= 0 ? tree_open(&mirror->tree, mirror->files, mirror->root, err)
+                                 : error_from_errno(err, "write", presence);
+}
+
+void mirror_close(struct mirror *mirror)
+{
+    inbox_clear(&mirror->inbox);
+    outbox_clear(&mirror->outbox);
+    ledger_unlock(&mirror->ledger);
+    tree_close(&mirror->tree);
+    fd_close(&mirror->presence);
+}
+
+/* Leaves the change without a draft if the binary is gone. */
+static bool mirror_draft_copy(struct mirror *mirror, struct change *change, struct error *err)
+{
+    if (!mirror_is_name(change->from_mirror) || change->target[0] != '/' || !mirror_allows(change->target))
+        return true;
+    const char *source =
+        str_format(mirror->arena, "%s/%s/files%s", mirror->projects, change->from_mirror, change->target);
+    int from = open(source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (from < 0)
+        return true;
+    change->draft = inbox_new_draft(&mirror->inbox);
+    int to =
+        open(change->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, change->entry.is_runnable ? 0777 : 0666);
+    bool ok = to >= 0;
+    char piece[TREE_PIECE_BYTES];
+    for (long length = TREE_PIECE_BYTES; ok && length == TREE_PIECE_BYTES;)
+        ok = (length = tree_read_piece(from, piece)) >= 0 && fd_write_all(to, piece, (size_t)length);
+    ok = ok || error_from_errno(err, "copy", source);
+    fd_close(&from);
+    fd_close(&to);
+    return ok;
+}
+
+static bool mirror_draft_link(struct mirror *mirror, struct change *change)
+{
+    bool is_inner = change->target[0] == '/' && path_below(mirror->project, change->target);
+    change->draft = inbox_new_draft(&mirror->inbox);
+    return symlink(str_format(mirror->arena, "%s%s", is_inner ? mirror->files : "", change->target),
+                   change->draft) == 0;
+}
+
+static const char *mirror_path(const struct mirror *mirror, const char *path)
+{
+    return path[0] == '/' ? str_format(mirror->arena, "%s%s", mirror->files, path)
+                          : path_join(mirror->arena, mirror->root, path);
+}
+
+static void mirror_remove(struct mirror *mirror, const char *path)
+{
+    struct entry *known = ledger_find(&mirror->ledger, path), now;
+    /* A version that the client has yet to see is not the one that it removed. */
+    if (known && known->serial)
+        return;
+    bool is_being_made = mirror->is_busy && known && tree_look(&mirror->tree, path, &now) &&
+                         !tree_matches(&mirror->tree, known, &now);
+    if (!is_being_made)
+        tree_remove(&mirror->tree, path);
+    if (known)
+        entry_drop(known);
+}
+
+/* What a running job has written is moved aside, and so comes back beside the user's version. */
+static void mirror_spare(struct mirror *mirror, struct entry *old)
+{
+    struct entry *known = ledger_find(&mirror->ledger, old->path);
+    if (!mirror->is_busy || old->kind != ENTRY_FILE || old->path[0] == '/' ||
+        (known && (entry_is_held(known) || tree_matches(&mirror->tree, known, old))))
+        return;
+    const char *path = mirror_path(mirror, old->path);
+    const char *aside = str_format(mirror->arena, "%s.remote", path);
+    for (int i = 2; !tree_keep_as(&mirror->tree, old->path, aside) && errno == EEXIST; i++)
+        aside = str_format(mirror->arena, "%s.remote-%d", path, i);
+    struct text *frame = stream_begin(mirror->stream, "spared");
+    record_add(frame, "path", old->path);
+    record_add(frame, "as", path_name(aside));
+    stream_end(mirror->stream, NULL, 0);
+}
+
+/* A command may have left a file or a link where the client has a folder. */
+static void mirror_clear_way(struct mirror *mirror, const char *path)
+{
+    for (const char *slash = path; path[0] != '/' && (slash = strchr(slash + 1, '/'));) {
+        struct entry above;
+        tree_look(&mirror->tree, str_slice(mirror->arena, path, (size_t)(slash - path)), &above);
+        if (above.kind != ENTRY_FOLDER)
+            tree_remove(&mirror->tree, above.path);
+    }
+}
+
+static bool mirror_put(struct mirror *mirror, struct change *change, struct error *err)
+{
+    struct tree *tree = &mirror->tree;
+    const char *path = change->entry.path;
+    struct entry old, now;
+    if (tree_look(tree, path, &old) && old.kind == ENTRY_GONE && errno != ENOENT)
+        mirror_clear_way(mirror, path);
+    bool is_folder = change->entry.kind == ENTRY_FOLDER;
+    if (old.kind != ENTRY_GONE &&
+        (is_folder != (old.kind == ENTRY_FOLDER) || (change->verb == VERB_COPY && !change->draft)))
+        folder_remove(mirror_path(mirror, path));
+    if (change->entry.kind == ENTRY_LINK && !mirror_draft_link(mirror, change))
+        return error_from_errno(err, "make the link", mirror_path(mirror, path));
+    if (change->entry.kind == ENTRY_FILE)
+        mirror_spare(mirror, &old);
+    if (is_folder ? !tree_make_folder(tree, path) : change->draft && !tree_place(tree, change->draft, path))
+        return error_from_errno(err, "write", mirror_path(mirror, path));
+    /* For make, an edit must be newer than all that was built here, even while it was being typed. A new
+     * file keeps its age, so that what was up to date at the client is up to date here. */
+    int64_t modified_ns =
+        change->age_ns > 0 && change->age_ns < tree->opened_ns ? tree->opened_ns - change->age_ns : 0;
+    if (!is_folder)
+        tree_set_time(tree, path, old.kind == ENTRY_GONE ? modified_ns : 0);
+    tree_look(tree, path, &now);
+    entry_restamp(&change->entry, &now);
+    change->entry.is_seen = true;
+    ledger_put(&mirror->ledger, &change->entry);
+    return true;
+}
+
+static void mirror_touch(struct mirror *mirror, const struct change *change)
+{
+    struct tree *tree = &mirror->tree;
+    const char *path = change->entry.path;
+    struct entry *known = ledger_find(&mirror->ledger, path), now;
+    if (!known || !tree_look(tree, path, &now))
+        return;
+    bool is_intact = tree_matches(tree, known, &now);
+    known->is_runnable = change->entry.is_runnable;
+    if (!is_intact)
+        return;
+    if (now.kind == ENTRY_FILE)
+        tree_set_runnable(tree, path, change->entry.is_runnable);
+    if (change->is_newer)
+        tree_set_time(tree, path, 0);
+    tree_look(tree, path, &now);
+    entry_restamp(known, &now);
+}
+
+/* A claim that the ledger does not bear out is entered with no stamp, so that it gets checked. */
+static void mirror_have(struct mirror *mirror, const struct entry *claim)
+{
+    struct entry *known = ledger_find(&mirror->ledger, claim->path);
+    if (!known ||
+        !(known->serial || (known->kind == claim->kind && known->is_runnable == claim->is_runnable &&
+                            (entry_is_held(claim) || known->digest == claim->digest))))
+        known = ledger_put(&mirror->ledger, claim);
+    known->is_seen = true;
+}
+
+static bool mirror_apply(struct mirror *mirror, struct change *change, struct error *err)
+{
+    if (change->verb == VERB_REMOVE)
+        mirror_remove(mirror, change->entry.path);
+    else if (change->verb == VERB_HAVE)
+        mirror_have(mirror, &change->entry);
+    else if (change->verb == VERB_TOUCH)
+        mirror_touch(mirror, change);
+    else
+        return mirror_put(mirror, change, err);
+    return true;
+}
+
+/* What the client does not list, it has removed; or, if a command made it, has never been given. */
+static void mirror_drop_unlisted(struct mirror *mirror)
+{
+    for (size_t i = mirror->ledger.entries.count; i-- > 0;) {
+        struct entry *known = &mirror->ledger.entries.items[i];
+        if (known->is_seen || known->serial || entry_is_dropped(known))
+            continue;
+        if (!known->is_made_there)
+            mirror_remove(mirror, known->path);
+        entry_drop(known);
+    }
+}
+
+/* For a file whose stamp has changed. A binary that has been rebuilt keeps its old stamp, and so goes back.
+ */
+static bool mirror_will_serve(struct mirror *mirror, struct entry *known, struct entry *now)
+{
+    struct tree *tree = &mirror->tree;
+    if (entry_is_held(known)) {
+        if (known->stamp == 0)
+            entry_restamp(known, now);
+        return now->kind == ENTRY_FILE;
+    }
+    if (known->kind != now->kind ||
+        (now->kind != ENTRY_FOLDER && !(tree_digest(tree, now) && now->digest == known->digest)))
+        return false;
+    if (now->kind == ENTRY_FILE &&
+        !(tree_set_runnable(tree, known->path, known->is_runnable) && tree_look(tree, known->path, now)))
+        return false;
+    entry_restamp(known, now);
+    return true;
+}
+
+/* Asks for each file that is not as the client believes. True if there is none to wait for. */
+static bool mirror_check(struct mirror *mirror)
+{
+    struct ledger *ledger = &mirror->ledger;
+    LIST(struct entry) altered = {0};
+    bool is_wiped = false, is_whole = true;
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        struct entry *known = &ledger->entries.items[i], now;
+        if (known->kind == ENTRY_GONE ||
+            (tree_look(&mirror->tree, known->path, &now) && tree_matches(&mirror->tree, known, &now)))
+            continue;
+        *LIST_ADD(mirror->arena, &altered) = now;
+        is_wiped |= now.kind == ENTRY_GONE && !known->is_made_there;
+    }
+    for (size_t i = 0; i < altered.count; i++) {
+        struct entry *now = &altered.items[i], *known = ledger_find(ledger, now->path);
+        /* That is another job's doing, and it will be reported when that job ends. */
+        bool is_at_work =
+            known->stamp && (mirror->is_busy || known->serial) && (now->kind != ENTRY_GONE || !is_wiped);
+        if (is_at_work || mirror_will_serve(mirror, known, now))
+            continue;
+        record_add(stream_begin(mirror->stream, entry_is_held(known) ? "lost" : "need"), "path", known->path);
+        stream_end(mirror->stream, NULL, 0);
+        is_whole &= entry_is_held(known);
+        entry_drop(known);
+    }
+    return is_whole;
+}
+
+static bool mirror_lock(struct mirror *mirror, struct error *err)
+{
+    struct ledger *ledger = &mirror->ledger;
+    if (!ledger_lock(ledger, err))
+        return false;
+    if (!ledger_load(ledger))
+        ledger_clear(ledger);
+    mirror->is_busy = flock(mirror->presence, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    flock(mirror->presence, LOCK_UN);
+    if (ledger->head.survey < mirror->kept_survey)
+        ledger->head.survey = mirror->kept_survey;
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        struct entry *known = &ledger->entries.items[i];
+        known->is_seen = false;
+        known->serial = known->serial > mirror->kept_survey ? known->serial : 0;
+    }
+    return true;
+}
+
+static enum mirror_stage mirror_next_stage(struct mirror *mirror)
+{
+    if (mirror->stage == MIRROR_TAKES_CHANGES && mirror->ledger.head.token != mirror->old_token)
+        return MIRROR_TAKES_LIST;
+    if (mirror->stage == MIRROR_TAKES_LIST)
+        mirror_drop_unlisted(mirror);
+    return mirror->stage == MIRROR_TAKES_NEEDED || mirror_check(mirror) ? MIRROR_IN_USE : MIRROR_TAKES_NEEDED;
+}
+
+static bool mirror_end_round(struct mirror *mirror, struct error *err)
+{
+    if (!mirror_lock(mirror, err))
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < mirror->inbox.changes.count; i++)
+        ok = mirror_apply(mirror, &mirror->inbox.changes.items[i], err);
+    inbox_clear(&mirror->inbox);
+    if (ok)
+        mirror->stage = mirror_next_stage(mirror);
+    bool is_ready = mirror->stage == MIRROR_IN_USE;
+    mirror->ledger.head.token = is_ready ? mirror->new_token : 0;
+    struct error later;
+    ok = ledger_save(&mirror->ledger, ok ? err : &later) && ok;
+    if (is_ready)
+        flock(mirror->presence, LOCK_SH);
+    ledger_unlock(&mirror->ledger);
+    if (ok) {
+        struct text *frame =
+            stream_begin(mirror->stream, is_ready                             ? "synced"
+                                         : mirror->stage == MIRROR_TAKES_LIST ? "send-list"
+                                                                              : "send-needed");
+        record_add(frame, "mirror", is_ready ? mirror->files : NULL);
+        stream_end(mirror->stream, NULL, 0);
+    }
+    return ok;
+}
+
+/* On a full disk, deleting a large file at the client must still be a way out. */
+static void mirror_apply_removals(struct mirror *mirror)
+{
+    change_list changes = mirror->inbox.changes;
+    struct error less_urgent;
+    inbox_clear(&mirror->inbox);
+    if (changes.count == 0 || changes.items[0].verb != VERB_REMOVE || !mirror_lock(mirror, &less_urgent))
+        return;
+    for (size_t i = 0; i < changes.count && changes.items[i].verb == VERB_REMOVE; i++)
+        mirror_remove(mirror, changes.items[i].entry.path);
+    mirror->ledger.head.token = 0;
+    ledger_save(&mirror->ledger, &less_urgent);
+    ledger_unlock(&mirror->ledger);
+}
+
+bool mirror_take(struct mirror *mirror, const struct frame *frame, struct error *err)
+{
+    if (mirror->stage >= MIRROR_IN_USE)
+        return true;
+    if (str_equal(frame->record.type, "sync-end"))
+        return mirror_end_round(mirror, err);
+    if (!inbox_wants(frame))
+        return true;
+    change_list *changes = &mirror->inbox.changes;
+    size_t count = changes->count;
+    if (!inbox_take(&mirror->inbox, frame, err)) {
+        mirror_apply_removals(mirror);
+        return false;
+    }
+    if (changes->count == count)
+        return true;
+    struct change *change = &changes->items[count];
+    if (!mirror_allows(change->entry.path)) {
+        changes->count--;
+        return error_set(err, ERROR_RUNNER, "the job names a file outside its project: %s",
+                         change->entry.path);
+    }
+    /* Now, before the source can have been removed or replaced. */
+    return change->verb != VERB_COPY || mirror_draft_copy(mirror, change, err);
+}

@@ -1,0 +1,160 @@
+/* Finds what has changed in the mirror once a job has run. A change is offered by every survey until the
+ * client says that it has kept one of them. So each survey covers those before it, whichever job made the
+ * change and whichever answer is lost or late. */
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "runners/agent/mirror.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* When all of this many files of the user's are gone, a wipe is likelier than a command that meant it. */
+enum { SURVEY_WIPE_FILES = 8 };
+
+/* Code for a processor stays here. A cubin is data to its reader, and so travels. */
+static enum entry_kind survey_kind(struct tree *tree, const struct entry *now)
+{
+    enum {
+        ELF_TYPE = 16,
+        ELF_MACHINE = 18,
+        ELF_PROGRAM = 2,
+        ELF_SHARED = 3,
+        ELF_CUDA = 190,
+        MACH_TYPE = 12,
+        MACH_PROGRAM = 2
+    };
+    unsigned char head[20];
+    int fd = now->kind == ENTRY_FILE ? tree_read(tree, now->path) : -1;
+    bool has_head = fd >= 0 && fd_read_exactly(fd, head, sizeof head);
+    fd_close(&fd);
+    if (!has_head)
+        return now->kind;
+    if (memcmp(head, "\177ELF", 4) == 0 && head[ELF_MACHINE] != ELF_CUDA) {
+        const char *name = path_name(now->path);
+        bool is_library = str_ends_with(name, ".so") || strstr(name, ".so.");
+        return head[ELF_TYPE] == ELF_PROGRAM || (head[ELF_TYPE] == ELF_SHARED && !is_library) ? ENTRY_PROGRAM
+                                                                                              : ENTRY_OBJECT;
+    }
+    if (memcmp(head, "\xcf\xfa\xed\xfe", 4) == 0)
+        return head[MACH_TYPE] == MACH_PROGRAM ? ENTRY_PROGRAM : ENTRY_OBJECT;
+    return memcmp(head, "!<arch>\n", 8) == 0 ? ENTRY_OBJECT : ENTRY_FILE;
+}
+
+static void survey_offer(struct mirror *mirror, struct change change)
+{
+    change.entry.serial = mirror->ledger.head.survey;
+    change.entry.version = change.entry.stamp;
+    change.entry.is_seen = true;
+    ledger_put(&mirror->ledger, &change.entry);
+    *LIST_ADD(mirror->arena, &mirror->outbox.changes) = change;
+}
+
+static bool survey_visit(void *context, const struct entry *seen)
+{
+    struct mirror *mirror = context;
+    struct tree *tree = &mirror->tree;
+    struct entry now = *seen, *known = ledger_find(&mirror->ledger, now.path);
+    if (known) {
+        known->is_seen = true;
+        if (tree_matches(tree, known, &now)) {
+            if (known->serial)
+                survey_offer(mirror, (struct change){VERB_PUT, .entry = *known});
+            return true;
+        }
+    }
+    now.path = known ? known->path : str_copy(mirror->arena, now.path);
+    now.is_made_there = !known || known->is_made_there;
+    enum entry_kind kind = survey_kind(tree, &now);
+    bool may_be_same = known && !known->serial && known->kind == now.kind && known->size == now.size;
+    if (now.kind != ENTRY_FOLDER && (kind == now.kind || may_be_same) && !tree_digest(tree, &now))
+        return false;
+    if (!may_be_same || now.digest != known->digest) {
+        now.kind = kind;
+        survey_offer(mirror, (struct change){VERB_PUT, .entry = now});
+    } else if (now.modified_ns != known->modified_ns || now.is_runnable != known->is_runnable) {
+        survey_offer(mirror,
+                     (struct change){VERB_TOUCH, now, .is_newer = now.modified_ns != known->modified_ns});
+    } else {
+        entry_restamp(known, &now);
+    }
+    return true;
+}
+
+/* A folder that cannot be read has not been emptied. */
+static bool survey_is_gone(struct mirror *mirror, const struct entry *known)
+{
+    struct entry now;
+    return !known->is_seen && !entry_is_dropped(known) && known->path[0] != '/' &&
+           tree_look(&mirror->tree, known->path, &now) && now.kind == ENTRY_GONE;
+}
+
+static void survey_removals(struct mirror *mirror)
+{
+    struct ledger *ledger = &mirror->ledger;
+    size_t given = 0, gone = 0;
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        struct entry *known = &ledger->entries.items[i];
+        bool is_given = known->kind == ENTRY_FILE && !known->is_made_there && known->path[0] != '/';
+        known->is_seen = !survey_is_gone(mirror, known);
+        given += is_given;
+        gone += is_given && !known->is_seen;
+    }
+    mirror->was_wiped |= gone == given && gone >= SURVEY_WIPE_FILES;
+    for (size_t i = 0; i < ledger->entries.count && !mirror->was_wiped; i++) {
+        const struct entry *known = &ledger->entries.items[i];
+        if (!known->is_seen)
+            survey_offer(mirror,
+                         (struct change){VERB_REMOVE, .entry = {.path = known->path,
+                                                                .is_made_there = known->is_made_there}});
+    }
+}
+
+static bool survey_is_same_file(int fd, const char *path)
+{
+    struct stat held, named;
+    return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino &&
+           held.st_dev == named.st_dev;
+}
+
+bool mirror_survey(struct mirror *mirror, struct error *err)
+{
+    struct ledger *ledger = &mirror->ledger;
+    mirror->stage = MIRROR_RETURNS;
+    mirror->was_wiped =
+        !survey_is_same_file(mirror->tree.root, mirror->root) ||
+        !survey_is_same_file(mirror->presence, path_join(mirror->arena, mirror->folder, "in-use"));
+    if (mirror->was_wiped)
+        return true;
+    tree_close(&mirror->tree);
+    if (!tree_open(&mirror->tree, mirror->files, mirror->root, err) || !ledger_lock(ledger, err))
+        return false;
+    /* Without the file, our own copy still tells what has changed. */
+    if (!ledger_load(ledger))
+        ledger->head.token = 0;
+    ledger->head.survey++;
+    for (size_t i = 0; i < ledger->entries.count; i++)
+        ledger->entries.items[i].is_seen = false;
+    tree_walk(&mirror->tree, "", survey_visit, mirror);
+    survey_removals(mirror);
+    outbox_sort(&mirror->outbox);
+    /* If the command has filled the disk, its files are wanted all the more. The next job will ask for a
+     * list. */
+    struct error costs_only_time;
+    if (!ledger_save(ledger, &costs_only_time))
+        unlink(ledger->path);
+    fd_close(&mirror->presence);
+    ledger_unlock(ledger);
+    return true;
+}
+
+bool mirror_return(struct mirror *mirror)
+{
+    if (!outbox_send(&mirror->outbox, mirror->stream))
+        return false;
+    struct text *frame = stream_begin(mirror->stream, "surveyed");
+    record_add_bits(frame, "survey", mirror->outbox.changes.count ? mirror->ledger.head.survey : 0);
+    record_add_bits(frame, "wiped", mirror->was_wiped);
+    stream_end(mirror->stream, NULL, 0);
+    return true;
+}

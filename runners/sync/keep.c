@@ -1,0 +1,262 @@
+/* Applies what has come back. The other end is not trusted: it can write only below the project, never
+ * through a link, and never over anything that the user has changed since the command began. */
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "runners/sync/digest.h"
+#include "runners/sync/stub.h"
+#include "runners/sync/sync.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SAVED_MOST_BYTES = 1024 * 1024 };
+
+/* The local file, as a change finds it. */
+enum standing { IS_ABSENT, IS_AS_SYNCED, IS_UNSYNCED, IS_EDITED };
+
+/* Every ".." comes first, while the way is known to be through real folders. */
+static bool link_stays_inside(struct arena *arena, const char *path, const char *target)
+{
+    size_t depth = str_split(arena, path, "/").count - 1;
+    struct strings parts = str_split(arena, target, "/");
+    for (size_t i = 0; i < parts.count; i++) {
+        if (str_equal(parts.items[i], "..") && depth > 0)
+            depth--;
+        else if (tree_allows(parts.items[i]))
+            depth = 0;
+        else if (!str_equal(parts.items[i], "."))
+            return false;
+    }
+    return target[0] != '/' && target[0] != '\0';
+}
+
+static bool is_allowed(struct sync *sync, const struct change *change)
+{
+    const char *path = change->entry.path;
+    /* The folder may be a home, whose hidden files are programs' settings. */
+    if (!tree_allows(path) ||
+        (sync->job->scope == SYNC_NAMED && path[0] == '.' && !ledger_find(&sync->ledger, path)))
+        return false;
+    if (change->verb != VERB_PUT || change->entry.kind != ENTRY_LINK)
+        return true;
+    const char *below = change->target[0] == '/' ? path_below(sync->project.root, change->target) : NULL;
+    return below ? !*below || tree_allows(below) : link_stays_inside(sync->arena, path, change->target);
+}
+
+static bool changed_since_start(const struct sync *sync, const char *path)
+{
+    struct stat status;
+    if (lstat(sync_absolute(sync, path), &status) != 0)
+        return true;
+#ifdef __APPLE__
+    struct timespec changed = status.st_ctimespec;
+#else
+    struct timespec changed = status.st_ctim;
+#endif
+    /* A disk that counts whole seconds may be two of them behind. */
+    int64_t lag_ns = changed.tv_nsec ? 0 : INT64_C(2000000000);
+    return changed.tv_sec * INT64_C(1000000000) + changed.tv_nsec + lag_ns > sync->started_ns;
+}
+
+static enum standing find_standing(struct sync *sync, struct entry *known, struct entry *now)
+{
+    struct stub stub;
+    if (now->kind == ENTRY_GONE)
+        return IS_ABSENT;
+    /* Another command may have sent an edit, which ours has not seen. */
+    if (known && known->serial <= sync->generation &&
+        (tree_matches(&sync->tree, known, now) ||
+         (now->kind == known->kind && now->size == known->size && tree_digest(&sync->tree, now) &&
+          now->digest == known->digest)))
+        return IS_AS_SYNCED;
+    if (now->kind == ENTRY_FILE && stub_read(sync->arena, sync_absolute(sync, now->path), &stub))
+        return IS_AS_SYNCED;
+    return known || now->kind == ENTRY_FOLDER || changed_since_start(sync, now->path) ? IS_EDITED
+                                                                                      : IS_UNSYNCED;
+}
+
+static void note_changed(struct sync *sync, const char *path)
+{
+    strings_add(sync->arena, &sync->result->changed, sync_absolute(sync, path));
+}
+
+/* Gives the file a second name under the user's state, or else gives NULL. */
+static const char *save_old(struct sync *sync, const char *path)
+{
+    const char *state = path_user_folder(sync->arena, "XDG_STATE_HOME", ".local/state");
+    const char *saved = str_format(sync->arena, "%s/old/%s/%s", state, sync->project.mirror, path);
+    struct error unwritable;
+    unlink(saved);
+    return folder_make(path_folder(sync->arena, saved), &unwritable) && tree_keep_as(&sync->tree, path, saved)
+               ? saved
+               : NULL;
+}
+
+static void keep_removal(struct sync *sync, struct entry *known, struct entry *now)
+{
+    enum standing standing = find_standing(sync, known, now);
+    /* What removed a source there may have been somebody's tidying, and not the command. */
+    if (standing == IS_AS_SYNCED && known->kind == ENTRY_FILE && !known->is_made_there &&
+        now->size <= SAVED_MOST_BYTES)
+        save_old(sync, known->path);
+    if (standing == IS_AS_SYNCED && tree_remove(&sync->tree, known->path))
+        note_changed(sync, known->path);
+    else if (standing == IS_EDITED && known->kind != ENTRY_FOLDER)
+        sync_note(sync, "%s was removed on %s but has changed here, so it is kept",
+                  sync_shown(sync, known->path), sync->runner);
+    entry_drop(known);
+}
+
+static void keep_touch(struct sync *sync, const struct change *change, struct entry *known, struct entry *now)
+{
+    if (find_standing(sync, known, now) != IS_AS_SYNCED)
+        return;
+    if (now->kind == ENTRY_FILE)
+        tree_set_runnable(&sync->tree, known->path, change->entry.is_runnable);
+    if (change->is_newer)
+        tree_set_time(&sync->tree, known->path, 0);
+    tree_look(&sync->tree, known->path, now);
+    entry_restamp(known, now);
+    known->version = change->entry.version;
+}
+
+static bool draft_stub(struct sync *sync, struct change *change)
+{
+    struct stub stub = {.is_program = change->entry.kind == ENTRY_PROGRAM,
+                        .runner = sync->runner,
+                        .mirror = sync->project.mirror,
+                        .project = sync->project.root,
+                        .path = change->entry.path,
+                        .folder = sync->project.folder,
+                        .made_by = sync->job->made_by,
+                        .version = change->entry.version};
+    struct text text = stub_format(sync->arena, &stub);
+    change->entry.digest = digest_bytes(0, text.data, text.length);
+    change->draft = inbox_new_draft(&sync->inbox);
+    int fd =
+        open(change->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, change->entry.is_runnable ? 0777 : 0666);
+    bool ok = fd >= 0 && fd_write_all(fd, text.data, text.length);
+    fd_close(&fd);
+    return ok;
+}
+
+static bool make_draft(struct sync *sync, struct change *change)
+{
+    if (change->entry.kind != ENTRY_LINK)
+        return !entry_is_held(&change->entry) || draft_stub(sync, change);
+    change->draft = inbox_new_draft(&sync->inbox);
+    return symlink(change->target, change->draft) == 0;
+}
+
+static bool keep_both(struct sync *sync, const struct change *change)
+{
+    const char *path = change->entry.path, *other = str_format(sync->arena, "%s.remote", path);
+    struct entry taken;
+    for (int i = 2; tree_look(&sync->tree, other, &taken) && taken.kind != ENTRY_GONE; i++)
+        other = str_format(sync->arena, "%s.remote-%d", path, i);
+    if (!tree_place(&sync->tree, change->draft, other))
+        return false;
+    note_changed(sync, other);
+    sync_note(sync, "%s changed both here and on %s: yours is kept, and the other is %s",
+              sync_shown(sync, path), sync->runner, sync_shown(sync, other));
+    return true;
+}
+
+/* An ignored file is most likely an older output. But the command never saw it, and might have let it be. */
+static bool set_aside(struct sync *sync, const char *path)
+{
+    const char *aside = save_old(sync, path);
+    if (!aside && !tree_keep_as(&sync->tree, path,
+                                aside = str_format(sync->arena, "%s.local", sync_absolute(sync, path))))
+        return false;
+    sync_note(sync, "%s, which had not been sent, is replaced; the old one is %s", sync_shown(sync, path),
+              sync_shown(sync, aside));
+    return true;
+}
+
+static bool keep_put(struct sync *sync, struct change *change, struct entry *known, struct entry *now)
+{
+    struct entry entry = change->entry;
+    enum standing standing = find_standing(sync, known, now);
+    bool is_placed = true;
+    if (entry.kind == ENTRY_FOLDER) {
+        if (standing == IS_AS_SYNCED && now->kind != ENTRY_FOLDER)
+            tree_remove(&sync->tree, entry.path);
+        if (!tree_make_folder(&sync->tree, entry.path))
+            return false;
+    } else {
+        if (!make_draft(sync, change))
+            return false;
+        entry.digest = change->entry.digest;
+        if (standing != IS_AS_SYNCED && now->kind == entry.kind && tree_digest(&sync->tree, now) &&
+            now->digest == entry.digest)
+            standing = IS_AS_SYNCED;
+        is_placed = standing != IS_EDITED && (standing != IS_UNSYNCED || set_aside(sync, entry.path)) &&
+                    (now->kind != ENTRY_FOLDER || tree_remove(&sync->tree, entry.path));
+        if (is_placed ? !tree_place(&sync->tree, change->draft, entry.path) : !keep_both(sync, change))
+            return false;
+    }
+    /* With no stamp, the user's version goes out at the next sync. */
+    if (is_placed) {
+        /* Drafts of stubs are made late, and make goes by the order of the times. */
+        if (entry.kind != ENTRY_FOLDER)
+            tree_set_time(&sync->tree, entry.path, 0);
+        tree_look(&sync->tree, entry.path, now);
+        entry_restamp(&entry, now);
+        note_changed(sync, entry.path);
+    }
+    entry.is_pinned = true;
+    ledger_put(&sync->ledger, &entry);
+    return true;
+}
+
+static bool keep_change(struct sync *sync, struct change *change, struct error *err)
+{
+    const char *path = change->entry.path;
+    if (!is_allowed(sync, change)) {
+        if (change->verb != VERB_REMOVE)
+            sync_note(sync, "%s stays on %s: %s", sync_shown(sync, path), sync->runner,
+                      change->entry.kind == ENTRY_LINK ? "it is a link that may lead out of the project"
+                                                       : "a runner may not write there");
+        return true;
+    }
+    struct entry *known = ledger_find(&sync->ledger, path), now;
+    if (known && known->version && known->version == change->entry.version)
+        return true;
+    tree_look(&sync->tree, path, &now);
+    if (change->verb == VERB_REMOVE && known)
+        keep_removal(sync, known, &now);
+    else if (change->verb == VERB_TOUCH && known)
+        keep_touch(sync, change, known, &now);
+    if (change->verb != VERB_PUT || keep_put(sync, change, known, &now))
+        return true;
+    /* These would fail again each time. Anything else leaves the change on offer. */
+    if (errno != ENOTDIR && errno != ELOOP && errno != EEXIST && errno != ENAMETOOLONG && errno != EILSEQ)
+        return error_from_errno(err, "write", sync_shown(sync, path));
+    sync_note(sync, "%s stays on %s: %s", sync_shown(sync, path), sync->runner,
+              errno == ENAMETOOLONG || errno == EILSEQ ? strerror(errno)
+                                                       : "a file or a link is in its way here");
+    return true;
+}
+
+bool sync_keep(struct sync *sync, uint64_t survey, struct error *err)
+{
+    struct ledger *ledger = &sync->ledger;
+    tree_close(&sync->tree);
+    if (!ledger_lock(ledger, err) || !tree_open(&sync->tree, "", sync->project.root, err))
+        return false;
+    ledger_load(ledger);
+    bool ok = true;
+    /* Else another command has already brought these changes, and later ones. */
+    if (survey > ledger->head.survey) {
+        struct error later;
+        for (size_t i = 0; i < sync->inbox.changes.count; i++)
+            ok = keep_change(sync, &sync->inbox.changes.items[i], ok ? err : &later) && ok;
+        ledger->head.survey = ok ? survey : ledger->head.survey;
+        ok = ledger_save(ledger, ok ? err : &later) && ok;
+    }
+    ledger_unlock(ledger);
+    return ok;
+}

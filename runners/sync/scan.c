@@ -1,0 +1,255 @@
+/* Finds what has to be sent: the project but for what is ignored, then what the command names, then what the
+ * ledger still follows. */
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/course/files.h"
+#include "runners/sync/ignore.h"
+#include "runners/sync/stub.h"
+#include "runners/sync/sync.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_MEGABYTES = 2048, MOST_FILES = 100000, IGNORE_FILE_BYTES = 4 * 1024 * 1024 };
+
+struct scan {
+    struct sync *sync;
+    struct error *err;
+    bool has_failed;
+    ignore_rules rules;
+    struct ledger added; /* only as a set: the paths that are new to the real one */
+    int64_t bytes, files, most_bytes;
+    struct entry largest;
+};
+
+static struct change *add_change(struct scan *scan, enum verb verb, const struct entry *entry)
+{
+    struct change *change = LIST_ADD(scan->sync->arena, &scan->sync->outbox.changes);
+    *change = (struct change){verb, .entry = *entry};
+    return change;
+}
+
+/* No two stubs have the same text, so that tells which binary one stands for, wherever it has been moved. */
+static const struct entry *find_original(const struct ledger *ledger, uint64_t digest)
+{
+    for (size_t i = 0; i < ledger->entries.count; i++)
+        if (entry_is_held(&ledger->entries.items[i]) && ledger->entries.items[i].digest == digest)
+            return &ledger->entries.items[i];
+    return NULL;
+}
+
+static void add_stub(struct scan *scan, struct entry now, const struct stub *stub)
+{
+    struct sync *sync = scan->sync;
+    now.kind = stub->is_program ? ENTRY_PROGRAM : ENTRY_OBJECT;
+    now.is_pinned = now.is_made_there = true;
+    const struct entry *original = find_original(&sync->ledger, now.digest);
+    if (!original && str_equal(stub->mirror, sync->project.mirror)) {
+        add_change(scan, VERB_HAVE, &now);
+        return;
+    }
+    struct change *change = add_change(scan, VERB_COPY, &now);
+    change->from_mirror = original ? sync->project.mirror : stub->mirror;
+    change->target =
+        original ? sync_absolute(sync, original->path) : path_join(sync->arena, stub->project, stub->path);
+}
+
+/* False if it counts as absent. */
+static bool add_changed(struct scan *scan, struct entry now, struct entry *known)
+{
+    struct sync *sync = scan->sync;
+    struct stub stub;
+    bool is_stub = now.kind == ENTRY_FILE && stub_read(sync->arena, sync_absolute(sync, now.path), &stub);
+    if (is_stub && !str_equal(stub.runner, sync->runner))
+        return false;
+    bool may_be_same =
+        known && (entry_is_held(known) ? is_stub : known->kind == now.kind) && known->size == now.size;
+    bool has_digest = (may_be_same || is_stub) && tree_digest(&sync->tree, &now);
+    if (may_be_same && has_digest && now.digest == known->digest) {
+        bool is_newer = now.modified_ns != known->modified_ns,
+             is_touched = is_newer || now.is_runnable != known->is_runnable;
+        entry_restamp(known, &now);
+        if (is_touched)
+            add_change(scan, VERB_TOUCH, known)->is_newer = is_newer;
+    } else if (is_stub) {
+        add_stub(scan, now, &stub);
+    } else {
+        now.serial = sync->generation;
+        add_change(scan, VERB_PUT, &now);
+    }
+    return true;
+}
+
+static void consider(struct scan *scan, const struct entry *seen, bool is_pinned)
+{
+    struct sync *sync = scan->sync;
+    struct entry now = *seen, *known = ledger_find(&sync->ledger, now.path);
+    if (known ? known->is_seen : ledger_find(&scan->added, now.path) != NULL)
+        return;
+    if (known) {
+        known->is_pinned |= is_pinned;
+        if ((known->is_seen = tree_matches(&sync->tree, known, &now)))
+            return;
+    }
+    now.path = known ? known->path : str_copy(sync->arena, now.path);
+    now.is_pinned = known ? known->is_pinned : is_pinned;
+    bool is_present = add_changed(scan, now, known);
+    if (known)
+        known->is_seen = is_present;
+    else
+        ledger_put(&scan->added, &now);
+}
+
+static void read_rules(struct scan *scan, const char *folder)
+{
+    static const char *const names[] = {".gitignore", ".labignore"};
+    struct sync *sync = scan->sync;
+    const char *prefix = *folder ? str_format(sync->arena, "%s/", folder) : "";
+    for (size_t i = 0; i < COUNT_OF(names) && !scan->has_failed; i++) {
+        const char *name = path_join(sync->arena, prefix, names[i]);
+        struct entry file;
+        if (!tree_look(&sync->tree, name, &file) || file.kind == ENTRY_GONE || file.kind == ENTRY_FOLDER ||
+            !file_exists(sync_absolute(sync, name)))
+            continue;
+        struct text content = {.arena = sync->arena};
+        scan->has_failed =
+            !file_read(sync_absolute(sync, name), IGNORE_FILE_BYTES, &content, scan->err) ||
+            !ignore_read(sync->arena, &scan->rules, prefix, &content, sync_shown(sync, name), scan->err);
+    }
+}
+
+static void count_against_limits(struct scan *scan, const struct entry *now)
+{
+    struct sync *sync = scan->sync;
+    const struct entry *known = now->size > 0 ? ledger_find(&sync->ledger, now->path) : NULL;
+    if (known ? known->is_pinned : ledger_find(&scan->added, now->path) != NULL)
+        return;
+    scan->bytes += now->size;
+    if (now->size > scan->largest.size)
+        scan->largest = (struct entry){.path = str_copy(sync->arena, now->path), .size = now->size};
+    if (++scan->files > MOST_FILES) {
+        error_set(scan->err, ERROR_USAGE, "%s holds more than %d files, which is too many to sync to %s",
+                  sync->project.root, MOST_FILES, sync->runner);
+        scan->has_failed =
+            !error_advise(scan->err, "list the folders that the runner does not need in .labignore");
+    } else if (scan->bytes > scan->most_bytes) {
+        error_set(scan->err, ERROR_USAGE,
+                  "%s holds more than %lld MB, which is too much to sync to %s; %s alone has %lld MB",
+                  sync->project.root, (long long)(scan->most_bytes >> 20), sync->runner,
+                  sync_shown(sync, scan->largest.path), (long long)(scan->largest.size >> 20));
+        scan->has_failed = !error_advise(
+            scan->err, "list large files in .labignore (one that a command names is sent all the "
+                       "same), or raise the limit with LAB_SYNC_LIMIT_MB");
+    }
+}
+
+static bool visit_project(void *context, const struct entry *now)
+{
+    struct scan *scan = context;
+    ignore_leave(&scan->rules, now->path);
+    if (scan->has_failed || ignore_matches(&scan->rules, now->path, now->kind == ENTRY_FOLDER))
+        return false;
+    count_against_limits(scan, now);
+    if (scan->has_failed)
+        return false;
+    consider(scan, now, false);
+    if (now->kind == ENTRY_FOLDER)
+        read_rules(scan, now->path);
+    return true;
+}
+
+static bool visit_input(void *context, const struct entry *now)
+{
+    consider(context, now, true);
+    return true;
+}
+
+static void note_named_stub(struct scan *scan, const char *path)
+{
+    struct sync *sync = scan->sync;
+    struct stub stub;
+    if (strings_contain(&sync->named, path) || !stub_read(sync->arena, sync_absolute(sync, path), &stub))
+        return;
+    strings_add(sync->arena, &sync->named, path);
+    const char *shown = sync_shown(sync, path);
+    if (!str_equal(stub.runner, sync->runner))
+        strings_add(sync->arena, &sync->result->lost,
+                    str_format(sync->arena, "%s was built on %s, and so is not on %s; %s", shown, stub.runner,
+                               sync->runner, stub_rebuild_advice(sync->arena, &stub, shown)));
+}
+
+/* The file, and the folders and links on the way to it: an output that is yet to be made needs them too. */
+static void add_named(struct scan *scan, const char *absolute, bool is_input)
+{
+    struct sync *sync = scan->sync;
+    const char *below = path_below(sync->project.root, absolute), *path = below ? below : absolute;
+    struct entry now = {.kind = ENTRY_FOLDER};
+    if (below && *below && !tree_allows(below))
+        return;
+    for (size_t end = below ? 0 : strlen(path) - 1;
+         *path && now.kind == ENTRY_FOLDER && (end == 0 || path[end]);) {
+        end += 1 + strcspn(path + end + 1, "/");
+        tree_look(&sync->tree, str_slice(sync->arena, path, end), &now);
+        if (now.kind != ENTRY_GONE && (below || is_input || now.kind == ENTRY_FILE))
+            consider(scan, &now, true);
+    }
+    const char *real = now.kind == ENTRY_LINK ? path_real(sync->arena, absolute) : NULL;
+    if (real && !str_equal(real, absolute))
+        add_named(scan, real, is_input);
+    else if (now.kind == ENTRY_FILE)
+        note_named_stub(scan, now.path);
+    else if (now.kind == ENTRY_FOLDER && is_input && !path_below(absolute, sync->project.folder))
+        tree_walk(&sync->tree, path, visit_input, scan);
+}
+
+static void add_all_named(struct scan *scan)
+{
+    struct sync *sync = scan->sync;
+    const struct job *job = sync->job;
+    struct strings paths = {0};
+    strings_add(sync->arena, &paths, sync->project.folder);
+    for (size_t i = 0; i < job->steps.count; i++)
+        if (str_equal(job->steps.items[i].folder, JOB_PROJECT))
+            project_add_named(sync->arena, &sync->project, &job->steps.items[i].argv, &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        add_named(scan, paths.items[i], false);
+    for (size_t i = 0; i < job->inputs.count; i++) {
+        const char *path =
+            path_tidy(sync->arena, path_join(sync->arena, sync->project.folder, job->inputs.items[i]));
+        const char *below = path_below(sync->project.shell_root, path);
+        add_named(scan, below ? path_tidy(sync->arena, sync_absolute(sync, below)) : path, true);
+    }
+}
+
+static void add_unseen(struct scan *scan)
+{
+    struct sync *sync = scan->sync;
+    for (size_t i = 0; i < sync->ledger.entries.count; i++) {
+        struct entry *known = &sync->ledger.entries.items[i], now;
+        if (!known->is_seen && known->is_pinned && tree_look(&sync->tree, known->path, &now) &&
+            now.kind != ENTRY_GONE)
+            consider(scan, &now, true);
+        if (!known->is_seen)
+            add_change(scan, VERB_REMOVE, known);
+    }
+}
+
+bool sync_scan(struct sync *sync, struct error *err)
+{
+    int64_t megabytes = MOST_MEGABYTES;
+    const char *limit = getenv("LAB_SYNC_LIMIT_MB");
+    if (limit && *limit && (!str_to_int(limit, &megabytes) || megabytes < 0 || megabytes > INT32_MAX))
+        return error_set(err, ERROR_USAGE, "LAB_SYNC_LIMIT_MB must be a whole number of megabytes, not '%s'",
+                         limit);
+    struct scan scan = {sync, err, .added = {.arena = sync->arena}, .most_bytes = megabytes << 20};
+    for (size_t i = 0; i < sync->ledger.entries.count; i++)
+        sync->ledger.entries.items[i].is_seen = false;
+    add_all_named(&scan);
+    if (sync->job->scope == SYNC_PROJECT) {
+        read_rules(&scan, "");
+        tree_walk(&sync->tree, "", visit_project, &scan);
+    }
+    if (!scan.has_failed)
+        add_unseen(&scan);
+    return !scan.has_failed;
+}

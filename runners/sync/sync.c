@@ -1,0 +1,201 @@
+#include "runners/sync/sync.h"
+
+#include "lab/base/path.h"
+#include "runners/sync/digest.h"
+#include "runners/sync/stub.h"
+
+#include <unistd.h>
+
+/* A stub whose binary is gone is given this time, long past, so that make builds it again. */
+#define LOST_TIME_NS (INT64_C(1000000000) * 1000000000)
+
+void sync_note(struct sync *sync, const char *format, ...)
+{
+    struct text note = {.arena = sync->arena};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vaddf(&note, format, arguments);
+    va_end(arguments);
+    strings_add(sync->arena, &sync->result->notes, text_string(&note));
+}
+
+const char *sync_absolute(const struct sync *sync, const char *path)
+{
+    return path_join(sync->arena, sync->project.root, path);
+}
+
+const char *sync_shown(const struct sync *sync, const char *path)
+{
+    const char *absolute = sync_absolute(sync, path), *below = path_below(sync->project.folder, absolute);
+    char *shown = str_copy(sync->arena, below && *below ? below : absolute);
+    for (char *c = shown; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = '?';
+    return shown;
+}
+
+bool sync_open(struct sync *sync, struct error *err)
+{
+    struct arena *arena = sync->arena;
+    struct ledger *ledger = &sync->ledger;
+    *ledger = (struct ledger){.arena = arena, .fd = -1};
+    if (!project_find(arena, sync->job, sync->runner, &sync->project, err))
+        return false;
+    ledger->path = str_format(arena, "%s/ledgers/%s", path_user_folder(arena, "XDG_CACHE_HOME", ".cache"),
+                              sync->project.mirror);
+    if (!ledger_lock(ledger, err) || !tree_open(&sync->tree, "", sync->project.root, err))
+        return false;
+    ledger_load(ledger);
+    sync->generation = ++ledger->head.generation;
+    sync->started_ns = sync->tree.opened_ns;
+    sync->next_token =
+        digest_mix(digest_mix(ledger->head.token, (uint64_t)sync->started_ns), (uint64_t)getpid()) | 1;
+    sync->outbox.tree = &sync->tree;
+    sync->inbox = (struct inbox){.arena = arena, .folder = sync->project.root};
+    inbox_sweep(&sync->inbox);
+    if (!sync_scan(sync, err))
+        return false;
+    outbox_sort(&sync->outbox);
+    return true;
+}
+
+static void add_change(struct sync *sync, enum verb verb, const struct entry *entry)
+{
+    *LIST_ADD(sync->arena, &sync->outbox.changes) = (struct change){verb, .entry = *entry};
+}
+
+struct job sync_announce(struct sync *sync)
+{
+    struct text *frame = stream_begin(sync->stream, "sync");
+    record_add(frame, "mirror", sync->project.mirror);
+    record_add(frame, "project", sync->project.root);
+    record_add_bits(frame, "token", sync->ledger.head.token);
+    record_add_bits(frame, "next_token", sync->next_token);
+    record_add_bits(frame, "kept", sync->ledger.head.survey);
+    stream_end(sync->stream, NULL, 0);
+
+    struct job job = *sync->job;
+    job.steps.items = arena_alloc(sync->arena, job.steps.count, sizeof *job.steps.items);
+    for (size_t i = 0; i < job.steps.count; i++) {
+        struct step *step = &job.steps.items[i];
+        *step = sync->job->steps.items[i];
+        if (!str_equal(step->folder, JOB_PROJECT))
+            continue;
+        struct strings words = step->argv;
+        step->argv = (struct strings){0};
+        for (size_t j = 0; j < words.count; j++)
+            strings_add(sync->arena, &step->argv,
+                        project_translate(sync->arena, &sync->project, &job.inputs, words.items[j]));
+    }
+    return job;
+}
+
+static void enter_change(struct sync *sync, const struct change *change)
+{
+    struct entry *known = ledger_find(&sync->ledger, change->entry.path);
+    if (change->failure)
+        sync_note(sync, "%s was not sent: %s", sync_shown(sync, change->entry.path),
+                  strerror(change->failure));
+    if (change->verb != VERB_REMOVE && !change->failure)
+        ledger_put(&sync->ledger, &change->entry);
+    else if (known && (change->verb == VERB_REMOVE || known->stamp == change->entry.stamp))
+        entry_drop(known);
+}
+
+void sync_send(struct sync *sync)
+{
+    if (sync->stage != SYNC_SENDS || !outbox_send(&sync->outbox, sync->stream))
+        return;
+    for (size_t i = 0; i < sync->outbox.changes.count; i++)
+        enter_change(sync, &sync->outbox.changes.items[i]);
+    outbox_clear(&sync->outbox);
+    stream_begin(sync->stream, "sync-end");
+    stream_end(sync->stream, NULL, 0);
+    sync->stage = SYNC_AWAITS_ANSWER;
+}
+
+static void take_loss(struct sync *sync, struct entry *known)
+{
+    struct stub stub;
+    if (known->modified_ns != LOST_TIME_NS) {
+        tree_set_time(&sync->tree, known->path, LOST_TIME_NS);
+        sync->newly_lost++;
+    }
+    if (strings_contain(&sync->named, known->path) &&
+        stub_read(sync->arena, sync_absolute(sync, known->path), &stub)) {
+        const char *shown = sync_shown(sync, known->path);
+        strings_add(sync->arena, &sync->result->lost,
+                    str_format(sync->arena, "the binary that %s stands for is no longer on %s; %s", shown,
+                               sync->runner, stub_rebuild_advice(sync->arena, &stub, shown)));
+    }
+    entry_drop(known);
+}
+
+static void settle(struct sync *sync, const char *mirror)
+{
+    sync->result->mirror = str_copy(sync->arena, mirror ? mirror : "");
+    sync->stage = SYNC_IS_IN_PLACE;
+    sync->ledger.head.token = sync->next_token;
+    struct error err;
+    if (!ledger_save(&sync->ledger, &err))
+        sync_note(sync, "%s, so the next sync will be slower", err.what);
+    ledger_unlock(&sync->ledger);
+    if (sync->newly_lost)
+        sync_note(sync, "%s no longer had %zu file%s built there; make will see %s as out of date",
+                  sync->runner, sync->newly_lost, sync->newly_lost == 1 ? "" : "s",
+                  sync->newly_lost == 1 ? "it" : "them");
+}
+
+/* Only what is in the ledger can be asked for. */
+static void take_answer(struct sync *sync, const struct record *record)
+{
+    const char *path = record_get(record, "path");
+    struct entry *known = path ? ledger_find(&sync->ledger, path) : NULL;
+    if (str_equal(record->type, "need") && known && !entry_is_held(known)) {
+        add_change(sync, VERB_PUT, known);
+    } else if (str_equal(record->type, "lost") && known && entry_is_held(known)) {
+        take_loss(sync, known);
+    } else if (str_equal(record->type, "spared") && known && record_get(record, "as")) {
+        const char *other = path_join(sync->arena, path_folder(sync->arena, sync_absolute(sync, path)),
+                                      record_get(record, "as"));
+        sync_note(sync, "%s changed both here and on %s: yours is kept, and the other is %s",
+                  sync_shown(sync, path), sync->runner, sync_shown(sync, other));
+    } else if (str_equal(record->type, "send-list")) {
+        for (size_t i = 0; i < sync->ledger.entries.count; i++)
+            if (!entry_is_dropped(&sync->ledger.entries.items[i]))
+                add_change(sync, VERB_HAVE, &sync->ledger.entries.items[i]);
+        sync->stage = SYNC_SENDS;
+    } else if (str_equal(record->type, "send-needed")) {
+        outbox_sort(&sync->outbox);
+        sync->stage = SYNC_SENDS;
+    } else if (str_equal(record->type, "synced")) {
+        settle(sync, record_get(record, "mirror"));
+    }
+}
+
+bool sync_take(struct sync *sync, const struct frame *frame, struct error *err)
+{
+    const struct record *record = &frame->record;
+    if (sync->stage == SYNC_AWAITS_ANSWER)
+        take_answer(sync, record);
+    if (sync->stage != SYNC_IS_IN_PLACE)
+        return true;
+    if (inbox_wants(frame))
+        return inbox_take(&sync->inbox, frame, err);
+    if (!str_equal(record->type, "surveyed"))
+        return true;
+    sync->stage = SYNC_IS_OVER;
+    if (record_bits(record, "wiped"))
+        sync_note(sync,
+                  "the project's files vanished from %s while the command ran; nothing was removed here",
+                  sync->runner);
+    return sync->inbox.changes.count == 0 || sync_keep(sync, record_bits(record, "survey"), err);
+}
+
+void sync_close(struct sync *sync)
+{
+    inbox_clear(&sync->inbox);
+    outbox_clear(&sync->outbox);
+    ledger_unlock(&sync->ledger);
+    tree_close(&sync->tree);
+}

@@ -1,0 +1,51 @@
+/* The client's end of a sync: the project goes out with a job, and what the job changed comes back
+ * (docs/exec.md, docs/jobs.md). Nothing here waits for the network; the connection calls in when it can. */
+#ifndef LAB_SYNC_SYNC_H
+#define LAB_SYNC_SYNC_H
+
+#include "runners/sync/project.h"
+#include "runners/sync/transfer.h"
+
+enum sync_stage { SYNC_SENDS, SYNC_AWAITS_ANSWER, SYNC_IS_IN_PLACE, SYNC_IS_OVER };
+
+struct sync {
+    struct arena *arena;
+    const char *runner;
+    const struct job *job;
+    struct job_result *result; /* for `mirror`, `changed` and `notes` */
+    struct stream *stream;
+    struct project project;
+    struct strings named; /* the ledger's paths of the stubs and placeholders that the command names */
+    struct tree tree;
+    struct ledger ledger;
+    struct outbox outbox;
+    struct inbox inbox;
+    enum sync_stage stage;
+    uint64_t next_token, generation;
+    int64_t started_ns;
+    size_t newly_lost;
+};
+
+/* sync.c. Set the first five fields. Finds what has changed; other commands in the project then wait until
+ * the agent has it. Close it afterwards, even after a failure. */
+bool sync_open(struct sync *sync, struct error *err);
+/* Queues the `sync` frame, and gives the job with its paths changed to the runner's. */
+struct job sync_announce(struct sync *sync);
+/* Queues some more, if the stream has room. */
+void sync_send(struct sync *sync);
+/* Ignores the frames that are not the sync's. */
+bool sync_take(struct sync *sync, const struct frame *frame, struct error *err);
+void sync_close(struct sync *sync);
+
+/* For the other two files. */
+PRINTF_LIKE(2, 3) void sync_note(struct sync *sync, const char *format, ...);
+const char *sync_absolute(const struct sync *sync, const char *path);
+/* As the user would name it, with no control characters. */
+const char *sync_shown(const struct sync *sync, const char *path);
+
+/* scan.c: fills the outbox with what differs from the ledger. */
+bool sync_scan(struct sync *sync, struct error *err);
+/* keep.c: applies the inbox, which holds the changes of that survey. */
+bool sync_keep(struct sync *sync, uint64_t survey, struct error *err);
+
+#endif
