@@ -28,6 +28,6 @@ void *arena_grow(struct arena *arena, void *items, size_t count, size_t *capacit
          arena_grow(arena, (list)->items, (list)->count, &(list)->capacity, sizeof *(list)->items),          \
      &(list)->items[(list)->count++])
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array)) /* NOLINT(bugprone-sizeof-expression) */
 
 #endif

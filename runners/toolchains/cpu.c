@@ -24,8 +24,9 @@ static bool cpu_prepare(struct runner *runner, struct error *err)
 static const char *host_compiler(const struct runner *runner)
 {
     const char *name = runner->config->host_compiler;
-    if (!name && runner->place == &local_place && getenv("CXX") && !strchr(getenv("CXX"), ' '))
-        name = getenv("CXX");
+    const char *variable = getenv("CXX");
+    if (!name && runner->place == &local_place && variable && !strchr(variable, ' '))
+        name = variable;
     if (!name || !*name || strstr(path_name(name), "++"))
         return name && *name ? name : NULL;
     const char *file = path_name(name);

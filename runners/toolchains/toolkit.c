@@ -244,7 +244,7 @@ static bool read_probe(struct arena *arena, const struct step_result *probe, str
 static bool prove(struct survey *survey, struct toolkit *toolkit, struct error *err)
 {
     struct arena *arena = survey->runner->arena;
-    struct strings targets;
+    struct strings targets = {0};
     struct job_result result;
     if (!ask_nvcc(survey->runner, toolkit, &targets, err))
         return false;
