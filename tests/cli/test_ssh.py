@@ -418,17 +418,21 @@ def test_a_folder_that_cannot_be_made(remote):
     assert "'dir:'" in remote("exec", "--", "true", status=3).stderr
 
 
-@pytest.mark.parametrize("named_by", ["CUDA_HOME", "cuda"])
-def test_nvcc_is_found_off_the_path(remote, named_by):
+def test_nvcc_is_found_in_the_folder_that_is_named(remote):
     """The stand-in answers wrongly, so that the error shows which one was run."""
-    toolkit = remote.sshd.home / "cuda-12.4"
-    write_program(toolkit / "bin" / "nvcc", "echo I am the stand-in")
-    remote.configure(toolchain="nvcc", cuda="~/cuda-12.4" if named_by == "cuda" else None)
-    if named_by == "CUDA_HOME":
-        if shutil.which("nvcc") or list(Path("/usr/local").glob("cuda*")) or Path("/opt/cuda").exists():
-            pytest.skip("this machine has a toolkit, which would be used")
-        assert "'cuda:'" in remote("run", "vector-add", "--solution", "--no-emulator", status=3).stderr
-        remote("disconnect")
-        use_login_script(remote, f"export CUDA_HOME={toolkit}")
+    nvcc = remote.sshd.home / "cuda-12.4" / "bin" / "nvcc"
+    write_program(nvcc, "echo I am the stand-in")
+    remote.configure(toolchain="nvcc", cuda="~/cuda-12.4")
     said = remote("run", "vector-add", "--solution", "--no-emulator", status=3).stderr
-    assert f"{toolkit}/bin/nvcc does not answer like nvcc: I am the stand-in" in said
+    assert f"{nvcc} does not answer like nvcc: I am the stand-in" in said
+
+
+@pytest.mark.slow
+def test_nvcc_is_found_off_the_path_by_the_hosts_own_variable(remote):
+    if shutil.which("nvcc", path="/usr/bin:/bin"):
+        pytest.skip("this machine has an nvcc on every PATH")
+    write_program(remote.sshd.home / "cuda" / "bin" / "nvcc", 'echo "$1" >> "$HOME/asked"')
+    use_login_script(remote, 'export PATH=/usr/bin:/bin CUDA_HOME="$HOME/cuda"')
+    remote.configure(toolchain="nvcc")
+    remote("run", "vector-add", "--solution", "--no-emulator")
+    assert "--version" in (remote.sshd.home / "asked").read_text()
