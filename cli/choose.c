@@ -46,7 +46,8 @@ static bool from_current(struct invocation *call, struct target *target, struct 
 /* A shell completes an exercise's name as a folder's: "vector-add/". */
 static const struct course_entry *entry_named(struct arena *arena, const course *entries, const char *word)
 {
-    const char *folder = strchr(word, '/') && file_is_folder(word) ? path_real(arena, word) : NULL;
+    bool is_path = strchr(word, '/') || str_equal(word, ".");
+    const char *folder = is_path && file_is_folder(word) ? path_real(arena, word) : NULL;
     return course_find(entries, folder ? path_name(folder) : word);
 }
 

@@ -27,17 +27,25 @@ static struct span span_from(const char *line, size_t start)
     return (struct span){start, end > start ? end - start : 1};
 }
 
-/* The last use of the array up to the column, else the column, else the whole line. */
+static size_t distance(struct span span, int column)
+{
+    size_t at = column > 0 ? (size_t)column - 1 : 0, end = span.start + span.length;
+    return at < span.start ? span.start - at : at > end ? at - end : 0;
+}
+
+/* The use of the array that is nearest the column, else the column, else the whole line. */
 static struct span choose_span(const char *line, int column, const char *array)
 {
-    const char *best = NULL;
+    struct span best = {0};
     size_t length = array ? strlen(array) : 0;
-    for (const char *at = line; length && (at = strstr(at, array)); at++)
+    for (const char *at = line; length && (at = strstr(at, array)); at++) {
+        struct span use = span_from(line, (size_t)(at - line));
         if ((at == line || !is_name_part(at[-1])) && !is_name_part(at[length]) &&
-            (!best || at - line < column))
-            best = at;
-    if (best)
-        return span_from(line, (size_t)(best - line));
+            (!best.length || distance(use, column) < distance(best, column)))
+            best = use;
+    }
+    if (best.length)
+        return best;
     if (column > 0 && (size_t)column <= strlen(line) + 1)
         return (size_t)column > strlen(line) ? (struct span){strlen(line), 0}
                                              : span_from(line, (size_t)column - 1);

@@ -131,13 +131,14 @@ static void read_unplaced_line(struct reader *reader, const char *line)
         }
 }
 
-static const char *cure_for(const char *message)
+static const char *cure_for(struct arena *arena, const char *message)
 {
-    if (strstr(message, "undefined reference to `solve'"))
+    message = str_replace(arena, message, "`", "'");
+    if (strstr(message, "undefined reference to 'solve'"))
         return "Define solve as the starter does: lab calls it.";
-    if (strstr(message, "multiple definition of `main'"))
+    if (strstr(message, "multiple definition of 'main'"))
         return "A program has one main. In a kernel exercise it is lab's, so remove yours.";
-    if (strstr(message, "undefined reference to `main'"))
+    if (strstr(message, "undefined reference to 'main'"))
         return "A program needs a main. To judge a solve function, run `lab run EXERCISE --file FILE`.";
     if (strstr(message, "undefined reference"))
         return "Define it, or build the source that does along with this one.";
@@ -158,7 +159,7 @@ finding_list diagnostics_read(struct arena *arena, const char *output, bool has_
     for (size_t i = 0; i < reader.findings.count; i++) {
         struct finding *finding = &reader.findings.items[i];
         finding->is_error &= has_failed; /* a Makefile may try something that is allowed to fail */
-        finding->cure = cure_for(finding->message);
+        finding->cure = cure_for(arena, finding->message);
         has_error |= finding->is_error;
     }
     if (has_failed && !has_error) {

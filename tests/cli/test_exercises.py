@@ -103,6 +103,7 @@ def test_a_changed_signature_is_a_compile_error(lab):
 def test_a_missing_solve_is_explained(lab):
     result = judged(lab, "__global__ void add() {}\n", 1)
     assert "solve" in errors(result)[0]["message"]
+    assert errors(result)[0]["cure"].startswith("Define solve")
 
 
 def test_printf_does_not_disturb_the_judge(lab):

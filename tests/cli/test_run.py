@@ -106,6 +106,16 @@ def test_a_finding_teaches(lab):
     assert lines[4].startswith("      = help: ")
 
 
+def test_the_caret_is_under_the_access_at_fault(lab):
+    lab.write(
+        "twice.cu",
+        "__global__ void k(int *p) { p[0] = p[9]; }\n"
+        "int main() { int *p; cudaMalloc(&p, 4); k<<<1, 1>>>(p); }\n",
+    )
+    source, marks = lab("run", "twice.cu", status=1).stderr.splitlines()[1:3]
+    assert marks.index("^^^^ ") == source.index("p[9]")
+
+
 def test_a_race_shows_both_sides(lab):
     shown = lab("run", FIXTURES / "sanitizer" / "shared_race_reduction.cu", status=1).stderr
     assert re.search(r":7:\d+: error: .*\n.*\n.*\^ thread .*\n.*:7:\d+: note: .*\n.*\n.*\^ thread ", shown)
