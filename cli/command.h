@@ -59,8 +59,8 @@ struct command {
 };
 
 extern const struct command init_command, list_command, run_command, check_command, profile_command,
-    exec_command, run_stub_command, doctor_command, runner_command, disconnect_command, history_command,
-    show_command, help_command;
+    exec_command, run_stub_command, shims_command, shim_command, makefile_command, doctor_command,
+    runner_command, disconnect_command, history_command, show_command, help_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

@@ -6,13 +6,23 @@
 #include <string.h>
 
 const struct command *const commands[] = {
-    &init_command,     &list_command,
-    &run_command,      &check_command,
-    &profile_command,  &exec_command,
-    &run_stub_command, &doctor_command,
-    &runner_command,   &disconnect_command,
-    &history_command,  &show_command,
-    &help_command,     NULL,
+    &init_command,
+    &list_command,
+    &run_command,
+    &check_command,
+    &profile_command,
+    &exec_command,
+    &run_stub_command,
+    &shims_command,
+    &shim_command,
+    &makefile_command,
+    &doctor_command,
+    &runner_command,
+    &disconnect_command,
+    &history_command,
+    &show_command,
+    &help_command,
+    NULL,
 };
 
 const struct option_spec option_specs[OPTION_KINDS] = {

@@ -1,7 +1,7 @@
 #include "runners/runners.h"
 
 #include "lab/base/file.h"
-#include "lab/base/path.h"
+#include "runners/shims/script.h"
 
 static const struct place *const places[] = {&local_place, &ssh_place};
 static const struct toolchain *const toolchains[] = {&cpu_toolchain, &nvcc_toolchain};
@@ -33,5 +33,5 @@ bool runner_from_config(struct arena *arena, const struct runner_config *config,
 
 bool machine_may_have_gpu(struct arena *arena)
 {
-    return file_exists("/dev/nvidiactl") || file_exists("/dev/dxg") || path_find_program(arena, "nvidia-smi");
+    return file_exists("/dev/nvidiactl") || file_exists("/dev/dxg") || shim_find_real(arena, "nvidia-smi");
 }

@@ -30,6 +30,10 @@ struct toolchain {
     bool (*prepare)(struct runner *runner, struct error *err);
     /* Gives a command of the user's own this toolchain's nvcc, without asking the place. May add steps. */
     void (*plan_command)(const struct runner *runner, struct job *job, struct step *step);
+    /* Adds what lab-cc needs to serve the user's own nvcc command, even at a place with no device. NULL if
+     * the nvcc of plan_command serves as it is. */
+    bool (*plan_compiler)(struct runner *runner, bool names_host_compiler, struct strings *env,
+                          struct error *err);
     /* Sets the attempt's `build_env`, `harness_flags`, `build_key` and `pass_count`. May add steps. */
     bool (*plan_build)(struct attempt *attempt, struct error *err);
     /* The execution's step has just been added. May change it, and add steps after it. */

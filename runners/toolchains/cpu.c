@@ -53,6 +53,11 @@ static void cpu_plan_command(const struct runner *runner, struct job *job, struc
     strings_add_each(runner->arena, &link.argv, "ln", "-s", "lab-cc", JOB_PRODUCT, NULL);
     job_add_step(runner->arena, job, kit_lab_cc_step(runner));
     job_add_step(runner->arena, job, link);
+    struct step copy = kit_product_step(runner, "install a compute-sanitizer", "bin/compute-sanitizer");
+    copy.argv = (struct strings){0};
+    strings_add_each(runner->arena, &copy.argv, "install", "runners/shims/compute-sanitizer.sh", JOB_PRODUCT,
+                     NULL);
+    job_add_step(runner->arena, job, copy);
     strings_add(runner->arena, &step->tools, JOB_KIT "/bin/nvcc");
     add_lab_cc_env(runner, &step->env);
 }

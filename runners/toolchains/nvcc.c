@@ -31,6 +31,30 @@ static void nvcc_plan_command(const struct runner *runner, struct job *job, stru
     step->tools = toolkit_guesses(runner);
 }
 
+static bool nvcc_plan_compiler(struct runner *runner, bool names_host_compiler, struct strings *env,
+                               struct error *err)
+{
+    struct arena *arena = runner->arena;
+    struct toolkit toolkit;
+    if (runner->is_prepared)
+        toolkit = *(const struct toolkit *)runner->toolchain_state;
+    else if (!toolkit_find_for_building(runner, &toolkit, err))
+        return false;
+    runner->device = toolkit.device;
+    runner->toolchain_version = str_format(arena, "CUDA %s", toolkit.version);
+    struct strings flags = {0};
+    if (toolkit.host_compiler && !names_host_compiler)
+        strings_add_each(arena, &flags, "-ccbin", toolkit.host_compiler, NULL);
+    strings_add(arena, &flags, "-Wno-deprecated-gpu-targets");
+    strings_add_all(arena, &flags, &runner->config->flags);
+    const char *arch = toolkit.capability ? str_format(arena, "sm_%d", toolkit.capability) : "";
+    strings_add_each(
+        arena, env, job_literal(arena, str_format(arena, "LAB_CC_NVCC=%s", toolkit.nvcc)),
+        str_format(arena, "LAB_CC_ARCH=%s", arch),
+        job_literal(arena, str_format(arena, "LAB_CC_FLAGS=%s", strings_join(arena, &flags, "\n"))), NULL);
+    return true;
+}
+
 static bool offer_emulator(struct error *err)
 {
     char fix[sizeof err->next];
@@ -267,6 +291,7 @@ const struct toolchain nvcc_toolchain = {
     .name = "nvcc",
     .prepare = nvcc_prepare,
     .plan_command = nvcc_plan_command,
+    .plan_compiler = nvcc_plan_compiler,
     .plan_build = nvcc_plan_build,
     .plan_execution = nvcc_plan_execution,
     .read_build = nvcc_read_build,

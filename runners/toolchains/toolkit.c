@@ -17,6 +17,7 @@ struct survey {
     struct strings nvccs, compilers;
     int capability; /* nvidia-smi's, for its first card; 0 if it does not say */
     const char *key;
+    struct toolkit builder; /* the first that built the probe, whether or not that ran */
 };
 
 static struct step query_step(struct runner *runner, const char *title)
@@ -25,7 +26,8 @@ static struct step query_step(struct runner *runner, const char *title)
     step.on_failure = NOTHING_ENDS_JOB;
     step.time_limit_ms = QUERY_LIMIT_MS;
     step.output_limit = QUERY_OUTPUT_LIMIT;
-    strings_add(runner->arena, &step.env, "LC_ALL=C");
+    /* A shim of ours on the PATH knows by LAB_SURVEY that it must not ask a runner in its turn. */
+    strings_add_each(runner->arena, &step.env, "LC_ALL=C", "LAB_SURVEY=1", NULL);
     return step;
 }
 
@@ -90,8 +92,6 @@ static bool survey_place(struct survey *survey, struct error *err)
                      NULL);
     struct step cards = query_step(runner, "ask nvidia-smi"),
                 visible = query_step(runner, "read the environment");
-    /* A shim of ours on the PATH knows by this that it must not ask a runner in its turn. */
-    strings_add(arena, &cards.env, "LAB_SURVEY=1");
     strings_add_each(arena, &cards.argv, "nvidia-smi", "--query-gpu=compute_cap,name,driver_version",
                      "--format=csv,noheader", NULL);
     strings_add_each(arena, &visible.argv, "printenv", "CUDA_VISIBLE_DEVICES", NULL);
@@ -253,6 +253,8 @@ static bool prove(struct survey *survey, struct toolkit *toolkit, struct error *
         int built_for = toolkit->capability;
         if (!check_target(arena, toolkit, &targets, err) || !build_probe(survey, toolkit, &result, err))
             return false;
+        if (!survey->builder.nvcc)
+            survey->builder = *toolkit;
         bool works = read_probe(arena, &result.steps[1], toolkit, err);
         if (toolkit->capability == built_for)
             return works;
@@ -273,7 +275,7 @@ static bool recall(struct arena *arena, const char *path, struct toolkit *toolki
                                 .host_compiler = record_get(&record, "host_compiler"),
                                 .device = record_get(&record, "device"),
                                 .capability = (int)record_int(&record, "capability")};
-    return toolkit->nvcc && toolkit->version && toolkit->device && toolkit->capability;
+    return toolkit->nvcc && toolkit->version;
 }
 
 static void remember(struct arena *arena, const char *path, const struct toolkit *toolkit)
@@ -332,7 +334,63 @@ struct strings toolkit_guesses(const struct runner *runner)
     return job.searches;
 }
 
+static const char *choice_path(const struct survey *survey, const char *suffix)
+{
+    struct arena *arena = survey->runner->arena;
+    return str_format(arena, "%s/toolkits/%.32s%s", path_user_folder(arena, "XDG_CACHE_HOME", ".cache"),
+                      survey->key, suffix);
+}
+
+static void remember_as_latest(const struct runner *runner, const struct toolkit *toolkit)
+{
+    struct toolkit latest;
+    if (!recall(runner->arena, latest_path(runner), &latest) || !str_equal(latest.nvcc, toolkit->nvcc))
+        remember(runner->arena, latest_path(runner), toolkit);
+}
+
 bool toolkit_find(struct runner *runner, struct toolkit *toolkit, struct error *err)
+{
+    struct survey survey = {.runner = runner};
+    if (!survey_place(&survey, err))
+        return false;
+    if (survey.nvccs.count == 0)
+        return complain_of_no_nvcc(runner, err);
+    const char *path = choice_path(&survey, "");
+    if (!recall(runner->arena, path, toolkit) || !toolkit->device || !toolkit->capability) {
+        if (!choose(&survey, toolkit, err))
+            return false;
+        remember(runner->arena, path, toolkit);
+    }
+    remember_as_latest(runner, toolkit);
+    toolkit->sanitizer = companion(&survey, toolkit, "compute-sanitizer");
+    toolkit->ncu = companion(&survey, toolkit, "ncu");
+    toolkit->key = survey.key;
+    return true;
+}
+
+/* Even one that cannot build the probe is taken: the user's own flags may mend that, or else nvcc says why.
+ */
+static bool choose_for_building(struct survey *survey, struct toolkit *toolkit, struct error *err)
+{
+    struct runner *runner = survey->runner;
+    struct error unproven;
+    if (choose(survey, toolkit, &unproven)) {
+        remember(runner->arena, choice_path(survey, ""), toolkit);
+        return true;
+    }
+    *toolkit = survey->builder.nvcc ? survey->builder
+                                    : (struct toolkit){.nvcc = survey->nvccs.items[0],
+                                                       .host_compiler = runner->config->host_compiler,
+                                                       .capability = survey->capability};
+    /* Asked again, so that a choice which a lost connection cut short is not kept. */
+    struct strings targets;
+    if (runner_stop_signal || !ask_nvcc(runner, toolkit, &targets, err))
+        return false;
+    remember(runner->arena, choice_path(survey, "-builds"), toolkit);
+    return true;
+}
+
+bool toolkit_find_for_building(struct runner *runner, struct toolkit *toolkit, struct error *err)
 {
     struct arena *arena = runner->arena;
     struct survey survey = {.runner = runner};
@@ -340,18 +398,10 @@ bool toolkit_find(struct runner *runner, struct toolkit *toolkit, struct error *
         return false;
     if (survey.nvccs.count == 0)
         return complain_of_no_nvcc(runner, err);
-    const char *path = str_format(arena, "%s/toolkits/%.32s",
-                                  path_user_folder(arena, "XDG_CACHE_HOME", ".cache"), survey.key);
-    if (!recall(arena, path, toolkit)) {
-        if (!choose(&survey, toolkit, err))
-            return false;
-        remember(arena, path, toolkit);
-    }
-    struct toolkit latest;
-    if (!recall(arena, latest_path(runner), &latest) || !str_equal(latest.nvcc, toolkit->nvcc))
-        remember(arena, latest_path(runner), toolkit);
-    toolkit->sanitizer = companion(&survey, toolkit, "compute-sanitizer");
-    toolkit->ncu = companion(&survey, toolkit, "ncu");
-    toolkit->key = survey.key;
+    if (!recall(arena, choice_path(&survey, ""), toolkit) &&
+        !recall(arena, choice_path(&survey, "-builds"), toolkit) &&
+        !choose_for_building(&survey, toolkit, err))
+        return false;
+    remember_as_latest(runner, toolkit);
     return true;
 }
