@@ -87,6 +87,9 @@ LAB_UNWATCHED void lab_run_grid(const struct lab_kernel *kernel, const Body &bod
         own(static_cast<Parameters &>(
             static_cast<typename lab_parameter<Parameters>::carrier>(parameters))...);
     };
+#ifdef __LAB_CHECKED__
+    ::lab_show_arguments(parameters...);
+#endif
     lab_run_kernel(kernel, lab_run_thread<decltype(thread)>, &thread);
 }
 #endif
