@@ -62,6 +62,22 @@ def test_program_passes_with_libcxx_as_on_macos(emulator, program):
     assert (outcome.stdout, outcome.status, outcome.findings) == ("ok\n", 0, [])
 
 
+def test_checks_keep_the_answer_of_a_sum_over_part_of_a_warp(emulator, cxx):
+    """The shuffles read absent lanes. CUDA leaves that undefined, and teaching code relies on getting 0."""
+    outcome = emulator.run_text(
+        """__global__ void sum() {
+            int value = 20000;
+            unsigned mask = __ballot_sync(~0u, threadIdx.x < 8);
+            if (threadIdx.x >= 8) return;
+            for (int offset = 16; offset; offset /= 2) value += __shfl_down_sync(mask, value, offset);
+            if (threadIdx.x == 0) printf("%d", value);
+        }
+        int main() { sum<<<1, 32>>>(); return cudaDeviceSynchronize(); }""",
+        cxx=cxx,
+    )
+    assert (outcome.stdout, outcome.status, outcome.errors) == ("160000", 0, [])
+
+
 def test_a_failed_expectation_fails_its_program(emulator):
     outcome = emulator.run_text(f"""#include "{FIXTURES}/emulator/expect.h"
         __global__ void kernel() {{ DEVICE_EXPECT(threadIdx.x != 3); }}

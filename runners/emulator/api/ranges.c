@@ -21,6 +21,7 @@ void lab_reveal_symbol(const void *address)
     struct lab_region region = lab_find_region(address);
     if (!region.is_symbol || is_revealed(region.start))
         return;
+    lab_allow_symbol_address(region.start);
     lab_api_lock();
     revealed = lab_api_grow(revealed, revealed_count, sizeof *revealed);
     revealed[revealed_count++] = region.start;
