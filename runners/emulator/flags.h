@@ -1,4 +1,5 @@
 /* The host compiler's flags that the emulator's engine depends on. Each list ends with NULL.
+ * lab-cc leaves out those that an older compiler refuses.
  *
  * A mode's flags go to both the preprocessor and the compiler, and never to the linker: the engine defines
  * the sanitizers' hooks itself, so their libraries must stay out. */
@@ -21,7 +22,8 @@
     "-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "--param=tsan-distinguish-volatile=1", \
         "-U__SANITIZE_THREAD__", "-Wno-tsan"
 #define LAB_GCC_CHECKED                                                                                      \
-    LAB_GCC_ALWAYS, LAB_FLAGS_CHECKED, LAB_GCC_HOOKS, "-fsanitize=bounds-strict,alignment,integer-divide-by-zero"
+    LAB_GCC_ALWAYS, LAB_FLAGS_CHECKED, LAB_GCC_HOOKS,                                                        \
+        "-fsanitize=bounds-strict,alignment,integer-divide-by-zero"
 
 #define LAB_CLANG_ALWAYS LAB_FLAGS_ALWAYS, "-gline-tables-only"
 #define LAB_CLANG_HOOKS                                                                                      \
@@ -29,7 +31,7 @@
         "-tsan-instrument-read-before-write", "-mllvm", "-tsan-distinguish-volatile"
 #define LAB_CLANG_CHECKED                                                                                    \
     LAB_CLANG_ALWAYS, LAB_FLAGS_CHECKED, LAB_CLANG_HOOKS,                                                    \
-        "-fsanitize=array-bounds,alignment,integer-divide-by-zero"
+        "-fsanitize=array-bounds,alignment,integer-divide-by-zero", "-fstrict-flex-arrays=1"
 
 static const char *const lab_gcc_checked_flags[] = {LAB_GCC_CHECKED, NULL};
 static const char *const lab_gcc_profile_flags[] = {LAB_GCC_CHECKED, "-D__LAB_PROFILE__",
@@ -45,10 +47,6 @@ static const char *const lab_clang_plain_flags[] = {LAB_CLANG_ALWAYS, "-O1", NUL
  * spinning thread gives way, only where the engine hears of volatile accesses. */
 static const char *const lab_gcc_lockstep_flags[] = {LAB_GCC_ALWAYS, "-O0", LAB_GCC_HOOKS, NULL};
 static const char *const lab_clang_lockstep_flags[] = {LAB_CLANG_ALWAYS, "-O0", LAB_CLANG_HOOKS, NULL};
-
-/* To be left out for gcc 9 and 10, which do not know them. */
-static const char *const lab_gcc_11_only_flags[] = {"--param=tsan-instrument-func-entry-exit=0",
-                                                    "--param=tsan-distinguish-volatile=1", "-Wno-tsan", NULL};
 
 /* For the emulator's own C sources, with either compiler. */
 static const char *const lab_runtime_flags[] = {"-O2", "-fno-omit-frame-pointer", "-fno-strict-aliasing",

@@ -9,7 +9,12 @@
 
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
-#include <mach-o/getsect.h>
+#include <mach-o/loader.h>
+
+/* From mach-o/getsect.h, which cross-compilers may lack. */
+uint8_t *getsegmentdata(const struct mach_header_64 *header, const char *segment, unsigned long *bytes);
+uint8_t *getsectiondata(const struct mach_header_64 *header, const char *segment, const char *section,
+                        unsigned long *bytes);
 #else
 #include <link.h>
 #endif

@@ -12,6 +12,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ucontext.h>
 #include <unistd.h>
 
@@ -104,8 +105,8 @@ static bool skip_division(ucontext_t *context)
         return false;
     if (!lab_worker.is_checking)
         lab_report_division_by_zero(code + 1);
-    REGISTER(context, __rax, REG_RAX) |= ~0LL;
-    REGISTER(context, __rdx, REG_RDX) |= ~0LL;
+    memset(&REGISTER(context, __rax, REG_RAX), 0xff, sizeof(uint64_t));
+    memset(&REGISTER(context, __rdx, REG_RDX), 0xff, sizeof(uint64_t));
     REGISTER(context, __rip, REG_RIP) += (unsigned)bytes;
     return true;
 }

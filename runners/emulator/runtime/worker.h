@@ -175,7 +175,8 @@ struct lab_grid {
     uint64_t blocks;
     size_t shared_limit;
     atomic_int fault;
-    _Alignas(128) _Atomic uint64_t next_block;
+    char apart[128]; /* workers keep changing what follows, so it has a cache line to itself */
+    _Atomic uint64_t next_block;
 };
 
 extern _Thread_local struct lab_worker lab_worker;
@@ -197,7 +198,7 @@ static inline struct lab_index lab_index_of(uint64_t number, const unsigned shap
 {
     if (number < shape[0])
         return (struct lab_index){(unsigned)number, 0, 0};
-    uint64_t row = number / shape[0];
+    uint64_t row = number / shape[0]; /* NOLINT(clang-analyzer-core.DivideZero): empty launches are refused */
     return (struct lab_index){(unsigned)(number % shape[0]), (unsigned)(row % shape[1]),
                               (unsigned)(row / shape[1])};
 }
