@@ -5,6 +5,7 @@
 #include "runners/compiler/lexer.h"
 
 #include <string.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #ifdef __ELF__
@@ -93,8 +94,12 @@ static enum status compile_input(const void *context, size_t input)
 {
     const struct build *build = context;
     enum status status = compile_source(build, input, object_of(build, input));
-    return status == STATUS_BUILT && build->options->dependency_flag ? list_dependencies(build, input)
-                                                                     : status;
+    if (status != STATUS_BUILT || !build->options->dependency_flag)
+        return status;
+    status = list_dependencies(build, input);
+    /* Many Makefiles have an object depend on its rules, which must then not be the newer. */
+    utimes(object_of(build, input), NULL);
+    return status;
 }
 
 static void add_objects(const struct build *build, struct strings *argv)

@@ -7,11 +7,12 @@
 #include "runners/shims/dependencies.h"
 #include "runners/shims/findings.h"
 #include "runners/shims/inputs.h"
-#include "runners/sync/project.h"
 #include "runners/toolchains/cuda_errors.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { RULES_BYTES = 64 * 1024 * 1024 };
@@ -24,10 +25,21 @@ static const char *with_extension(struct arena *arena, const char *path, const c
 static bool mend_rules_in(const struct shim_call *call, const char *path, struct error *err)
 {
     struct text rules = {.arena = call->arena};
+    struct stat before;
+    if (stat(path, &before) != 0)
+        return error_from_errno(err, "read", path);
     if (!file_read(path, RULES_BYTES, &rules, err))
         return false;
     const char *mended = dependencies_keep_local(call->arena, shim_printed(call, &rules));
-    return file_write(path, mended, strlen(mended), 0644, err);
+    if (!file_write(path, mended, strlen(mended), before.st_mode & 0777, err))
+        return false;
+        /* Many Makefiles have an object depend on its rules, which must then not be the newer. */
+#ifdef __APPLE__
+    struct timespec times[] = {before.st_atimespec, before.st_mtimespec};
+#else
+    struct timespec times[] = {before.st_atim, before.st_mtim};
+#endif
+    return utimensat(AT_FDCWD, path, times, 0) == 0 || error_from_errno(err, "set the time of", path);
 }
 
 static bool mend_rule_files(const struct shim_call *call, const struct options *options, struct error *err)
@@ -62,25 +74,6 @@ static void print_output(const struct shim_call *call, const struct options *opt
         fputs(output, stdout);
     fflush(stdout);
     fd_write_all(STDERR_FILENO, errors, strlen(errors));
-}
-
-static void note_distant_output(struct shim_call *call, const struct options *options)
-{
-    struct arena *arena = call->arena;
-    const char *here = call->result.folder, *runner = call->runner->config->name;
-    const char *output =
-        options->output || options->output_folder ? options_output(arena, options, NULL) : NULL;
-    struct project project;
-    struct error none;
-    if (!output || str_starts_with(output, "/dev/") ||
-        !project_find(arena, &(struct job){.project = here}, runner, &project, &none))
-        return;
-    const char *folder = path_real(arena, path_folder(arena, output));
-    if (!folder || !path_below(project.root, folder))
-        shim_note(call,
-                  "%s stays on %s, since only files in the project (%s) come back. Write it there, or run "
-                  "`git init` in a folder that holds both",
-                  options->output ? output : options->output_folder, runner, project.root);
 }
 
 static const char *own_name(void *context, const char *path)
@@ -150,6 +143,7 @@ bool shim_nvcc(struct shim_call *call, struct error *err)
     read_messages(call, &options);
     if (call->outcome.status != 0 || !shim_is_remote(call) || options.is_dry_run)
         return true;
-    note_distant_output(call, &options);
+    if (options.output || options.output_folder)
+        shim_note_if_outside(call, options_output(call->arena, &options, NULL));
     return !options.dependency_flag || mend_rule_files(call, &options, err);
 }

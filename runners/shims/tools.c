@@ -6,6 +6,7 @@
 #include "runners/runners.h"
 #include "runners/shims/findings.h"
 #include "runners/shims/shim.h"
+#include "runners/sync/project.h"
 #include "runners/sync/stub.h"
 
 #include <string.h>
@@ -32,6 +33,21 @@ void shim_note_error(struct shim_call *call, const struct error *err)
     shim_note(call, "%s%s%s", err->what, *err->next ? "\n  next: " : "", err->next);
 }
 
+void shim_note_if_outside(struct shim_call *call, const char *output)
+{
+    struct arena *arena = call->arena;
+    const char *runner = call->runner->config->name, *folder = path_real(arena, path_folder(arena, output));
+    struct project project;
+    struct error none;
+    if (shim_is_remote(call) && call->result.folder && !str_starts_with(output, "/dev/") &&
+        project_find(arena, &(struct job){.project = call->result.folder}, runner, &project, &none) &&
+        !(folder && path_below(project.root, folder)))
+        shim_note(call,
+                  "%s stays on %s, since only files in the project (%s) come back. Write it there, or run "
+                  "`git init` in a folder that holds both",
+                  output, runner, project.root);
+}
+
 const char *shim_printed(const struct shim_call *call, const struct text *stream)
 {
     char *copy = arena_alloc(call->arena, stream->length + 1, 1);
@@ -53,9 +69,20 @@ bool shim_tool_is_absent(const struct shim_call *call)
            (call->outcome.status != 0 && strstr(shim_printed_both(call), SHIM_FINDS_NOTHING));
 }
 
+/* An absolute path outside the project would else mean the runner's own file. */
+static struct strings stubs_named(const struct shim_call *call)
+{
+    struct strings paths = {0};
+    struct stub stub;
+    for (size_t i = 0; i < call->args.count; i++)
+        if (stub_read(call->arena, call->args.items[i], &stub))
+            strings_add(call->arena, &paths, call->args.items[i]);
+    return paths;
+}
+
 struct exec_request shim_request(const struct shim_call *call, const char *program)
 {
-    struct exec_request request = {.takes_input = true, .made_by = call->typed};
+    struct exec_request request = {.inputs = stubs_named(call), .takes_input = true, .made_by = call->typed};
     strings_add(call->arena, &request.argv, program);
     for (size_t i = 0; i < call->args.count; i++)
         strings_add(call->arena, &request.argv, job_literal(call->arena, call->args.items[i]));
@@ -157,12 +184,28 @@ static const char *changed_report(const struct shim_call *call)
     return NULL;
 }
 
+/* What follows the first option that names the report, or NULL. */
+static const char *report_named(const struct strings *args)
+{
+    static const char *const options[] = {"-o", "--export", "--output", "--export-profile"};
+    for (size_t i = 0; i < args->count; i++)
+        for (size_t j = 0; j < COUNT_OF(options); j++) {
+            const char *rest =
+                str_starts_with(args->items[i], options[j]) ? args->items[i] + strlen(options[j]) : "-";
+            if (*rest == '=' || *rest == '\0')
+                return *rest ? rest + 1 : args->items[i + 1];
+        }
+    return NULL;
+}
+
 static bool run_profiler(struct shim_call *call, struct error *err)
 {
     if (!run_on_program(call, shim_request(call, call->shim->name), err))
         return false;
     explain_profiler(call, shim_printed_both(call));
     call->result.kept_report = changed_report(call);
+    if (call->outcome.status == 0 && !call->result.kept_report && report_named(&call->args))
+        shim_note_if_outside(call, report_named(&call->args));
     if (call->runner->toolchain->is_emulator && (shim_tool_is_absent(call) || !is_query(&call->args)))
         shim_note(
             call,
@@ -178,8 +221,10 @@ static bool run_profiler(struct shim_call *call, struct error *err)
 
 static bool run_command(struct shim_call *call, struct error *err)
 {
-    struct exec_request request = {
-        .argv = exec_argv(call->arena, &call->args), .takes_input = true, .made_by = call->typed};
+    struct exec_request request = {.argv = exec_argv(call->arena, &call->args),
+                                   .inputs = stubs_named(call),
+                                   .takes_input = true,
+                                   .made_by = call->typed};
     if (!exec_run(call->runner, &request, &call->outcome, err))
         return false;
     findings_from_output(call);

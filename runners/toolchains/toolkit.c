@@ -5,9 +5,11 @@
 #include "lab/base/path.h"
 #include "runners/toolchains/cuda_errors.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 
 enum { QUERY_LIMIT_MS = 60 * 1000, PROOF_LIMIT_MS = 180 * 1000, QUERY_OUTPUT_LIMIT = 1024 * 1024 };
 
@@ -390,6 +392,12 @@ static bool choose_for_building(struct survey *survey, struct toolkit *toolkit, 
     return true;
 }
 
+static bool recall_for_building(const struct survey *survey, struct toolkit *toolkit)
+{
+    return recall(survey->runner->arena, choice_path(survey, ""), toolkit) ||
+           recall(survey->runner->arena, choice_path(survey, "-builds"), toolkit);
+}
+
 bool toolkit_find_for_building(struct runner *runner, struct toolkit *toolkit, struct error *err)
 {
     struct arena *arena = runner->arena;
@@ -398,10 +406,20 @@ bool toolkit_find_for_building(struct runner *runner, struct toolkit *toolkit, s
         return false;
     if (survey.nvccs.count == 0)
         return complain_of_no_nvcc(runner, err);
-    if (!recall(arena, choice_path(&survey, ""), toolkit) &&
-        !recall(arena, choice_path(&survey, "-builds"), toolkit) &&
-        !choose_for_building(&survey, toolkit, err))
-        return false;
+    if (!recall_for_building(&survey, toolkit)) {
+        /* Under `make -j` one command tries the toolkits, and the rest wait for its answer. */
+        const char *path = choice_path(&survey, "-lock");
+        struct error costs_only_time;
+        int lock = folder_make(path_folder(arena, path), &costs_only_time)
+                       ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0644)
+                       : -1;
+        if (lock >= 0)
+            flock(lock, LOCK_EX);
+        bool ok = recall_for_building(&survey, toolkit) || choose_for_building(&survey, toolkit, err);
+        fd_close(&lock);
+        if (!ok)
+            return false;
+    }
     remember_as_latest(runner, toolkit);
     return true;
 }

@@ -13,6 +13,15 @@ from shimmed import GLIDER_TOLL, TOOLS, Shell, is_stand_in, write_script
 
 slow = pytest.mark.slow
 PAST_END = (FIXTURES / "sanitizer" / "global_write_past_end.cu").read_text()
+TRACKING_MAKEFILE = """\
+OBJECTS = $(patsubst %.c,build/%.o,$(wildcard *.c))
+app: $(OBJECTS)
+\tnvcc $^ -o $@
+build/%.o: %.c build/%.d
+\tnvcc -MMD -MP -c $< -o $@
+$(OBJECTS:.o=.d):
+include $(wildcard build/*.d)
+"""
 MACH_O = b"\xcf\xfa\xed\xfe\x0c\x00\x00\x01" + bytes(56)
 
 
@@ -169,6 +178,8 @@ def test_default_names_and_run(sh, tmp_path):
     sh.lab.write("src/hello.cu", HELLO)
     sh("nvcc -c src/hello.cu && nvcc hello.o")
     assert sh(f"{sh.folder}/a.out", cwd=tmp_path, env={"LAB_RUNNER": "gpu"}).stdout == "hello from 0\n"
+    (tmp_path / "other").mkdir()
+    assert "0 errors" in sh(f"compute-sanitizer {sh.folder}/a.out", cwd=tmp_path / "other").stdout
     assert sh("nvcc -run src/hello.cu -o 'my app'").stdout == "hello from 0\n"
 
 
@@ -202,6 +213,21 @@ def test_dependencies_name_only_files_that_are_here(there, flags):
     there.lab.write("Makefile", "main.o:\n\ttouch $@\ninclude main.d\n")
     there("make && make -q")
     there("make -q -W 'a b.h' -W \"$PWD/a b.h\"", status=1)
+
+
+@slow
+def test_a_makefile_that_tracks_headers_comes_to_rest(sh):
+    sh.lab.write(".gitignore", "build/\n")
+    sh.lab.write("value.h", "#define VALUE 1\n")
+    for name in "abcdefg":
+        sh.lab.write(f"{name}.c", f'#include "value.h"\nint {name}(void) {{ return VALUE; }}\n')
+    sh.lab.write("main.c", "int a(void), g(void);\nint main(void) { return a() + g(); }\n")
+    sh.lab.write("Makefile", TRACKING_MAKEFILE)
+    for value in (1, 2, 3):
+        sh.lab.write("value.h", f"#define VALUE {value}\n")
+        assert sh("mkdir -p build && make -j").stderr == ""
+        sh("make -q")
+        sh("./app", status=2 * value)
 
 
 @slow

@@ -51,6 +51,19 @@ def test_nvcc_is_given_the_cards_architecture_and_line_information(sh, toolkit):
     assert "V12.4.131" in sh("nvcc --version").stdout
 
 
+def test_builds_at_once_try_the_toolkit_once(sh, toolkit):
+    sh("for name in a b c d; do nvcc -c $name.cu & done; wait")
+    calls = (sh.lab.sshd.home / "calls").read_text().splitlines()
+    assert ["probe" in call for call in calls] == [True] + [False] * 4
+
+
+def test_a_host_compiler_of_the_users_own_outranks_the_runners(sh, toolkit):
+    sh.lab.configure(host_compiler="g++-13", flags="-DN=1")
+    sh("nvcc a.cu && nvcc -ccbin clang++ a.cu")
+    ours, theirs = (sh.lab.sshd.home / "calls").read_text().splitlines()[-2:]
+    assert "-ccbin g++-13" in ours and "g++-13" not in theirs and "-DN=1" in theirs
+
+
 def test_a_fault_of_the_host_is_explained(sh, toolkit):
     script = (
         (toolkit / "nvcc").read_text().replace('>> "$HOME/calls"', "'unsupported GNU version!' >&2; exit 1")
@@ -106,6 +119,7 @@ def test_a_profilers_report_comes_back(sh, toolkit):
     sh("ncu -o report ./app")
     assert (sh.folder / "report.ncu-rep").read_bytes() == b"NVR\0\1"
     assert sh.lab.query("SELECT kept_report FROM runs")[-1] == (str(sh.folder / "report.ncu-rep"),)
+    assert "../report stays on box" in sh("ncu -o ../report ./app").stderr
 
 
 @pytest.mark.parametrize(
