@@ -447,8 +447,8 @@ def test_a_host_with_no_server(remote, transport):
 @pytest.mark.parametrize("transport", ["auto", "ssh"])
 def test_a_host_that_never_answers(remote, transport):
     with socket.create_server(("127.0.0.1", 0)) as mute:
-        remote.configure(transport=transport, link_timeout="1s")
-        remote.configure_ssh(Port=mute.getsockname()[1])
+        remote.configure(transport=transport)
+        remote.configure_ssh(Port=mute.getsockname()[1], ConnectTimeout=2)
         fault, advice = refusal(remote)
         assert "timed out" in fault and "switched on" in advice
         mute.setblocking(False)

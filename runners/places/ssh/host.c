@@ -6,6 +6,7 @@
 #include "lab/base/process.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -108,9 +109,9 @@ bool host_uses(const struct host *host, const char *key)
 
 int host_connect_seconds(const struct host *host)
 {
-    enum { DAY_SECONDS = 24 * 60 * 60 };
+    enum { USUAL_SECONDS = 10, DAY_SECONDS = 24 * 60 * 60 };
     int64_t seconds = record_int(&host->settings, "connecttimeout");
     if (seconds <= 0)
-        seconds = (int64_t)((host->config->link_timeout_ms + 999) / 1000);
+        seconds = (int64_t)fmax(host->config->link_timeout_ms / 1000, USUAL_SECONDS);
     return seconds < DAY_SECONDS ? (int)seconds : DAY_SECONDS;
 }
