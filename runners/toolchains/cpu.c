@@ -25,7 +25,9 @@ static const char *host_compiler(const struct runner *runner)
 {
     const char *name = runner->config->host_compiler;
     const char *variable = getenv("CXX");
-    if (!name && runner->place == &local_place && variable && !strchr(variable, ' '))
+    /* `make CXX=nvcc` hands that on to the nvcc shim, which cannot be its own host compiler. */
+    if (!name && runner->place == &local_place && variable && !strchr(variable, ' ') &&
+        !str_equal(path_name(variable), "nvcc"))
         name = variable;
     if (!name || !*name || strstr(path_name(name), "++"))
         return name && *name ? name : NULL;

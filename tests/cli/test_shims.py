@@ -125,6 +125,12 @@ def test_a_folder_of_shims_is_no_toolkit(no_toolkit):
     assert lab.json("history") == []
 
 
+@slow
+def test_an_exercises_makefile_does_not_reach_the_shims(here):
+    here.lab("run", "game-of-invasions", "--solution", status=0)
+    assert [run["command"] for run in here.lab.json("history")] == ["run"]
+
+
 def test_inside_lab_a_shim_runs_the_real_tool_or_says_that_there_is_none(no_toolkit, tmp_path):
     sh = no_toolkit
     assert "only lab's shim" in sh(f"gpu run {sh.shims}/nvidia-smi", status=127).stderr
@@ -228,6 +234,13 @@ def test_a_makefile_that_tracks_headers_comes_to_rest(sh):
         assert sh("mkdir -p build && make -j").stderr == ""
         sh("make -q")
         sh("./app", status=2 * value)
+
+
+@slow
+def test_nvcc_may_stand_for_cxx(sh):
+    sh.lab.write("hello.cu", HELLO)
+    sh.lab.write("Makefile", "app: hello.cu\n\t$(CXX) $< -o $@\n")
+    assert sh("make -s CXX=nvcc && ./app").stdout == "hello from 0\n"
 
 
 @slow
