@@ -55,12 +55,24 @@ static struct span choose_span(const char *line, int column, const char *array)
     return (struct span){start, end - start};
 }
 
-static void show_excerpt(struct page *page, const struct site *site, const char *array, enum tone tone)
+/* gcc places both sides of `p[i] = p[j]` at the sign, so only the message tells which is meant. */
+static int column_of_access(const struct site *site, const char *message)
+{
+    const char *reads = strstr(message, "reads "), *writes = strstr(message, "writes ");
+    if (site->column < 1 || (size_t)site->column > strlen(site->excerpt) || !reads ||
+        (writes && writes < reads))
+        return site->column;
+    const char *sign = site->excerpt + site->column - 1;
+    return site->column + (*sign == '=' ? (int)strspn(sign, "= \t") : 0);
+}
+
+static void show_excerpt(struct page *page, const struct site *site, const char *message, const char *array,
+                         enum tone tone)
 {
     if (!site->excerpt || strlen(site->excerpt) > WIDEST_EXCERPT)
         return;
     const char *line = site->excerpt;
-    struct span span = choose_span(line, site->column, array);
+    struct span span = choose_span(line, column_of_access(site, message), array);
     struct text marks = {.arena = page->arena};
     for (size_t i = 0; i < span.start; i++)
         text_add(&marks, line[i] == '\t' ? "\t" : utf8_count(line + i, 1) ? " " : "");
@@ -124,12 +136,12 @@ void terminal_finding(struct page *page, const char *folder, const struct findin
     page_print(page, TONE_STRONG, "%s", finding->message);
     page_print(page, TONE_FAINT, " [%s]", finding->kind);
     page_print(page, TONE_PLAIN, "\n");
-    show_excerpt(page, &finding->at, finding->array, tone);
+    show_excerpt(page, &finding->at, finding->message, finding->array, tone);
     if (finding->other_message) {
         show_place(page, folder, &finding->other);
         page_print(page, TONE_AID, "note: ");
         page_print(page, TONE_PLAIN, "%s\n", finding->other_message);
-        show_excerpt(page, &finding->other, finding->array, TONE_AID);
+        show_excerpt(page, &finding->other, finding->other_message, finding->array, TONE_AID);
     }
     show_circumstances(page, finding);
     for (size_t i = 0; i < finding->consequences.count; i++)
