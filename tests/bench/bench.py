@@ -1,4 +1,4 @@
-"""The emulator's speed and memory: `make bench`. docs/speed.md has the method and the figures."""
+"""The emulator's speed and memory: `make bench`. docs/performance.md has the method and the figures."""
 
 import os
 import shutil
