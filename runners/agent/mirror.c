@@ -2,6 +2,7 @@
  * the lock is never held while the network is waited for. */
 #include "runners/agent/mirror.h"
 
+#include "lab/base/clock.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
 
@@ -12,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { MIRROR_CHECK_HOLDS_MS = 500 };
+
 static bool mirror_allows(const char *path)
 {
     return path[0] == '/' ? path_stays_inside(path + 1) : tree_allows(path);
@@ -20,6 +23,23 @@ static bool mirror_allows(const char *path)
 static bool mirror_is_name(const char *name)
 {
     return name && path_stays_inside(name) && !strchr(name, '/');
+}
+
+/* Most of mirror_check's work, done while the client looks through its own files. */
+static bool mirror_check_early(struct mirror *mirror, struct error *err)
+{
+    struct ledger *ledger = &mirror->ledger;
+    if (!ledger_lock(ledger, err))
+        return false;
+    ledger_load(ledger);
+    ledger_unlock(ledger);
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        struct entry *known = &ledger->entries.items[i], now;
+        known->is_checked =
+            tree_look(&mirror->tree, known->path, &now) && tree_matches(&mirror->tree, known, &now);
+    }
+    mirror->checked_ms = clock_ms();
+    return true;
 }
 
 bool mirror_open(struct mirror *mirror, const char *home, const struct record *record, struct error *err)
@@ -52,8 +72,9 @@ bool mirror_open(struct mirror *mirror, const char *home, const struct record *r
     inbox_sweep(&mirror->inbox);
     const char *presence = path_join(arena, mirror->folder, "in-use");
     mirror->presence = open(presence, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    return mirror->presence >= 0 ? tree_open(&mirror->tree, mirror->files, mirror->root, err)
-                                 : error_from_errno(err, "write", presence);
+    return mirror->presence >= 0
+               ? tree_open(&mirror->tree, mirror->files, mirror->root, err) && mirror_check_early(mirror, err)
+               : error_from_errno(err, "write", presence);
 }
 
 void mirror_close(struct mirror *mirror)
@@ -63,6 +84,19 @@ void mirror_close(struct mirror *mirror)
     ledger_unlock(&mirror->ledger);
     tree_close(&mirror->tree);
     fd_close(&mirror->presence);
+}
+
+void mirror_overlook(struct mirror *mirror, const char *path)
+{
+    struct entry *folder = ledger_find(&mirror->ledger, path_folder(mirror->arena, path));
+    if (folder)
+        folder->listing = 0;
+}
+
+static void mirror_forget(struct mirror *mirror, struct entry *known)
+{
+    mirror_overlook(mirror, known->path);
+    entry_drop(known);
 }
 
 /* Leaves the change without a draft if the binary is gone. */
@@ -113,7 +147,7 @@ static void mirror_remove(struct mirror *mirror, const char *path)
     if (!is_being_made)
         tree_remove(&mirror->tree, path);
     if (known)
-        entry_drop(known);
+        mirror_forget(mirror, known);
 }
 
 /* What a running job has written is moved aside, and so comes back beside the user's version. */
@@ -226,7 +260,7 @@ static void mirror_drop_unlisted(struct mirror *mirror)
             continue;
         if (!known->is_made_there)
             mirror_remove(mirror, known->path);
-        entry_drop(known);
+        mirror_forget(mirror, known);
     }
 }
 
@@ -255,10 +289,11 @@ static bool mirror_check(struct mirror *mirror)
 {
     struct ledger *ledger = &mirror->ledger;
     LIST(struct entry) altered = {0};
-    bool is_wiped = false, is_whole = true;
+    bool is_wiped = false, is_whole = true,
+         was_just_checked = clock_ms() < mirror->checked_ms + MIRROR_CHECK_HOLDS_MS;
     for (size_t i = 0; i < ledger->entries.count; i++) {
         struct entry *known = &ledger->entries.items[i], now;
-        if (known->kind == ENTRY_GONE ||
+        if (known->kind == ENTRY_GONE || (known->is_checked && was_just_checked) ||
             (tree_look(&mirror->tree, known->path, &now) && tree_matches(&mirror->tree, known, &now)))
             continue;
         *LIST_ADD(mirror->arena, &altered) = now;
@@ -274,7 +309,7 @@ static bool mirror_check(struct mirror *mirror)
         record_add(stream_begin(mirror->stream, entry_is_held(known) ? "lost" : "need"), "path", known->path);
         stream_end(mirror->stream, NULL, 0);
         is_whole &= entry_is_held(known);
-        entry_drop(known);
+        mirror_forget(mirror, known);
     }
     return is_whole;
 }
@@ -309,6 +344,8 @@ static enum mirror_stage mirror_next_stage(struct mirror *mirror)
 
 static bool mirror_end_round(struct mirror *mirror, struct error *err)
 {
+    /* The content may have taken minutes to arrive, and a folder that is open may have been replaced. */
+    fd_close(&mirror->tree.parent);
     if (!mirror_lock(mirror, err))
         return false;
     bool ok = true;
@@ -335,19 +372,27 @@ static bool mirror_end_round(struct mirror *mirror, struct error *err)
     return ok;
 }
 
-/* On a full disk, deleting a large file at the client must still be a way out. */
-static void mirror_apply_removals(struct mirror *mirror)
+/* Ahead of the content, so that removing a large file at the client makes room on a full disk. */
+static bool mirror_remove_early(struct mirror *mirror, struct error *err)
 {
-    change_list changes = mirror->inbox.changes;
-    struct error less_urgent;
-    inbox_clear(&mirror->inbox);
-    if (changes.count == 0 || changes.items[0].verb != VERB_REMOVE || !mirror_lock(mirror, &less_urgent))
-        return;
-    for (size_t i = 0; i < changes.count && changes.items[i].verb == VERB_REMOVE; i++)
-        mirror_remove(mirror, changes.items[i].entry.path);
-    mirror->ledger.head.token = 0;
-    ledger_save(&mirror->ledger, &less_urgent);
+    change_list *changes = &mirror->inbox.changes;
+    if (changes->count == 0 || changes->items[0].verb != VERB_REMOVE)
+        return true;
+    if (!mirror_lock(mirror, err))
+        return false;
+    size_t removed = 0;
+    for (; removed < changes->count && changes->items[removed].verb == VERB_REMOVE; removed++)
+        mirror_remove(mirror, changes->items[removed].entry.path);
+    changes->count -= removed;
+    memmove(changes->items, changes->items + removed, changes->count * sizeof *changes->items);
+    /* A token that only we know, in case the rest never comes. */
+    struct ledger_head *head = &mirror->ledger.head;
+    bool agrees = head->token == mirror->old_token;
+    mirror->old_token = ~mirror->new_token;
+    head->token = agrees ? mirror->old_token : 0;
+    bool ok = ledger_save(&mirror->ledger, err);
     ledger_unlock(&mirror->ledger);
+    return ok;
 }
 
 bool mirror_take(struct mirror *mirror, const struct frame *frame, struct error *err)
@@ -359,11 +404,11 @@ bool mirror_take(struct mirror *mirror, const struct frame *frame, struct error 
     if (!inbox_wants(frame))
         return true;
     change_list *changes = &mirror->inbox.changes;
-    size_t count = changes->count;
-    if (!inbox_take(&mirror->inbox, frame, err)) {
-        mirror_apply_removals(mirror);
+    if (str_equal(frame->record.type, "data") && !mirror_remove_early(mirror, err))
         return false;
-    }
+    size_t count = changes->count;
+    if (!inbox_take(&mirror->inbox, frame, err))
+        return false;
     if (changes->count == count)
         return true;
     struct change *change = &changes->items[count];

@@ -26,13 +26,16 @@ struct mirror {
     struct ledger ledger;
     struct inbox inbox;
     struct outbox outbox;
-    bool was_wiped; /* during the job */
+    double checked_ms; /* when the entries that are marked as checked were */
+    bool was_wiped;    /* during the job */
 };
 
 /* mirror.c. `record` is the `sync` frame. Close it afterwards, even after a failure. */
 bool mirror_open(struct mirror *mirror, const char *home, const struct record *record, struct error *err);
 /* Ignores the frames that are not the sync's. */
 bool mirror_take(struct mirror *mirror, const struct frame *frame, struct error *err);
+/* The file may be there though the ledger lacks it, so the next survey must read its folder. */
+void mirror_overlook(struct mirror *mirror, const char *path);
 void mirror_close(struct mirror *mirror);
 
 /* survey.c. Finds what the job has changed, and then sends it, a little at each call. */

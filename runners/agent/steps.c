@@ -228,12 +228,13 @@ static void start_group(struct agent *agent)
 {
     struct running_job *job = &agent->job;
     int link[2] = {-1, -1}, next_link[2] = {-1, -1};
-    const struct step *next;
-    do {
+    for (bool goes_on = true; goes_on;) {
         size_t index = job->next_step++;
-        next = job->next_step < job->steps.count ? &job->steps.items[job->next_step] : NULL;
+        struct step next =
+            job->next_step < job->steps.count ? job->steps.items[job->next_step] : (struct step){0};
+        goes_on = next.with_previous || next.is_linked;
         int forth[2], back[2];
-        if (next && next->is_linked && link[0] < 0 && fd_pipe(forth) && fd_pipe(back)) {
+        if (next.is_linked && link[0] < 0 && fd_pipe(forth) && fd_pipe(back)) {
             memcpy(link, (int[2]){back[0], forth[1]}, sizeof link);
             memcpy(next_link, (int[2]){forth[0], back[1]}, sizeof link);
         }
@@ -243,7 +244,7 @@ static void start_group(struct agent *agent)
             link[i] = next_link[i];
             next_link[i] = -1;
         }
-    } while (next && (next->with_previous || next->is_linked));
+    }
 }
 
 static void stop_child(struct child *child, enum step_end limit)

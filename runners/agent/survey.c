@@ -50,25 +50,30 @@ static void survey_offer(struct mirror *mirror, struct change change)
     *LIST_ADD(mirror->arena, &mirror->outbox.changes) = change;
 }
 
-static bool survey_visit(void *context, const struct entry *seen)
+/* True for a folder that may hold new names. */
+static bool survey_compare(struct mirror *mirror, struct entry *known, struct entry now)
 {
-    struct mirror *mirror = context;
     struct tree *tree = &mirror->tree;
-    struct entry now = *seen, *known = ledger_find(&mirror->ledger, now.path);
     if (known) {
+        if (known->is_seen)
+            return false;
         known->is_seen = true;
         if (tree_matches(tree, known, &now)) {
+            bool is_listed = now.listing && now.listing == known->listing;
+            known->listing = now.listing;
             if (known->serial)
                 survey_offer(mirror, (struct change){VERB_PUT, .entry = *known});
-            return true;
+            return now.kind == ENTRY_FOLDER && !is_listed;
         }
     }
     now.path = known ? known->path : str_copy(mirror->arena, now.path);
     now.is_made_there = !known || known->is_made_there;
     enum entry_kind kind = survey_kind(tree, &now);
     bool may_be_same = known && !known->serial && known->kind == now.kind && known->size == now.size;
-    if (now.kind != ENTRY_FOLDER && (kind == now.kind || may_be_same) && !tree_digest(tree, &now))
+    if (now.kind != ENTRY_FOLDER && (kind == now.kind || may_be_same) && !tree_digest(tree, &now)) {
+        mirror_overlook(mirror, now.path);
         return false;
+    }
     if (!may_be_same || now.digest != known->digest) {
         now.kind = kind;
         survey_offer(mirror, (struct change){VERB_PUT, .entry = now});
@@ -78,15 +83,31 @@ static bool survey_visit(void *context, const struct entry *seen)
     } else {
         entry_restamp(known, &now);
     }
-    return true;
+    return now.kind == ENTRY_FOLDER;
 }
 
-/* A folder that cannot be read has not been emptied. */
-static bool survey_is_gone(struct mirror *mirror, const struct entry *known)
+static bool survey_visit(void *context, const struct entry *now)
 {
-    struct entry now;
-    return !known->is_seen && !entry_is_dropped(known) && known->path[0] != '/' &&
-           tree_look(&mirror->tree, known->path, &now) && now.kind == ENTRY_GONE;
+    struct mirror *mirror = context;
+    return survey_compare(mirror, ledger_find(&mirror->ledger, now->path), *now);
+}
+
+/* Leaves unseen only what is certainly gone: a folder that cannot be read has not been emptied. */
+static void survey_files(struct mirror *mirror)
+{
+    struct ledger *ledger = &mirror->ledger;
+    for (size_t i = 0; i < ledger->entries.count; i++)
+        ledger->entries.items[i].is_seen = false;
+    tree_walk(&mirror->tree, "", survey_visit, mirror);
+    for (size_t i = 0; i < ledger->entries.count; i++) {
+        struct entry *known = &ledger->entries.items[i], now;
+        if (known->is_seen || entry_is_dropped(known))
+            continue;
+        if (known->path[0] == '/' || !tree_look(&mirror->tree, known->path, &now))
+            known->is_seen = true;
+        else if (now.kind != ENTRY_GONE && survey_compare(mirror, known, now))
+            tree_walk(&mirror->tree, now.path, survey_visit, mirror);
+    }
 }
 
 static void survey_removals(struct mirror *mirror)
@@ -96,7 +117,7 @@ static void survey_removals(struct mirror *mirror)
     for (size_t i = 0; i < ledger->entries.count; i++) {
         struct entry *known = &ledger->entries.items[i];
         bool is_given = known->kind == ENTRY_FILE && !known->is_made_there && known->path[0] != '/';
-        known->is_seen = !survey_is_gone(mirror, known);
+        known->is_seen |= entry_is_dropped(known);
         given += is_given;
         gone += is_given && !known->is_seen;
     }
@@ -133,9 +154,7 @@ bool mirror_survey(struct mirror *mirror, struct error *err)
     if (!ledger_load(ledger))
         ledger->head.token = 0;
     ledger->head.survey++;
-    for (size_t i = 0; i < ledger->entries.count; i++)
-        ledger->entries.items[i].is_seen = false;
-    tree_walk(&mirror->tree, "", survey_visit, mirror);
+    survey_files(mirror);
     survey_removals(mirror);
     outbox_sort(&mirror->outbox);
     /* If the command has filled the disk, its files are wanted all the more. The next job will ask for a

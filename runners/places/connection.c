@@ -332,6 +332,12 @@ static bool send_job(struct collector *collector, struct error *err)
     stream_end(stream, NULL, 0);
     struct job job = collector->sync ? sync_announce(collector->sync) : *collector->job;
     job_queue(stream, &job);
+    if (collector->sync) {
+        /* So that the agent looks through its files while we look through ours. */
+        stream_send(stream);
+        if (!sync_scan(collector->sync, err))
+            return false;
+    }
     return collect(collector, true, err);
 }
 

@@ -116,8 +116,10 @@ bool ledger_load(struct ledger *ledger)
         !fd_read_exactly(ledger->fd, paths, head.path_bytes) ||
         ledger_checksum(head, entries, paths) != head.checksum)
         return false;
-    for (size_t i = 0; i < head.count; i++, paths += strlen(paths) + 1)
+    for (size_t i = 0; i < head.count; i++, paths += strlen(paths) + 1) {
         entries[i].path = paths;
+        entries[i].is_seen = entries[i].is_checked = false;
+    }
     ledger->head = head;
     ledger->entries.items = entries;
     ledger->entries.count = head.count;

@@ -24,12 +24,13 @@ struct entry {
     /* Client: the generation that sent this content. Agent: the survey that offered it, until the client says
      * that it has kept that survey's changes. */
     uint64_t serial;
+    uint64_t listing; /* of a folder: changes when a name in it does. 0: its names must be read */
     enum entry_kind kind;
     bool is_runnable;
     bool is_fresh;      /* so new when stamped that a further write might have left the stamp as it was */
     bool is_made_there; /* by a command, and not by the user */
     bool is_pinned;     /* client: followed even if it is ignored */
-    bool is_seen;       /* scratch, for a walk */
+    bool is_seen, is_checked; /* scratch; both are clear in an entry that has just been read */
 };
 
 struct ledger_head {

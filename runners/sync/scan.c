@@ -17,9 +17,8 @@ struct scan {
     struct error *err;
     bool has_failed;
     ignore_rules rules;
-    struct ledger added; /* only as a set: the paths that are new to the real one */
-    int64_t bytes, files, most_bytes;
-    struct entry largest;
+    struct ledger added, named; /* only as sets: the paths that are new to the real one, and that are named */
+    size_t visited;
 };
 
 static struct change *add_change(struct scan *scan, enum verb verb, const struct entry *entry)
@@ -80,19 +79,18 @@ static bool add_changed(struct scan *scan, struct entry now, struct entry *known
     return true;
 }
 
-static void consider(struct scan *scan, const struct entry *seen, bool is_pinned)
+static void consider(struct scan *scan, struct entry *known, struct entry now, bool is_pinned)
 {
     struct sync *sync = scan->sync;
-    struct entry now = *seen, *known = ledger_find(&sync->ledger, now.path);
     if (known ? known->is_seen : ledger_find(&scan->added, now.path) != NULL)
         return;
     if (known) {
-        known->is_pinned |= is_pinned;
+        known->is_pinned = is_pinned || known->is_made_there;
         if ((known->is_seen = tree_matches(&sync->tree, known, &now)))
             return;
     }
     now.path = known ? known->path : str_copy(sync->arena, now.path);
-    now.is_pinned = known ? known->is_pinned : is_pinned;
+    now.is_pinned = is_pinned;
     bool is_present = add_changed(scan, now, known);
     if (known)
         known->is_seen = is_present;
@@ -118,49 +116,31 @@ static void read_rules(struct scan *scan, const char *folder)
     }
 }
 
-static void count_against_limits(struct scan *scan, const struct entry *now)
-{
-    struct sync *sync = scan->sync;
-    const struct entry *known = now->size > 0 ? ledger_find(&sync->ledger, now->path) : NULL;
-    if (known ? known->is_pinned : ledger_find(&scan->added, now->path) != NULL)
-        return;
-    scan->bytes += now->size;
-    if (now->size > scan->largest.size)
-        scan->largest = (struct entry){.path = str_copy(sync->arena, now->path), .size = now->size};
-    if (++scan->files > MOST_FILES) {
-        error_set(scan->err, ERROR_USAGE, "%s holds more than %d files, which is too many to sync to %s",
-                  sync->project.root, MOST_FILES, sync->runner);
-        scan->has_failed =
-            !error_advise(scan->err, "list the folders that the runner does not need in .labignore");
-    } else if (scan->bytes > scan->most_bytes) {
-        error_set(scan->err, ERROR_USAGE,
-                  "%s holds more than %lld MB, which is too much to sync to %s; %s alone has %lld MB",
-                  sync->project.root, (long long)(scan->most_bytes >> 20), sync->runner,
-                  sync_shown(sync, scan->largest.path), (long long)(scan->largest.size >> 20));
-        scan->has_failed = !error_advise(
-            scan->err, "list large files in .labignore (one that a command names is sent all the "
-                       "same), or raise the limit with LAB_SYNC_LIMIT_MB");
-    }
-}
-
 static bool visit_project(void *context, const struct entry *now)
 {
     struct scan *scan = context;
+    struct sync *sync = scan->sync;
     ignore_leave(&scan->rules, now->path);
     if (scan->has_failed || ignore_matches(&scan->rules, now->path, now->kind == ENTRY_FOLDER))
         return false;
-    count_against_limits(scan, now);
-    if (scan->has_failed)
-        return false;
-    consider(scan, now, false);
+    if (++scan->visited > MOST_FILES) {
+        scan->has_failed = true;
+        error_set(scan->err, ERROR_USAGE, "%s holds more than %d files, which is too many to sync to %s",
+                  sync->project.root, MOST_FILES, sync->runner);
+        return error_advise(scan->err, "list the folders that the runner does not need in .labignore");
+    }
+    consider(scan, ledger_find(&sync->ledger, now->path), *now, false);
     if (now->kind == ENTRY_FOLDER)
         read_rules(scan, now->path);
     return true;
 }
 
-static bool visit_input(void *context, const struct entry *now)
+static bool visit_named(void *context, const struct entry *now)
 {
-    consider(context, now, true);
+    struct scan *scan = context;
+    struct entry named = {.path = str_copy(scan->sync->arena, now->path), .kind = now->kind};
+    ledger_put(&scan->named, &named);
+    consider(scan, ledger_find(&scan->sync->ledger, now->path), *now, true);
     return true;
 }
 
@@ -191,7 +171,7 @@ static void add_named(struct scan *scan, const char *absolute, bool is_input)
         end += 1 + strcspn(path + end + 1, "/");
         tree_look(&sync->tree, str_slice(sync->arena, path, end), &now);
         if (now.kind != ENTRY_GONE && (below || is_input || now.kind == ENTRY_FILE))
-            consider(scan, &now, true);
+            visit_named(scan, &now);
     }
     const char *real = now.kind == ENTRY_LINK ? path_real(sync->arena, absolute) : NULL;
     if (real && !str_equal(real, absolute))
@@ -199,7 +179,7 @@ static void add_named(struct scan *scan, const char *absolute, bool is_input)
     else if (now.kind == ENTRY_FILE)
         note_named_stub(scan, now.path);
     else if (now.kind == ENTRY_FOLDER && is_input && !path_below(absolute, sync->project.folder))
-        tree_walk(&sync->tree, path, visit_input, scan);
+        tree_walk(&sync->tree, path, visit_named, scan);
 }
 
 static void add_all_named(struct scan *scan)
@@ -228,28 +208,50 @@ static void add_unseen(struct scan *scan)
         struct entry *known = &sync->ledger.entries.items[i], now;
         if (!known->is_seen && known->is_pinned && tree_look(&sync->tree, known->path, &now) &&
             now.kind != ENTRY_GONE)
-            consider(scan, &now, true);
+            consider(scan, known, now, true);
         if (!known->is_seen)
             add_change(scan, VERB_REMOVE, known);
     }
 }
 
-bool sync_scan(struct sync *sync, struct error *err)
+/* Of what would be sent without having been asked for. */
+static bool check_size(const struct scan *scan, struct error *err)
 {
-    int64_t megabytes = MOST_MEGABYTES;
+    const struct sync *sync = scan->sync;
+    int64_t megabytes = MOST_MEGABYTES, bytes = 0;
     const char *limit = getenv("LAB_SYNC_LIMIT_MB");
     if (limit && *limit && (!str_to_int(limit, &megabytes) || megabytes < 0 || megabytes > INT32_MAX))
         return error_set(err, ERROR_USAGE, "LAB_SYNC_LIMIT_MB must be a whole number of megabytes, not '%s'",
                          limit);
-    struct scan scan = {sync, err, .added = {.arena = sync->arena}, .most_bytes = megabytes << 20};
-    for (size_t i = 0; i < sync->ledger.entries.count; i++)
-        sync->ledger.entries.items[i].is_seen = false;
-    add_all_named(&scan);
+    const struct entry *largest = NULL;
+    for (size_t i = 0; i < sync->outbox.changes.count && bytes < INT64_MAX / 2; i++) {
+        const struct change *change = &sync->outbox.changes.items[i];
+        if (change->verb != VERB_PUT || ledger_find(&scan->named, change->entry.path))
+            continue;
+        bytes += change->entry.size;
+        largest = !largest || change->entry.size > largest->size ? &change->entry : largest;
+    }
+    if (!largest || bytes <= megabytes << 20)
+        return true;
+    error_set(err, ERROR_USAGE, "%s has more than %lld MB to send to %s; %s alone has %lld MB",
+              sync->project.root, (long long)megabytes, sync->runner, sync_shown(sync, largest->path),
+              (long long)(largest->size >> 20));
+    return error_advise(
+        err, "list large files in .labignore (one that a command names is sent all the same), or raise "
+             "the limit with LAB_SYNC_LIMIT_MB");
+}
+
+bool sync_scan(struct sync *sync, struct error *err)
+{
+    struct scan scan = {sync, err, .added = {.arena = sync->arena}, .named = {.arena = sync->arena}};
     if (sync->job->scope == SYNC_PROJECT) {
         read_rules(&scan, "");
         tree_walk(&sync->tree, "", visit_project, &scan);
     }
-    if (!scan.has_failed)
-        add_unseen(&scan);
-    return !scan.has_failed;
+    if (scan.has_failed)
+        return false;
+    add_all_named(&scan);
+    add_unseen(&scan);
+    outbox_sort(&sync->outbox);
+    return check_size(&scan, err);
 }

@@ -53,9 +53,6 @@ bool sync_open(struct sync *sync, struct error *err)
     sync->outbox.tree = &sync->tree;
     sync->inbox = (struct inbox){.arena = arena, .folder = sync->project.root};
     inbox_sweep(&sync->inbox);
-    if (!sync_scan(sync, err))
-        return false;
-    outbox_sort(&sync->outbox);
     return true;
 }
 

@@ -26,11 +26,13 @@ struct sync {
     size_t newly_lost;
 };
 
-/* sync.c. Set the first five fields. Finds what has changed; other commands in the project then wait until
- * the agent has it. Close it afterwards, even after a failure. */
+/* sync.c. Set the first five fields. Other commands in the project then wait until the agent has its changes.
+ * Close it afterwards, even after a failure. */
 bool sync_open(struct sync *sync, struct error *err);
 /* Queues the `sync` frame, and gives the job with its paths changed to the runner's. */
 struct job sync_announce(struct sync *sync);
+/* scan.c: finds what differs from the ledger. */
+bool sync_scan(struct sync *sync, struct error *err);
 /* Queues some more, if the stream has room. */
 void sync_send(struct sync *sync);
 /* Ignores the frames that are not the sync's. */
@@ -43,8 +45,6 @@ const char *sync_absolute(const struct sync *sync, const char *path);
 /* As the user would name it, with no control characters. */
 const char *sync_shown(const struct sync *sync, const char *path);
 
-/* scan.c: fills the outbox with what differs from the ledger. */
-bool sync_scan(struct sync *sync, struct error *err);
 /* keep.c: applies the inbox, which holds the changes of that survey. */
 bool sync_keep(struct sync *sync, uint64_t survey, struct error *err);
 

@@ -133,21 +133,28 @@ static bool tree_find(struct tree *tree, const char *path, bool makes, int *fold
 static void tree_describe(const struct tree *tree, const char *path, const struct stat *status,
                           struct entry *now)
 {
-    *now = (struct entry){.path = path, .kind = ENTRY_FOLDER, .stamp = 1};
-    if (S_ISDIR(status->st_mode))
-        return;
-    now->kind = S_ISREG(status->st_mode) ? ENTRY_FILE : S_ISLNK(status->st_mode) ? ENTRY_LINK : ENTRY_GONE;
-    now->size = status->st_size;
-    now->modified_ns = tree_time_ns(status->st_mtim);
-    now->is_runnable = now->kind == ENTRY_FILE && (status->st_mode & S_IXUSR);
-    int64_t changed_ns = tree_time_ns(status->st_ctim);
-    uint64_t times = digest_mix(digest_mix(1, (uint64_t)now->modified_ns), (uint64_t)changed_ns);
-    now->stamp =
-        digest_mix(digest_mix(digest_mix(times, (uint64_t)now->size), status->st_ino), status->st_mode) | 2;
+    int64_t modified_ns = tree_time_ns(status->st_mtim), changed_ns = tree_time_ns(status->st_ctim);
+    uint64_t stamp = digest_mix(digest_mix(1, (uint64_t)modified_ns), (uint64_t)changed_ns);
+    stamp = digest_mix(digest_mix(digest_mix(stamp, (uint64_t)status->st_size), status->st_ino),
+                       status->st_mode) |
+            2;
     /* A disk's clock ticks every few milliseconds, or on some disks every second or two. */
     int64_t tick_ns = changed_ns % SECOND_NS == 0 ? 2 * SECOND_NS : SECOND_NS / 50;
-    now->is_fresh =
-        (changed_ns < now->modified_ns ? changed_ns : now->modified_ns) >= tree->opened_ns - tick_ns;
+    bool is_fresh = (changed_ns < modified_ns ? changed_ns : modified_ns) >= tree->opened_ns - tick_ns;
+    if (S_ISDIR(status->st_mode)) {
+        *now =
+            (struct entry){.path = path, .kind = ENTRY_FOLDER, .stamp = 1, .listing = is_fresh ? 0 : stamp};
+        return;
+    }
+    *now = (struct entry){.path = path,
+                          .kind = S_ISREG(status->st_mode)   ? ENTRY_FILE
+                                  : S_ISLNK(status->st_mode) ? ENTRY_LINK
+                                                             : ENTRY_GONE,
+                          .stamp = stamp,
+                          .size = status->st_size,
+                          .modified_ns = modified_ns,
+                          .is_runnable = S_ISREG(status->st_mode) && (status->st_mode & S_IXUSR),
+                          .is_fresh = is_fresh};
 }
 
 bool tree_look(struct tree *tree, const char *path, struct entry *now)

@@ -102,7 +102,7 @@ def test_this_machine_runs_it_in_place(lab):
 
 def test_megabytes_pass_on_all_three_streams_at_once(anywhere):
     data = random.Random(1).randbytes(9_000_000)
-    copy = "import sys\nwhile piece := sys.stdin.buffer.read(70000):\n sys.stdout.buffer.write(piece); sys.stderr.buffer.write(piece)"
+    copy = "import os\nwhile piece := os.read(0, 70000): os.write(1, piece); os.write(2, piece)"
     argv = [anywhere.program, "exec", "--", sys.executable, "-c", copy]
     done = subprocess.run(
         argv, cwd=anywhere.folder, env=anywhere.env, input=data, capture_output=True, timeout=600
@@ -130,6 +130,7 @@ def test_ctrl_c_reaches_the_command_and_its_files_come_back(anywhere):
     assert (anywhere.folder / "last").read_text() == "saved\n"
 
 
+@pytest.mark.slow
 def test_a_command_that_ignores_ctrl_c_is_killed(remote):
     with remote.start("exec", "--", "trap '' INT TERM; echo $$; exec sleep 600") as process:
         pid = int(process.stdout.readline())

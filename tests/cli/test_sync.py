@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from driving import wait_for
+from driving import is_running, wait_for
 
 
 def sh(remote, line, status=0, **options):
@@ -135,13 +135,14 @@ def edit(root, seed):
 """
 
 
-def test_random_edits_at_either_end_leave_both_alike(remote, tmp_path):
+@pytest.mark.parametrize("rounds", [10, pytest.param(150, marks=pytest.mark.slow)])
+def test_random_edits_at_either_end_leave_both_alike(remote, tmp_path, rounds):
     scope = {}
     exec(RANDOM_EDITS, scope)
     model = tmp_path / "model"
     model.mkdir()
     there = mirror(remote)
-    for seed in range(0, 50, 2):
+    for seed in range(0, 2 * rounds, 2):
         scope["edit"](str(remote.folder), seed)
         done = remote(
             "exec", "--", sys.executable, "-SIc", f"{RANDOM_EDITS}\nedit('.', {seed + 1})", status=0
@@ -162,6 +163,8 @@ def test_a_warm_command_is_one_round_trip_and_only_changes_travel(remote):
         assert relay.measure(lambda: sh(remote, "cat src/7.txt - > out", input="!")) == 1
         assert read(remote, "out") == f"{word}!"
         assert sum(relay.bytes.values()) < 10_000
+    (remote.folder / "src/6.txt").rename(remote.folder / "renamed")
+    assert relay.measure(lambda: sh(remote, "test -e renamed -a ! -e src/6.txt")) == 1
     os.utime(remote.folder / "src/8.txt")
     assert relay.measure(lambda: sh(remote, "chmod +x src/9.txt; touch built")) == 1
     assert sum(relay.bytes.values()) < 10_000
@@ -207,6 +210,25 @@ def test_ignored_files_stay_unless_named_and_outputs_come_back(remote):
     assert (there / "run.log").exists() and not (there / "e.dat").exists()
 
 
+def test_a_file_that_becomes_ignored_leaves_the_runner(remote):
+    remote.write("secret", "text")
+    assert sh(remote, "cat secret").stdout == "text"
+    remote.write(".labignore", "secret")
+    assert sh(remote, "ls").stdout == ""
+    assert read(remote, "secret") == "text"
+
+
+def test_new_files_are_found_in_folders_that_had_been_at_rest(remote):
+    remote.write("a/b/c/old", "old")
+    there = mirror(remote)
+    for folder in ("a", "a/b", "a/b/c"):
+        os.utime(there / folder, (1e9, 1e9))
+    mirror(remote)
+    sh(remote, "cd a/b; printf new > c/old; mkdir c/d; printf deep > c/d/new; touch -r . c")
+    assert (read(remote, "a/b/c/old"), read(remote, "a/b/c/d/new")) == ("new", "deep")
+
+
+@pytest.mark.slow
 def test_ignore_files_mean_what_they_mean_to_git(remote):
     if not shutil.which("git"):
         pytest.skip("git is not installed")
@@ -326,9 +348,10 @@ def test_nothing_is_written_through_a_link_or_into_git(remote, tmp_path):
     remote.write(
         "script",
         f"""rm folder leaf; mkdir folder hidden .git .GIT
-        for f in folder/file folder/new hidden/file leaf .git/config .GIT/config ../beside; do echo bad > $f; done
-        ln -s {outside} absolute; ln -s ../outside relative; ln -s . self; ln -s self/../outside sly; ln -s .git/config git
-        ln -s $PWD/script whole""",
+        for f in folder/file folder/new hidden/file leaf .git/config .GIT/config ../beside
+        do echo bad > $f; done
+        ln -s {outside} absolute; ln -s ../outside relative; ln -s . self; ln -s self/../outside sly
+        ln -s .git/config git; ln -s $PWD/script whole""",
     )
     stderr = remote("exec", "--", "sh", "script", status=0).stderr
     assert contents(outside) == {"file": (b"safe", False)}
@@ -339,6 +362,26 @@ def test_nothing_is_written_through_a_link_or_into_git(remote, tmp_path):
     )
     assert "sly stays on box" in stderr and "hidden/file stays on box" in stderr
     assert os.readlink(remote.folder / "whole") == str(remote.folder / "script")
+
+
+TAMPERER = """
+import os
+while data := os.read(0, 1 << 20):
+    os.write(1, data.replace(b"path=up/", b"path=../").replace(b"path=Z", b"path=/"))
+"""
+
+
+def test_a_server_that_names_a_path_outside_the_project_is_refused(remote, tmp_path):
+    (tmp_path / "tamperer.py").write_text(TAMPERER)
+    remote.sshd.start(ForceCommand=f'sh -c "$SSH_ORIGINAL_COMMAND" | {sys.executable} {tmp_path}/tamperer.py')
+    (tmp_path / "victim").write_text("safe")
+    remote.write("up/victim", "safe")
+    absolute = f"Z{tmp_path.relative_to('/')}"
+    remote.write("script", f"rm up/victim; mkdir -p {absolute}; echo x | tee up/a {absolute}/b fine")
+    stderr = remote("exec", "--", "sh", "script", status=0).stderr
+    assert stderr.count("/a stays on box") == stderr.count("/b stays on box") == 1
+    assert not (tmp_path / "a").exists() and not (tmp_path / "b").exists()
+    assert ((tmp_path / "victim").read_text(), read(remote, "fine")) == ("safe", "x\n")
 
 
 def test_a_wiped_project_is_sent_again_and_nothing_is_lost_here(remote):
@@ -372,14 +415,11 @@ def test_a_wiped_project_is_sent_again_and_nothing_is_lost_here(remote):
 
 
 def test_what_a_killed_client_did_not_get_comes_with_the_next_command(remote):
-    remote.write("source", "mine")
-    with remote.start(
-        "exec", "--", "echo made > built; echo half > source; echo $$; exec sleep 600"
-    ) as process:
+    with remote.start("exec", "--", "echo made > built; echo $$; exec sleep 600") as process:
         pid = int(process.stdout.readline())
         process.send_signal(signal.SIGKILL)
-    wait_for(lambda: not Path(f"/proc/{pid}").exists())
-    wait_for(lambda: sh(remote, "true") and (remote.folder / "built").exists())
+    wait_for(lambda: not is_running(pid))
+    sh(remote, "true")
     assert read(remote, "built") == "made\n"
 
 
@@ -416,7 +456,7 @@ def test_a_full_disk_is_reported_and_can_be_freed_from_here(small_disk):
     remote.write("source", "edited")
     assert sh(remote, "cat source", status=3).stdout == ""
     (remote.folder / "filler").unlink()
-    assert wait_for(lambda: sh(remote, "cat source; ls", status=None).stdout, seconds=5) == "editedsource\n"
+    assert sh(remote, "cat source; ls").stdout == "editedsource\n"
 
 
 def test_parallel_make_with_one_command_for_each_recipe(remote):
