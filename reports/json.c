@@ -160,9 +160,10 @@ json_t *json_from_result(struct arena *arena, const struct result *result, bool 
         for (size_t i = 0; i < result->kernels.count; i++)
             json_array_append_new(kernels, from_kernel(arena, &result->kernels.items[i]));
         put_text(arena, object, "counted_by", result->counted_by);
-        put_text(arena, object, "kept_report", result->kept_report);
         json_object_set_new(object, "kernels", kernels);
     }
+    if (result->kept_report || json_object_get(object, "kernels"))
+        put_text(arena, object, "kept_report", result->kept_report);
     if (has_output) {
         put_text(arena, object, "stdout", result->out);
         put_text(arena, object, "stderr", result->err);

@@ -84,6 +84,8 @@ void terminal_result(struct page *page, const struct result *result, bool shows_
     show_findings(page, result);
     if (str_equal(result->command, "profile"))
         terminal_profile(page, result);
+    else if (result->kept_report)
+        page_print(page, TONE_PLAIN, "the profiler's own report is %s\n", result->kept_report);
     show_cases(page, result);
     for (size_t i = 0; i < result->notes.count; i++) {
         page_print(page, TONE_AID, "note: ");
@@ -116,6 +118,16 @@ void terminal_provenance(struct page *page, const struct result *result)
     page_print(page, TONE_PLAIN, "\n");
 }
 
+/* What follows the target in a row of the history. */
+static const char *target_detail(struct arena *arena, const struct result *result)
+{
+    enum { WIDEST = 60 };
+    if (!str_equal(result->command, "shim") || result->args.count == 0)
+        return str_equal(result->version, "solution") ? " (solution)" : "";
+    const char *args = str_replace(arena, strings_join(arena, &result->args, " "), "\n", " ");
+    return str_format(arena, " %.*s%s", WIDEST, args, strlen(args) > WIDEST ? "..." : "");
+}
+
 void terminal_history(struct page *page, const result_list *results)
 {
     page_print(page, TONE_FAINT, "%5s  %-20s  %-12s  %-7s  %-8s  %8s  %s", "run", "started", "verdict",
@@ -127,6 +139,6 @@ void terminal_history(struct page *page, const result_list *results)
         page_print(page, verdict_tones[result->verdict], "%-12s", verdict_names[result->verdict]);
         page_print(page, TONE_PLAIN, "  %-7s  %-8s  %8s  %s%s\n", result->command, result->runner,
                    duration(page->arena, result->phases_ms[PHASE_TOTAL]), result->target,
-                   str_equal(result->version, "solution") ? " (solution)" : "");
+                   target_detail(page->arena, result));
     }
 }

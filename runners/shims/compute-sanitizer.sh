@@ -27,8 +27,10 @@ while [ $# -gt 0 ]; do
     -h | --help | -v | --version) usage; exit ;;
     --) shift; break ;;
     -*=*) value=${1#*=} ;;
-    -q | --quiet | --xml | --check-cache-control | --check-optix | --generate-coredump | --kill | \
-        --ignore-getprocaddress-notfound | --support-32bit | --track-unused-memory)
+    -q | --quiet | --xml | --kill | --check-cache-control | --check-optix | --check-optix-leaks | \
+        --detect-missing-module-unload | --force-blocking-launches | --generate-coredump | \
+        --ignore-getprocaddress-notfound | --print-session-details | --save-session-details | \
+        --racecheck-indirect-barrier-dependency | --support-32bit | --track-unused-memory)
         case ${2-} in yes | no) shift ;; esac ;;
     -*) [ $# -gt 1 ] || refuse "$1 needs a value"; shift; value=$1 ;;
     *) break ;;

@@ -14,11 +14,12 @@ struct sanitizer_options {
 
 static bool takes_next_word(struct arena *arena, const char *option, const char *next)
 {
-    /* Several of these take "yes" or "no" in older toolkits. */
+    /* As in CUDA 12.4. Several take "yes" or "no" in older toolkits. */
     static const char switches[] =
-        " -h --help -v --version -q --quiet --xml --check-cache-control --check-optix "
-        "--generate-coredump --ignore-getprocaddress-notfound --track-unused-memory "
-        "--support-32bit --kill ";
+        " -h --help -v --version -q --quiet --xml --kill --check-cache-control --check-optix "
+        "--check-optix-leaks --detect-missing-module-unload --force-blocking-launches --generate-coredump "
+        "--ignore-getprocaddress-notfound --print-session-details --racecheck-indirect-barrier-dependency "
+        "--save-session-details --support-32bit --track-unused-memory ";
     return !strstr(switches, str_format(arena, " %s ", option)) || str_equal(next, "yes") ||
            str_equal(next, "no");
 }

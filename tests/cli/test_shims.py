@@ -322,7 +322,7 @@ def test_the_sanitizer_checks_with_the_emulator(sh):
         first = errors(run)[0]
         assert (run["verdict"], place_of(first)) == ("fail", ("out-of-bounds", "own.cu", 4))
         assert (first["kernel"], first["block"], first["count"]) == ("fill", [3, 0, 0], 24)
-    assert "compute-sanitizer" in sh.lab("history").stdout
+    assert "compute-sanitizer --tool memcheck --error-exitcode 9 app\n" in sh.lab("history").stdout
 
 
 @slow
@@ -336,6 +336,9 @@ def test_the_sanitizers_other_answers(sh):
     assert sh.last_run["verdict"] == "pass"
     assert "ERROR SUMMARY: 1 error" in check("--leak-check full ./app", 9).stdout
     check("./app --tool", 1)
+    for switch in ("--force-blocking-launches", "--force-blocking-launches yes"):
+        check(f"{switch} ./app", 0)
+        assert [finding["kind"] for finding in sh.last_run["findings"]] == ["leak"]
     assert check("--log-file log ./app", 0).stdout == ""
     assert "leak.cu:1:" in (sh.folder / "log").read_text()
     unchecked = check("true", 3)

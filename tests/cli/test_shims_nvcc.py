@@ -118,7 +118,7 @@ def test_a_profilers_report_comes_back(sh, toolkit):
     write_script(toolkit / "ncu", r'printf "NVR\0\1" > "$2.ncu-rep"')
     sh("ncu -o report ./app")
     assert (sh.folder / "report.ncu-rep").read_bytes() == b"NVR\0\1"
-    assert sh.lab.query("SELECT kept_report FROM runs")[-1] == (str(sh.folder / "report.ncu-rep"),)
+    assert sh.last_run["kept_report"] == str(sh.folder / "report.ncu-rep")
     assert "../report stays on box" in sh("ncu -o ../report ./app").stderr
 
 

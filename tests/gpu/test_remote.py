@@ -159,7 +159,7 @@ def test_an_ncu_report_comes_back(sh):
     if "ERR_NVGPUCTRPERM" in done.stdout or "use nvprof" in done.stderr:
         pytest.skip(done.stderr)
     assert done.returncode == 0 and "second 1681" in done.stdout, done
-    assert sh.lab.query("SELECT kept_report FROM runs")[-1] == (str(sh.folder / "report.ncu-rep"),)
+    assert sh.last_run["kept_report"] == str(sh.folder / "report.ncu-rep")
     # A new name is sent anew, so this reads the copy that came back.
     assert "square" in sh("mv report.ncu-rep ours.ncu-rep && ncu --import ours.ncu-rep").stdout
 
