@@ -70,10 +70,13 @@ static const char *shared_value(struct arena *arena, const struct storage *stora
     const char *element = element_size(arena, str_format(arena, "*(%s *)0", type), rank);
     if (storage->is_dynamic)
         return str_format(arena, "(*(%s *)::lab_dynamic_shared(%s, \"%s\"))", type, element, name);
+    const char *parts[] = {"0", "0"};
+    for (unsigned i = 1; i < rank && rank <= COUNT_OF(parts) + 1; i++)
+        parts[i - 1] = element_size(arena, str_format(arena, "*(%s *)0", type), i);
     return str_format(arena,
                       "(*(%s *)::lab_shared(&%s, sizeof(%s), %s, ::lab_greater<__alignof__(%s), "
-                      "alignof(%s)>::value, \"%s\"))",
-                      type, key, type, element, key, type, name);
+                      "alignof(%s)>::value, \"%s\", %s, %s))",
+                      type, key, type, element, key, type, name, parts[0], parts[1]);
 }
 
 /* Whether a name is being declared, as far as the word before it tells. */

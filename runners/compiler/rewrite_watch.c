@@ -37,12 +37,22 @@ static void add_margins(struct rewriter *rewriter, const struct declarator *arra
     const char *name = token_string(arena, &rewriter->tokens[array->name]);
     const char *bare = str_format(arena, "lab_bare_%s", name);
     rewriter->tokens[array->name].instead = bare;
-    unit_insert_after(
-        rewriter->unit, semicolon,
-        str_format(arena,
-                   " ::lab_margined<decltype(%s), __alignof__(%s)> lab_margined_%s(%s, %s, \"%s\"); "
-                   "decltype(%s) &%s = lab_margined_%s.get();",
-                   bare, bare, name, bare, element_size(arena, bare, array->rank), name, bare, name, name));
+    unit_insert_after(rewriter->unit, semicolon,
+                      str_format(arena,
+                                 " ::lab_margined<decltype(%s)> lab_margined_%s(%s, %s, \"%s\"); "
+                                 "decltype(%s) &%s = lab_margined_%s.get();",
+                                 bare, name, bare, element_size(arena, bare, array->rank), name, bare, name,
+                                 name));
+}
+
+/* The copy is aligned to 16 bytes, and gcc misreports a declared alignment inside a template. */
+static bool is_overaligned(const struct token *t, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        if (token_is_any(&t[i], "alignas aligned __aligned__") &&
+            !(token_is(&t[i + 1], "(") && token_is_any(&t[i + 2], "4 8 16") && token_is(&t[i + 3], ")")))
+            return true;
+    return false;
 }
 
 static bool opens_switch(const struct token *t, size_t open)
@@ -67,6 +77,7 @@ static void watch_declaration(struct rewriter *rewriter, size_t first)
             !tokens_hold(t, first, variables.semicolon,
                          "static extern typedef using constexpr thread_local register " MARKER_PREFIX
                          "shared " MARKER_PREFIX "device") &&
+            !is_overaligned(t, first, variables.semicolon) &&
             !is_named_again(t, array->name, variables.semicolon) &&
             is_passed_on(t, array, variables.semicolon, end))
             add_margins(rewriter, array, variables.semicolon);

@@ -39,6 +39,20 @@ struct lab_words lab_area_words(const struct lab_area *area)
     return words;
 }
 
+/* "tile[2][7]" */
+static struct lab_words subscript_words(const struct lab_area *area, size_t offset)
+{
+    struct lab_words words;
+    size_t outer = area->part_bytes[0], inner = area->part_bytes[1];
+    if (inner)
+        snprintf(words.text, sizeof words.text, "%.60s[%zu][%zu][%zu]", area->name, offset / outer,
+                 offset % outer / inner, offset % inner / area->element_bytes);
+    else
+        snprintf(words.text, sizeof words.text, "%.60s[%zu][%zu]", area->name, offset / outer,
+                 offset % outer / area->element_bytes);
+    return words;
+}
+
 struct lab_words lab_element_words(const struct lab_area *area, const volatile void *address, size_t bytes)
 {
     struct lab_words words;
@@ -47,6 +61,8 @@ struct lab_words lab_element_words(const struct lab_area *area, const volatile v
     bool is_declared = area->origin == LAB_FROM_SYMBOL || area->origin == LAB_FROM_STATIC_SHARED;
     if (is_declared && !index && (size_t)element_bytes == area->bytes)
         return lab_area_words(area);
+    if (area->name && area->part_bytes[0] && index >= 0)
+        return subscript_words(area, (size_t)offset_in(area, address));
     if (area->name)
         snprintf(words.text, sizeof words.text, "%.60s[%" PRId64 "]", area->name, index);
     else

@@ -36,7 +36,8 @@ struct lab_area {
     bool has_host_atomics, is_address_known;
     uint64_t poison; /* what its unwritten bytes hold, from `start` on */
     size_t element_bytes;
-    const char *name; /* may be NULL */
+    size_t part_bytes[2]; /* of a[0] and a[0][0], where these are known to be arrays */
+    const char *name;     /* may be NULL */
 
     uint64_t number;
     struct lab_mapping *mapping;

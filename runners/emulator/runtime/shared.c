@@ -41,7 +41,7 @@ static struct lab_variable *spare_variable(struct lab_block *block, const void *
 }
 
 static __attribute__((noinline)) void *first_use(const void *key, size_t bytes, size_t element_bytes,
-                                                 const char *name)
+                                                 const char *name, size_t outer_bytes, size_t inner_bytes)
 {
     struct lab_block *block = lab_worker.block;
     if (key != &dynamic_key)
@@ -54,6 +54,8 @@ static __attribute__((noinline)) void *first_use(const void *key, size_t bytes, 
 
     variable.area->bytes = bytes;
     variable.area->element_bytes = element_bytes;
+    variable.area->part_bytes[0] = outer_bytes;
+    variable.area->part_bytes[1] = inner_bytes;
     variable.area->name = name;
     lab_poison(variable.memory, bytes);
     if (lab_worker.is_checking)
@@ -61,7 +63,8 @@ static __attribute__((noinline)) void *first_use(const void *key, size_t bytes, 
     return variable.memory;
 }
 
-static inline void *instance_of(const void *key, size_t bytes, size_t element_bytes, const char *name)
+/* NULL before the block's first use of it. */
+static inline void *instance_of(const void *key)
 {
     /* A __host__ __device__ function may mention a shared variable that it uses only on the device. */
     static uint64_t nowhere[LAB_SHARED_BYTES_OPT_IN / sizeof(uint64_t)];
@@ -71,18 +74,21 @@ static inline void *instance_of(const void *key, size_t bytes, size_t element_by
     for (size_t i = 0; i < block->variables_used; i++)
         if (block->variables[i].key == key)
             return block->variables[i].memory;
-    return first_use(key, bytes, element_bytes, name);
+    return NULL;
 }
 
-void *lab_shared(const void *key, size_t bytes, size_t element_bytes, size_t alignment, const char *name)
+void *lab_shared(const void *key, size_t bytes, size_t element_bytes, size_t alignment, const char *name,
+                 size_t outer_bytes, size_t inner_bytes)
 {
     (void)alignment; /* every area is aligned to 256 bytes */
-    return instance_of(key, bytes, element_bytes, name);
+    void *memory = instance_of(key);
+    return memory ? memory : first_use(key, bytes, element_bytes, name, outer_bytes, inner_bytes);
 }
 
 void *lab_dynamic_shared(size_t element_bytes, const char *name)
 {
-    return instance_of(&dynamic_key, lab_grid.launch.shared_bytes, element_bytes, name);
+    void *memory = instance_of(&dynamic_key);
+    return memory ? memory : first_use(&dynamic_key, lab_grid.launch.shared_bytes, element_bytes, name, 0, 0);
 }
 
 struct lab_area *lab_shared_named(const char *name)

@@ -75,8 +75,10 @@ int lab_on_device(void);
 
 /* ---- Device code ---- */
 
-/* This block's instance of a __shared__ variable. `key` is any address unique to the declaration. */
-void *lab_shared(const void *key, size_t bytes, size_t element_bytes, size_t alignment, const char *name);
+/* This block's instance of a __shared__ variable. `key` is any address unique to the declaration. The last
+ * two are the sizes of s[0] and s[0][0] where these are arrays, and else 0. */
+void *lab_shared(const void *key, size_t bytes, size_t element_bytes, size_t alignment, const char *name,
+                 size_t outer_bytes, size_t inner_bytes);
 void *lab_dynamic_shared(size_t element_bytes, const char *name);
 
 /* __syncthreads and its forms: how many threads passed a nonzero predicate, and how many took part. */

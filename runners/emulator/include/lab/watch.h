@@ -5,17 +5,16 @@
 #include "abi.h"
 
 /* A local array whose address is passed on is replaced by a copy that has a margin on each side. */
-template <class Array, size_t alignment = 16,
-          bool = alignment <= LAB_LOCAL_MARGIN &&__is_trivially_copyable(Array) && sizeof(Array) <= 64 * 1024>
+template <class Array, bool = __is_trivially_copyable(Array) && sizeof(Array) <= 64 * 1024>
 struct lab_margined {
     Array &array;
     LAB_UNWATCHED lab_margined(Array &bare, size_t, const char *) : array(bare) {}
     LAB_UNWATCHED Array &get() { return array; }
 };
 
-template <class Array, size_t alignment> struct lab_margined<Array, alignment, true> {
+template <class Array> struct lab_margined<Array, true> {
     struct lab_local local;
-    alignas(16) alignas(alignment) char bytes[LAB_LOCAL_MARGIN + sizeof(Array) + LAB_LOCAL_MARGIN];
+    alignas(16) alignas(Array) char bytes[LAB_LOCAL_MARGIN + sizeof(Array) + LAB_LOCAL_MARGIN];
 
     LAB_UNWATCHED lab_margined(Array &bare, size_t element_bytes, const char *name)
     {
