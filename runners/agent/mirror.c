@@ -56,6 +56,7 @@ bool mirror_open(struct mirror *mirror, const char *home, const struct record *r
     mirror->root = str_format(arena, "%s%s", mirror->files, project);
     mirror->old_token = record_bits(record, "token");
     mirror->new_token = record_bits(record, "next_token");
+    mirror->generation = record_bits(record, "generation");
     mirror->kept_survey = record_bits(record, "kept");
     mirror->stage = mirror->old_token ? MIRROR_TAKES_CHANGES : MIRROR_TAKES_LIST;
     mirror->ledger =
@@ -140,7 +141,7 @@ static void mirror_remove(struct mirror *mirror, const char *path)
 {
     struct entry *known = ledger_find(&mirror->ledger, path), now;
     /* A version that the client has yet to see is not the one that it removed. */
-    if (known && known->serial)
+    if (known && known->survey)
         return;
     bool is_being_made = mirror->is_busy && known && tree_look(&mirror->tree, path, &now) &&
                          !tree_matches(&mirror->tree, known, &now);
@@ -232,7 +233,7 @@ static void mirror_have(struct mirror *mirror, const struct entry *claim)
 {
     struct entry *known = ledger_find(&mirror->ledger, claim->path);
     if (!known ||
-        !(known->serial || (known->kind == claim->kind && known->is_runnable == claim->is_runnable &&
+        !(known->survey || (known->kind == claim->kind && known->is_runnable == claim->is_runnable &&
                             (entry_is_held(claim) || known->digest == claim->digest))))
         known = ledger_put(&mirror->ledger, claim);
     known->is_seen = true;
@@ -256,7 +257,7 @@ static void mirror_drop_unlisted(struct mirror *mirror)
 {
     for (size_t i = mirror->ledger.entries.count; i-- > 0;) {
         struct entry *known = &mirror->ledger.entries.items[i];
-        if (known->is_seen || known->serial || entry_is_dropped(known))
+        if (known->is_seen || known->survey || entry_is_dropped(known))
             continue;
         if (!known->is_made_there)
             mirror_remove(mirror, known->path);
@@ -289,21 +290,24 @@ static bool mirror_check(struct mirror *mirror)
 {
     struct ledger *ledger = &mirror->ledger;
     LIST(struct entry) altered = {0};
-    bool is_wiped = false, is_whole = true,
-         was_just_checked = clock_ms() < mirror->checked_ms + MIRROR_CHECK_HOLDS_MS;
+    bool was_just_checked = clock_ms() < mirror->checked_ms + MIRROR_CHECK_HOLDS_MS, is_whole = true;
+    size_t given = 0, gone = 0; /* of the user's own files, apart from those that have just come */
     for (size_t i = 0; i < ledger->entries.count; i++) {
         struct entry *known = &ledger->entries.items[i], now;
+        bool is_given = known->kind == ENTRY_FILE && !known->is_made_there && !known->is_seen;
+        given += is_given;
         if (known->kind == ENTRY_GONE || (known->is_checked && was_just_checked) ||
             (tree_look(&mirror->tree, known->path, &now) && tree_matches(&mirror->tree, known, &now)))
             continue;
         *LIST_ADD(mirror->arena, &altered) = now;
-        is_wiped |= now.kind == ENTRY_GONE && !known->is_made_there;
+        gone += is_given && now.kind == ENTRY_GONE;
     }
+    bool is_wiped = gone > 0 && gone == given;
     for (size_t i = 0; i < altered.count; i++) {
         struct entry *now = &altered.items[i], *known = ledger_find(ledger, now->path);
         /* That is another job's doing, and it will be reported when that job ends. */
         bool is_at_work =
-            known->stamp && (mirror->is_busy || known->serial) && (now->kind != ENTRY_GONE || !is_wiped);
+            known->stamp && (mirror->is_busy || known->survey) && (now->kind != ENTRY_GONE || !is_wiped);
         if (is_at_work || mirror_will_serve(mirror, known, now))
             continue;
         record_add(stream_begin(mirror->stream, entry_is_held(known) ? "lost" : "need"), "path", known->path);
@@ -314,6 +318,12 @@ static bool mirror_check(struct mirror *mirror)
     return is_whole;
 }
 
+void mirror_look_for_others(struct mirror *mirror)
+{
+    mirror->is_busy = flock(mirror->presence, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    flock(mirror->presence, LOCK_UN);
+}
+
 static bool mirror_lock(struct mirror *mirror, struct error *err)
 {
     struct ledger *ledger = &mirror->ledger;
@@ -321,14 +331,14 @@ static bool mirror_lock(struct mirror *mirror, struct error *err)
         return false;
     if (!ledger_load(ledger))
         ledger_clear(ledger);
-    mirror->is_busy = flock(mirror->presence, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    flock(mirror->presence, LOCK_UN);
+    mirror_look_for_others(mirror);
+    ledger->head.generation = mirror->generation;
     if (ledger->head.survey < mirror->kept_survey)
         ledger->head.survey = mirror->kept_survey;
     for (size_t i = 0; i < ledger->entries.count; i++) {
         struct entry *known = &ledger->entries.items[i];
         known->is_seen = false;
-        known->serial = known->serial > mirror->kept_survey ? known->serial : 0;
+        known->survey = known->survey > mirror->kept_survey ? known->survey : 0;
     }
     return true;
 }

@@ -18,7 +18,7 @@ struct mirror {
     struct stream *stream;
     const char *projects, *folder, *files; /* projects/, and NAME/ and NAME/files/ in it */
     const char *project, *root;            /* the project's folder, at the client and here */
-    uint64_t old_token, new_token, kept_survey;
+    uint64_t old_token, new_token, kept_survey, generation;
     enum mirror_stage stage;
     int presence; /* a shared lock, held while it is in use */
     bool is_busy; /* another job is using it */
@@ -36,6 +36,8 @@ bool mirror_open(struct mirror *mirror, const char *home, const struct record *r
 bool mirror_take(struct mirror *mirror, const struct frame *frame, struct error *err);
 /* The file may be there though the ledger lacks it, so the next survey must read its folder. */
 void mirror_overlook(struct mirror *mirror, const char *path);
+/* With the ledger locked: stops counting as a user of the mirror, and sets `is_busy`. */
+void mirror_look_for_others(struct mirror *mirror);
 void mirror_close(struct mirror *mirror);
 
 /* survey.c. Finds what the job has changed, and then sends it, a little at each call. */

@@ -43,8 +43,10 @@ static enum entry_kind survey_kind(struct tree *tree, const struct entry *now)
 
 static void survey_offer(struct mirror *mirror, struct change change)
 {
-    change.entry.serial = mirror->ledger.head.survey;
-    change.entry.version = change.entry.stamp;
+    if (!change.entry.survey) {
+        change.entry.survey = mirror->ledger.head.survey;
+        change.entry.generation = mirror->is_busy ? mirror->ledger.head.generation : mirror->generation;
+    }
     change.entry.is_seen = true;
     ledger_put(&mirror->ledger, &change.entry);
     *LIST_ADD(mirror->arena, &mirror->outbox.changes) = change;
@@ -61,7 +63,7 @@ static bool survey_compare(struct mirror *mirror, struct entry *known, struct en
         if (tree_matches(tree, known, &now)) {
             bool is_listed = now.listing && now.listing == known->listing;
             known->listing = now.listing;
-            if (known->serial)
+            if (known->survey)
                 survey_offer(mirror, (struct change){VERB_PUT, .entry = *known});
             return now.kind == ENTRY_FOLDER && !is_listed;
         }
@@ -69,7 +71,7 @@ static bool survey_compare(struct mirror *mirror, struct entry *known, struct en
     now.path = known ? known->path : str_copy(mirror->arena, now.path);
     now.is_made_there = !known || known->is_made_there;
     enum entry_kind kind = survey_kind(tree, &now);
-    bool may_be_same = known && !known->serial && known->kind == now.kind && known->size == now.size;
+    bool may_be_same = known && !known->survey && known->kind == now.kind && known->size == now.size;
     if (now.kind != ENTRY_FOLDER && (kind == now.kind || may_be_same) && !tree_digest(tree, &now)) {
         mirror_overlook(mirror, now.path);
         return false;
@@ -124,10 +126,10 @@ static void survey_removals(struct mirror *mirror)
     mirror->was_wiped |= gone == given && gone >= SURVEY_WIPE_FILES;
     for (size_t i = 0; i < ledger->entries.count && !mirror->was_wiped; i++) {
         const struct entry *known = &ledger->entries.items[i];
+        struct entry removal = {.path = known->path, .is_made_there = known->is_made_there};
         if (!known->is_seen)
             survey_offer(mirror,
-                         (struct change){VERB_REMOVE, .entry = {.path = known->path,
-                                                                .is_made_there = known->is_made_there}});
+                         (struct change){VERB_REMOVE, .entry = known->kind == ENTRY_GONE ? *known : removal});
     }
 }
 
@@ -153,6 +155,7 @@ bool mirror_survey(struct mirror *mirror, struct error *err)
     /* Without the file, our own copy still tells what has changed. */
     if (!ledger_load(ledger))
         ledger->head.token = 0;
+    mirror_look_for_others(mirror);
     ledger->head.survey++;
     survey_files(mirror);
     survey_removals(mirror);
@@ -162,7 +165,6 @@ bool mirror_survey(struct mirror *mirror, struct error *err)
     struct error costs_only_time;
     if (!ledger_save(ledger, &costs_only_time))
         unlink(ledger->path);
-    fd_close(&mirror->presence);
     ledger_unlock(ledger);
     return true;
 }

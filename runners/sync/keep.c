@@ -60,13 +60,14 @@ static bool changed_since_start(const struct sync *sync, const char *path)
     return changed.tv_sec * INT64_C(1000000000) + changed.tv_nsec + lag_ns > sync->started_ns;
 }
 
-static enum standing find_standing(struct sync *sync, struct entry *known, struct entry *now)
+static enum standing find_standing(struct sync *sync, const struct change *change, struct entry *known,
+                                   struct entry *now)
 {
     struct stub stub;
     if (now->kind == ENTRY_GONE)
         return IS_ABSENT;
-    /* Another command may have sent an edit, which ours has not seen. */
-    if (known && known->serial <= sync->generation &&
+    /* Another command may have sent an edit, which the one that made this change had not seen. */
+    if (known && known->generation <= change->entry.generation &&
         (tree_matches(&sync->tree, known, now) ||
          (now->kind == known->kind && now->size == known->size && tree_digest(&sync->tree, now) &&
           now->digest == known->digest)))
@@ -94,9 +95,10 @@ static const char *save_old(struct sync *sync, const char *path)
                : NULL;
 }
 
-static void keep_removal(struct sync *sync, struct entry *known, struct entry *now)
+static void keep_removal(struct sync *sync, const struct change *change, struct entry *known,
+                         struct entry *now)
 {
-    enum standing standing = find_standing(sync, known, now);
+    enum standing standing = find_standing(sync, change, known, now);
     /* What removed a source there may have been somebody's tidying, and not the command. */
     if (standing == IS_AS_SYNCED && known->kind == ENTRY_FILE && !known->is_made_there &&
         now->size <= SAVED_MOST_BYTES)
@@ -106,12 +108,16 @@ static void keep_removal(struct sync *sync, struct entry *known, struct entry *n
     else if (standing == IS_EDITED && known->kind != ENTRY_FOLDER)
         sync_note(sync, "%s was removed on %s but has changed here, so it is kept",
                   sync_shown(sync, known->path), sync->runner);
-    entry_drop(known);
+    /* The agent may have the edit by now, or may not. So it stays in the ledger, but matches nothing. */
+    if (standing == IS_EDITED && known->kind != ENTRY_FOLDER)
+        known->stamp = known->digest = 0;
+    else
+        entry_drop(known);
 }
 
 static void keep_touch(struct sync *sync, const struct change *change, struct entry *known, struct entry *now)
 {
-    if (find_standing(sync, known, now) != IS_AS_SYNCED)
+    if (find_standing(sync, change, known, now) != IS_AS_SYNCED)
         return;
     if (now->kind == ENTRY_FILE)
         tree_set_runnable(&sync->tree, known->path, change->entry.is_runnable);
@@ -119,7 +125,6 @@ static void keep_touch(struct sync *sync, const struct change *change, struct en
         tree_set_time(&sync->tree, known->path, 0);
     tree_look(&sync->tree, known->path, now);
     entry_restamp(known, now);
-    known->version = change->entry.version;
 }
 
 static bool draft_stub(struct sync *sync, struct change *change)
@@ -131,7 +136,7 @@ static bool draft_stub(struct sync *sync, struct change *change)
                         .path = change->entry.path,
                         .folder = sync->project.folder,
                         .made_by = sync->job->made_by,
-                        .version = change->entry.version};
+                        .version = digest_mix(sync->next_token, change->entry.survey)};
     struct text text = stub_format(sync->arena, &stub);
     change->entry.digest = digest_bytes(0, text.data, text.length);
     change->draft = inbox_new_draft(&sync->inbox);
@@ -179,7 +184,8 @@ static bool set_aside(struct sync *sync, const char *path)
 static bool keep_put(struct sync *sync, struct change *change, struct entry *known, struct entry *now)
 {
     struct entry entry = change->entry;
-    enum standing standing = find_standing(sync, known, now);
+    entry.survey = entry.generation = 0;
+    enum standing standing = find_standing(sync, change, known, now);
     bool is_placed = true;
     if (entry.kind == ENTRY_FOLDER) {
         if (standing == IS_AS_SYNCED && now->kind != ENTRY_FOLDER)
@@ -190,6 +196,9 @@ static bool keep_put(struct sync *sync, struct change *change, struct entry *kno
         if (!make_draft(sync, change))
             return false;
         entry.digest = change->entry.digest;
+        /* Among several commands, it is only likely that the one which wrote this had seen the edit. */
+        if (standing == IS_AS_SYNCED && known && known->generation > sync->generation)
+            save_old(sync, entry.path);
         if (standing != IS_AS_SYNCED && now->kind == entry.kind && tree_digest(&sync->tree, now) &&
             now->digest == entry.digest)
             standing = IS_AS_SYNCED;
@@ -215,6 +224,9 @@ static bool keep_put(struct sync *sync, struct change *change, struct entry *kno
 static bool keep_change(struct sync *sync, struct change *change, struct error *err)
 {
     const char *path = change->entry.path;
+    /* Another command has brought it already, and the user may have moved on since. */
+    if (change->entry.survey <= sync->ledger.head.survey)
+        return true;
     if (!is_allowed(sync, change)) {
         if (change->verb != VERB_REMOVE)
             sync_note(sync, "%s stays on %s: %s", sync_shown(sync, path), sync->runner,
@@ -223,11 +235,9 @@ static bool keep_change(struct sync *sync, struct change *change, struct error *
         return true;
     }
     struct entry *known = ledger_find(&sync->ledger, path), now;
-    if (known && known->version && known->version == change->entry.version)
-        return true;
     tree_look(&sync->tree, path, &now);
     if (change->verb == VERB_REMOVE && known)
-        keep_removal(sync, known, &now);
+        keep_removal(sync, change, known, &now);
     else if (change->verb == VERB_TOUCH && known)
         keep_touch(sync, change, known, &now);
     if (change->verb != VERB_PUT || keep_put(sync, change, known, &now))

@@ -20,7 +20,7 @@ void entry_drop(struct entry *entry)
 
 bool entry_is_dropped(const struct entry *entry)
 {
-    return entry->kind == ENTRY_GONE && entry->serial == 0;
+    return entry->kind == ENTRY_GONE && entry->survey == 0;
 }
 
 static uint32_t *ledger_slot(const struct ledger *ledger, const char *path)

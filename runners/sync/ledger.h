@@ -20,10 +20,11 @@ struct entry {
     uint64_t digest;  /* of the content, or of a link's target */
     uint64_t stamp;   /* of the file's status at this end; 0 matches no file */
     int64_t size, modified_ns;
-    uint64_t version; /* client: the agent's stamp, if this content came from there */
-    /* Client: the generation that sent this content. Agent: the survey that offered it, until the client says
-     * that it has kept that survey's changes. */
-    uint64_t serial;
+    /* Agent: the survey that found this change, until the client says that it has kept it; else 0. */
+    uint64_t survey;
+    /* Client: the one that sent this content. Agent: the latest that whatever changed it may have begun in.
+     */
+    uint64_t generation;
     uint64_t listing; /* of a folder: changes when a name in it does. 0: its names must be read */
     enum entry_kind kind;
     bool is_runnable;
@@ -37,7 +38,7 @@ struct ledger_head {
     uint64_t format, checksum;
     uint64_t token;      /* the same at both ends while they agree; 0 agrees with nothing */
     uint64_t survey;     /* agent: the latest that it made. Client: the latest that it kept */
-    uint64_t generation; /* client: counts its syncs */
+    uint64_t generation; /* counts the client's syncs */
     uint64_t count, path_bytes;
 };
 

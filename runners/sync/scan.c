@@ -73,7 +73,7 @@ static bool add_changed(struct scan *scan, struct entry now, struct entry *known
     } else if (is_stub) {
         add_stub(scan, now, &stub);
     } else {
-        now.serial = sync->generation;
+        now.generation = sync->generation;
         add_change(scan, VERB_PUT, &now);
     }
     return true;

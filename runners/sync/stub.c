@@ -32,6 +32,10 @@ struct text stub_format(struct arena *arena, const struct stub *stub)
         const char *lab = path_of_this_program(arena);
         text_addf(&text, "lab='%s'\n[ -x \"$lab\" ] || lab=lab\nexec \"$lab\" run-stub -- \"$0\" \"$@\"\n",
                   str_replace(arena, lab ? lab : "lab", "'", "'\\''"));
+    } else {
+        /* GNU ld takes any text for a script, and would link without the object if there were only comments.
+         */
+        text_add(&text, "INPUT(\"an object that stays on the runner: link with nvcc, or with lab exec\")\n");
     }
     return text;
 }

@@ -68,6 +68,7 @@ struct job sync_announce(struct sync *sync)
     record_add(frame, "project", sync->project.root);
     record_add_bits(frame, "token", sync->ledger.head.token);
     record_add_bits(frame, "next_token", sync->next_token);
+    record_add_bits(frame, "generation", sync->ledger.head.generation);
     record_add_bits(frame, "kept", sync->ledger.head.survey);
     stream_end(sync->stream, NULL, 0);
 

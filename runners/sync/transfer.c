@@ -55,10 +55,11 @@ static void outbox_describe(const struct outbox *outbox, const struct change *ch
     const struct entry *entry = &change->entry;
     struct text *frame = stream_begin(stream, verb_names[change->verb]);
     record_add(frame, "path", entry->path);
+    record_add_bits(frame, "survey", entry->survey);
+    record_add_bits(frame, "generation", entry->survey ? entry->generation : 0);
     if (change->verb != VERB_REMOVE) {
         record_add(frame, "kind", entry_kind_names[entry->kind]);
         record_add_bits(frame, "digest", entry->digest);
-        record_add_bits(frame, "version", entry->version);
         record_add_bits(frame, "runnable", entry->is_runnable);
         record_add_bits(frame, "made_there", entry->is_made_there);
         record_add_bits(frame, "newer", change->is_newer);
@@ -186,7 +187,8 @@ bool inbox_take(struct inbox *inbox, const struct frame *frame, struct error *er
                       inbox_find_name(entry_kind_names, ENTRY_KINDS, record_get(record, "kind")) %
                       ENTRY_KINDS),
                   .digest = record_bits(record, "digest"),
-                  .version = record_bits(record, "version"),
+                  .survey = record_bits(record, "survey"),
+                  .generation = record_bits(record, "generation"),
                   .is_runnable = record_bits(record, "runnable"),
                   .is_made_there = record_bits(record, "made_there")},
         .target = inbox_copy(inbox, record, "target"),

@@ -344,6 +344,12 @@ def test_objects_come_back_as_placeholders_and_removing_one_removes_it_there(rem
     remote("exec", "--", "ar rc build/lib.a build/hello.o", status=0)
     for name in ("hello.o", "lib.a"):
         assert (remote.folder / "build" / name).read_text().startswith("# lab-placeholder")
+    remote.write("main.c", "int main(void) {}")
+    here = subprocess.run(
+        ["cc", "main.c", "build/hello.o"], cwd=remote.folder, capture_output=True, text=True
+    )
+    assert here.returncode != 0 and ("stays on the runner" in here.stderr or sys.platform == "darwin")
+    (remote.folder / "main.c").unlink()
     assert remote("exec", "--", "cc build/lib.a && ./a.out x").stdout == "o x\n"
     shutil.rmtree(remote.folder / "build")
     assert remote("exec", "--", "ls").stdout == "a.out\nhello.c\n"

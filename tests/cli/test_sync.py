@@ -7,6 +7,7 @@ import signal
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -519,3 +520,30 @@ def test_one_command_may_be_piped_into_another(remote):
         timeout=300,
     )
     assert int(done.stdout) == 20_000_000
+
+
+@pytest.mark.parametrize("rounds", [6, pytest.param(60, marks=pytest.mark.slow)])
+def test_each_of_many_commands_at_once_sees_its_edits_and_gets_its_outputs(remote, rounds):
+    remote.through_relay(delay=0.003)
+    mirror(remote)
+
+    def work(name):
+        chance = random.Random(name)
+        remote.write(
+            f"{name}/script",
+            "cat in in > scratch; head -c 9 in > out; cat scratch >> out; rm -f scratch old; ls",
+        )
+        for _ in range(rounds):
+            text = chance.randbytes(chance.choice([5, 100_000])).hex()
+            remote.write(f"{name}/in", text)
+            remote.write(f"{name}/old", text)
+            if chance.random() < 0.3:
+                (remote.folder / name / "out").unlink(missing_ok=True)
+            done = sh(remote, f"cd {name}; sh script")
+            assert (done.stdout.split(), done.stderr) == (["in", "out", "script"], "")
+            assert files(remote.folder / name) == {"in", "out", "script"}
+            assert read(remote, f"{name}/out") == text[:9] + 2 * text
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(work, "abcdef"))
+    assert contents(mirror(remote)) == contents(remote.folder)
