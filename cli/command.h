@@ -13,6 +13,9 @@ enum option {
     OPTION_ONLY_NAMED,
     OPTION_SEED,
     OPTION_LIMIT,
+    OPTION_BASELINE,
+    OPTION_REPEAT,
+    OPTION_PAUSE,
     OPTION_IDENTITY,
     OPTION_PORT,
     OPTION_SSH_CONFIG,
@@ -60,7 +63,7 @@ struct command {
 
 extern const struct command init_command, list_command, run_command, check_command, profile_command,
     exec_command, run_stub_command, shims_command, shim_command, makefile_command, doctor_command,
-    runner_command, disconnect_command, history_command, show_command, help_command;
+    latency_command, runner_command, disconnect_command, history_command, show_command, help_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

@@ -6,23 +6,12 @@
 #include <string.h>
 
 const struct command *const commands[] = {
-    &init_command,
-    &list_command,
-    &run_command,
-    &check_command,
-    &profile_command,
-    &exec_command,
-    &run_stub_command,
-    &shims_command,
-    &shim_command,
-    &makefile_command,
-    &doctor_command,
-    &runner_command,
-    &disconnect_command,
-    &history_command,
-    &show_command,
-    &help_command,
-    NULL,
+    &init_command,   &list_command,       &run_command,
+    &check_command,  &profile_command,    &latency_command,
+    &exec_command,   &run_stub_command,   &shims_command,
+    &shim_command,   &makefile_command,   &doctor_command,
+    &runner_command, &disconnect_command, &history_command,
+    &show_command,   &help_command,       NULL,
 };
 
 const struct option_spec option_specs[OPTION_KINDS] = {
@@ -41,6 +30,9 @@ const struct option_spec option_specs[OPTION_KINDS] = {
     [OPTION_CUDA] = {"--cuda", "FOLDER", "the toolkit there, if lab does not find it"},
     [OPTION_DIR] = {"--dir", "FOLDER", "where lab keeps its files there"},
     [OPTION_DEFAULT] = {"--default", NULL, "use it whenever no runner is named"},
+    [OPTION_BASELINE] = {"--baseline", NULL, "also time rsync and ssh scripts, turn and turn about"},
+    [OPTION_REPEAT] = {"--repeat", "N", "the turns of each edit (7 by default)"},
+    [OPTION_PAUSE] = {"--pause", "TIME", "the wait before each edit (1s on a GPU, 0 on cpu)"},
     [OPTION_JSON] = {"--json", NULL, "print one JSON value, and nothing else, on stdout"},
     [OPTION_HELP] = {"--help", NULL, "explain the command"},
     [OPTION_VERSION] = {"--version", NULL, "print lab's version"},

@@ -120,6 +120,48 @@ static json_t *from_kernel(struct arena *arena, const struct kernel_profile *ker
     return object;
 }
 
+static json_t *from_ms(double ms)
+{
+    return json_real(round(ms * 100) / 100);
+}
+
+static json_t *from_phases(const double *phases_ms)
+{
+    json_t *phases = json_object();
+    for (size_t i = 0; i < PHASE_KINDS; i++)
+        json_object_set_new(phases, phase_names[i], from_ms(phases_ms[i]));
+    return phases;
+}
+
+static json_t *from_turn(struct arena *arena, const struct turn *turn)
+{
+    json_t *object = json_object();
+    put_text(arena, object, "edit", turn->edit);
+    put_text(arena, object, "method", turn->method);
+    put_text(arena, object, "build_path", turn->build_path);
+    json_object_set_new(object, "phases_ms", from_phases(turn->phases_ms));
+    return object;
+}
+
+static void put_loops(struct arena *arena, json_t *object, const turn_list *turns)
+{
+    loop_list loops = latency_summarize(arena, turns);
+    json_t *summaries = json_array(), *all = json_array();
+    for (size_t i = 0; i < loops.count; i++) {
+        const struct loop *loop = &loops.items[i];
+        json_t *summary = from_turn(arena, loop->median);
+        put_integer(summary, "count", (int64_t)loop->count, true);
+        json_object_set_new(summary, "median_ms", from_ms(loop->median->phases_ms[PHASE_TOTAL]));
+        json_object_set_new(summary, "p95_ms", from_ms(loop->p95_ms));
+        json_object_set_new(summary, "speedup", loop->speedup > 0 ? json_real(loop->speedup) : json_null());
+        json_array_append_new(summaries, summary);
+    }
+    for (size_t i = 0; i < turns->count; i++)
+        json_array_append_new(all, from_turn(arena, &turns->items[i]));
+    json_object_set_new(object, "loops", summaries);
+    json_object_set_new(object, "turns", all);
+}
+
 static void put_provenance(struct arena *arena, json_t *object, const struct result *result)
 {
     put_integer(object, "id", result->id, result->id > 0);
@@ -136,12 +178,13 @@ static void put_provenance(struct arena *arena, json_t *object, const struct res
     put_text(arena, object, "device", result->device);
     put_text(arena, object, "toolchain", result->toolchain);
     put_text(arena, object, "toolchain_version", result->toolchain_version);
+    put_text(arena, object, "build_path", result->build_path);
     json_object_set_new(object, "flags", json_from_texts(arena, &result->flags));
 }
 
 json_t *json_from_result(struct arena *arena, const struct result *result, bool has_output)
 {
-    json_t *object = json_object(), *cases = json_array(), *findings = json_array(), *phases = json_object();
+    json_t *object = json_object(), *cases = json_array(), *findings = json_array();
     put_provenance(arena, object, result);
     put_text(arena, object, "verdict", verdict_names[result->verdict]);
     put_text(arena, object, "message", result->message ? result->message : "");
@@ -152,9 +195,9 @@ json_t *json_from_result(struct arena *arena, const struct result *result, bool 
     for (size_t i = 0; i < result->findings.count; i++)
         json_array_append_new(findings, from_finding(arena, &result->findings.items[i]));
     json_object_set_new(object, "findings", findings);
-    for (size_t i = 0; i < PHASE_KINDS; i++)
-        json_object_set_new(phases, phase_names[i], json_real(round(result->phases_ms[i] * 100) / 100));
-    json_object_set_new(object, "phases_ms", phases);
+    json_object_set_new(object, "phases_ms", from_phases(result->phases_ms));
+    if (str_equal(result->command, "latency"))
+        put_loops(arena, object, &result->turns);
     if (result->counted_by || str_equal(result->command, "profile")) {
         json_t *kernels = json_array();
         for (size_t i = 0; i < result->kernels.count; i++)

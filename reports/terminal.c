@@ -86,6 +86,7 @@ void terminal_result(struct page *page, const struct result *result, bool shows_
         terminal_profile(page, result);
     else if (result->kept_report)
         page_print(page, TONE_PLAIN, "the profiler's own report is %s\n", result->kept_report);
+    terminal_latency(page, result);
     show_cases(page, result);
     for (size_t i = 0; i < result->notes.count; i++) {
         page_print(page, TONE_AID, "note: ");
@@ -113,6 +114,7 @@ void terminal_provenance(struct page *page, const struct result *result)
     show_fact(page, "toolchain",
               str_format(arena, "%s, %s", result->toolchain,
                          result->toolchain_version ? result->toolchain_version : "version unknown"));
+    show_fact(page, "built by", result->build_path);
     show_fact(page, "flags", strings_join(arena, &result->flags, " "));
     show_fact(page, "seed", str_format(arena, "%" PRId64, result->seed));
     page_print(page, TONE_PLAIN, "\n");

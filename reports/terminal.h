@@ -8,6 +8,7 @@
 /* `folder` is where the paths start, or NULL. */
 void terminal_finding(struct page *page, const char *folder, const struct finding *finding);
 void terminal_profile(struct page *page, const struct result *result);
+void terminal_latency(struct page *page, const struct result *result);
 void terminal_result(struct page *page, const struct result *result, bool shows_output);
 /* What was run, when and with what. */
 void terminal_provenance(struct page *page, const struct result *result);

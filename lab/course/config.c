@@ -193,7 +193,9 @@ bool config_load(struct arena *arena, const char *const *toolchains, struct conf
     for (size_t i = 0; i < COUNT_OF(built_in_runners); i++)
         put_runner(arena, config, built_in_runners[i]);
     const char *personal = config_personal_path(arena), *nearest = find_workspace(arena, personal, config);
+    const char *named = getenv("LAB_CONFIG");
     return (!file_exists(personal) || read_config(arena, personal, toolchains, config, err)) &&
+           (!named || !*named || read_config(arena, named, toolchains, config, err)) &&
            (!nearest || read_config(arena, nearest, toolchains, config, err));
 }
 

@@ -7,23 +7,9 @@
 static void describe(struct arena *arena, const struct request *request, struct result *result)
 {
     static const char *const commands[] = {"run", "check", "profile"};
-    const struct target *target = &request->target;
-    time_t now = time(NULL);
-    char *stamp = arena_alloc(arena, 32, 1);
-    strftime(stamp, 32, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
-    *result = (struct result){
-        .started_at = stamp,
-        .command = commands[request->purpose],
-        .target = target->name,
-        .version = target->version,
-        .folder = target->folder,
-        .file = target_shown_path(target, target->sources.items[0]),
-        .source_hash = files_hash(arena, &target->files),
-        .args = request->args,
-        .seed = request->seed,
-        .out = "",
-        .err = "",
-    };
+    *result = result_begin(arena, commands[request->purpose], &request->target);
+    result->args = request->args;
+    result->seed = request->seed;
 }
 
 static bool has_demands(const struct request *request)

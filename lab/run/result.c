@@ -1,8 +1,33 @@
 #include "lab/run/result.h"
 
+#include <time.h>
+
 const char *const verdict_names[VERDICT_KINDS + 1] = {"skipped", "pass", "fail", "inconclusive", NULL};
 const char *const phase_names[PHASE_KINDS] = {"connect", "sync",  "compile", "launch",
                                               "execute", "check", "fetch",   "total"};
+
+const char *result_time_stamp(struct arena *arena)
+{
+    char stamp[32];
+    time_t now = time(NULL);
+    strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+    return str_copy(arena, stamp);
+}
+
+struct result result_begin(struct arena *arena, const char *command, const struct target *target)
+{
+    return (struct result){
+        .started_at = result_time_stamp(arena),
+        .command = command,
+        .target = target->name,
+        .version = target->version,
+        .folder = target->folder,
+        .file = target_shown_path(target, target->sources.items[0]),
+        .source_hash = files_hash(arena, &target->files),
+        .out = "",
+        .err = "",
+    };
+}
 
 struct case_result *result_case(struct arena *arena, struct result *result, const char *name)
 {

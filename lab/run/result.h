@@ -2,8 +2,9 @@
 #ifndef LAB_RUN_RESULT_H
 #define LAB_RUN_RESULT_H
 
+#include "lab/course/target.h"
 #include "lab/run/finding.h"
-#include "lab/run/job.h"
+#include "lab/run/latency.h"
 #include "lab/run/profile.h"
 
 enum verdict { VERDICT_SKIPPED, VERDICT_PASS, VERDICT_FAIL, VERDICT_INCONCLUSIVE, VERDICT_KINDS };
@@ -34,6 +35,7 @@ struct result {
     int64_t seed;
     const char *runner, *device, *toolchain, *toolchain_version;
     struct strings flags;
+    const char *build_path; /* hot or nvcc; NULL for the emulator */
 
     enum verdict verdict;
     const char *message;  /* why it did not pass */
@@ -45,11 +47,16 @@ struct result {
     const char *kept_report; /* the profiler's own file, or NULL */
     const char *out, *err;   /* what the program printed */
     double phases_ms[PHASE_KINDS];
+    turn_list turns; /* of `lab latency` */
 
     /* These settle the verdict, and are not recorded apart from it. */
     const char *failure; /* a reason to fail that is neither a case nor a finding */
     const char *gap;     /* a reason that it cannot pass */
 };
+
+/* Now, in the form of `started_at`. */
+const char *result_time_stamp(struct arena *arena);
+struct result result_begin(struct arena *arena, const char *command, const struct target *target);
 
 /* Finds the case, or adds it as skipped. The address holds until the next is added. */
 struct case_result *result_case(struct arena *arena, struct result *result, const char *name);

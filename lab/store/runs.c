@@ -12,6 +12,16 @@ enum { KEPT_OUTPUT_BYTES = 256 * 1024 };
     }
 
 // clang-format off
+#define PHASES(type) \
+    {"connect_ms", FIELD_REAL, offsetof(type, phases_ms[PHASE_CONNECT])}, \
+    {"sync_ms", FIELD_REAL, offsetof(type, phases_ms[PHASE_SYNC])}, \
+    {"compile_ms", FIELD_REAL, offsetof(type, phases_ms[PHASE_COMPILE])}, \
+    {"launch_ms", FIELD_REAL, offsetof(type, phases_ms[PHASE_LAUNCH])}, \
+    {"execute_ms", FIELD_REAL, offsetof(type, phases_ms[PHASE_EXECUTE])}, \
+    {"check_ms", FIELD_REAL, offsetof(type, phases_ms[PHASE_CHECK])}, \
+    {"fetch_ms", FIELD_REAL, offsetof(type, phases_ms[PHASE_FETCH])}, \
+    {"total_ms", FIELD_REAL, offsetof(type, phases_ms[PHASE_TOTAL])}
+
 #define RUN(member) offsetof(struct result, member)
 static const struct field run_fields[] = {
     {"started_at", FIELD_TEXT, RUN(started_at)},
@@ -30,14 +40,8 @@ static const struct field run_fields[] = {
     {"message", FIELD_TEXT, RUN(message)},
     {"counted_by", FIELD_TEXT, RUN(counted_by)},
     {"kept_report", FIELD_TEXT, RUN(kept_report)},
-    {"connect_ms", FIELD_REAL, RUN(phases_ms[PHASE_CONNECT])},
-    {"sync_ms", FIELD_REAL, RUN(phases_ms[PHASE_SYNC])},
-    {"compile_ms", FIELD_REAL, RUN(phases_ms[PHASE_COMPILE])},
-    {"launch_ms", FIELD_REAL, RUN(phases_ms[PHASE_LAUNCH])},
-    {"execute_ms", FIELD_REAL, RUN(phases_ms[PHASE_EXECUTE])},
-    {"check_ms", FIELD_REAL, RUN(phases_ms[PHASE_CHECK])},
-    {"fetch_ms", FIELD_REAL, RUN(phases_ms[PHASE_FETCH])},
-    {"total_ms", FIELD_REAL, RUN(phases_ms[PHASE_TOTAL])},
+    {"build_path", FIELD_TEXT, RUN(build_path)},
+    PHASES(struct result),
 };
 static const struct field output_fields[] = {{"stdout", FIELD_TEXT, RUN(out)}, {"stderr", FIELD_TEXT, RUN(err)}};
 static const struct field text_fields[] = {{"text", FIELD_TEXT, 0}};
@@ -78,6 +82,13 @@ static const struct field finding_fields[] = {
     SITE("other_", FINDING(other)),
 };
 
+static const struct field turn_fields[] = {
+    {"edit", FIELD_TEXT, offsetof(struct turn, edit)},
+    {"method", FIELD_TEXT, offsetof(struct turn, method)},
+    {"build_path", FIELD_TEXT, offsetof(struct turn, build_path)},
+    PHASES(struct turn),
+};
+
 static const struct field kernel_fields[] = {
     {"name", FIELD_TEXT, offsetof(struct kernel_profile, name)},
     {"launches", FIELD_INT64, offsetof(struct kernel_profile, launches)},
@@ -96,6 +107,7 @@ static const struct table flags = TABLE("flags", text_fields, char *);
 static const struct table notes = TABLE("notes", text_fields, char *);
 static const struct table cases = TABLE("cases", case_fields, struct case_result);
 static const struct table findings = TABLE("findings", finding_fields, struct finding);
+static const struct table turns = TABLE("turns", turn_fields, struct turn);
 static const struct table consequences = TABLE("consequences", text_fields, char *);
 
 static struct table with_counts(struct arena *arena, struct table table, size_t offset)
@@ -146,7 +158,7 @@ static bool save_parts(struct store *store, const struct result *result, struct 
     bool ok = rows_save(store, &outputs, run, &printed, 1) && SAVE(args, run, result->args) &&
               SAVE(flags, run, result->flags) && SAVE(notes, run, result->notes) &&
               SAVE(cases, run, result->cases) && SAVE(findings, run, result->findings) &&
-              SAVE(profile.kernels, run, result->kernels);
+              SAVE(turns, run, result->turns) && SAVE(profile.kernels, run, result->kernels);
     for (size_t i = 0; ok && i < result->findings.count; i++)
         ok = SAVE(consequences, item_of(run, i), result->findings.items[i].consequences);
     for (size_t i = 0; ok && i < result->kernels.count; i++)
@@ -199,6 +211,7 @@ static bool load_parts(struct store *store, const struct profile_tables *profile
     LOAD(notes, run, result->notes);
     LOAD(cases, run, result->cases);
     LOAD(findings, run, result->findings);
+    LOAD(turns, run, result->turns);
     LOAD(profile->kernels, run, result->kernels);
     for (size_t i = 0; i < result->findings.count; i++)
         LOAD(consequences, item_of(run, i), result->findings.items[i].consequences);

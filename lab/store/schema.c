@@ -12,6 +12,9 @@ enum { APPLICATION_ID = 0x6c616221 /* "lab!" */, BUSY_LIMIT_MS = 30 * 1000, RETR
 #define END_OF_PARENT(table)                                                                                 \
     "\nPRIMARY KEY (run, parent, position), FOREIGN KEY (run, parent) REFERENCES " table                     \
     " ON DELETE CASCADE) WITHOUT ROWID;\n"
+#define PHASES_OF_VERSION_1                                                                                  \
+    "connect_ms REAL, sync_ms REAL, compile_ms REAL, launch_ms REAL, execute_ms REAL, check_ms REAL,\n"      \
+    "fetch_ms REAL, total_ms REAL"
 #define COUNTS_OF_VERSION_1                                                                                  \
     "global_load_requests INTEGER, global_load_sectors INTEGER, global_load_ideal_sectors INTEGER,\n"        \
     "global_store_requests INTEGER, global_store_sectors INTEGER, global_store_ideal_sectors INTEGER,\n"     \
@@ -27,8 +30,7 @@ static const char *const migrations[] = {
     "command TEXT NOT NULL, target TEXT NOT NULL, version TEXT NOT NULL, folder TEXT, file TEXT,\n"
     "source_hash TEXT NOT NULL, seed INTEGER, runner TEXT NOT NULL, device TEXT, toolchain TEXT,\n"
     "toolchain_version TEXT, verdict TEXT NOT NULL, message TEXT, counted_by TEXT, kept_report TEXT,\n"
-    "connect_ms REAL, sync_ms REAL, compile_ms REAL, launch_ms REAL, execute_ms REAL, check_ms REAL,\n"
-    "fetch_ms REAL, total_ms REAL);\n"
+    "build_path TEXT,\n" PHASES_OF_VERSION_1 ");\n"
     "CREATE INDEX runs_by_target ON runs (target);\n"
     "CREATE TABLE outputs (" OF_RUN "stdout TEXT NOT NULL, stderr TEXT NOT NULL," END_OF_RUN
     "CREATE TABLE args (" OF_RUN "text TEXT NOT NULL," END_OF_RUN
@@ -43,6 +45,8 @@ static const char *const migrations[] = {
     "other_file TEXT, other_line INTEGER, other_col INTEGER, other_block TEXT, other_thread TEXT,\n"
     "other_excerpt TEXT," END_OF_RUN
     "CREATE TABLE consequences (" OF_PARENT "text TEXT NOT NULL," END_OF_PARENT("findings")
+    "CREATE TABLE turns (" OF_RUN "edit TEXT NOT NULL, method TEXT NOT NULL, build_path TEXT,\n"
+    PHASES_OF_VERSION_1 "," END_OF_RUN
     "CREATE TABLE kernels (" OF_RUN "name TEXT NOT NULL, launches INTEGER,\n" COUNTS_OF_VERSION_1 END_OF_RUN
     "CREATE TABLE kernel_lines (" OF_PARENT "file TEXT NOT NULL, line INTEGER, excerpt TEXT,\n"
     COUNTS_OF_VERSION_1 END_OF_PARENT("kernels"),

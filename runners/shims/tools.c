@@ -299,15 +299,6 @@ bool shim_resolve(struct shim_call *call, struct error *err)
     return !tool || shim_resolve(call, err);
 }
 
-static const char *time_stamp(struct arena *arena)
-{
-    enum { STAMP_BYTES = 32 };
-    time_t now = time(NULL);
-    char *stamp = arena_alloc(arena, STAMP_BYTES, 1);
-    strftime(stamp, STAMP_BYTES, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
-    return stamp;
-}
-
 static void judge_end(struct shim_call *call)
 {
     const struct step_result *ran = &call->outcome.ran;
@@ -346,7 +337,7 @@ bool shim_run(struct shim_call *call, struct error *err)
 {
     struct runner *runner = call->runner;
     double started_ms = clock_ms() - runner->connect_ms;
-    call->result = (struct result){.started_at = time_stamp(call->arena),
+    call->result = (struct result){.started_at = result_time_stamp(call->arena),
                                    .command = "shim",
                                    .target = call->shim->name,
                                    .version = "shim",

@@ -1,0 +1,303 @@
+/* Times the real loop from outside: each turn edits a scratch copy, and starts `lab run` on it. */
+#include "cli/choose.h"
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/base/process.h"
+#include "lab/course/document.h"
+#include "lab/run/request.h"
+#include "reports/json.h"
+#include "reports/terminal.h"
+#include "runners/baseline.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+enum { USUAL_REPEATS = 7, MOST_COLD_TURNS = 3, GPU_PAUSE_MS = 1000 };
+
+struct trial {
+    struct invocation *call;
+    struct runner runner;
+    const char *folder;
+    struct scratch scratch;
+    struct baseline baseline;
+    struct result *result;
+    int64_t repeats;
+    double pause_ms;
+};
+
+/* With a runtime folder of its own, so that a cold turn closes no connection of the user's. */
+static bool start_lab(const struct trial *trial, const struct strings *words, const char *output,
+                      double *wall_ms, struct error *err)
+{
+    struct arena *arena = trial->call->arena;
+    const char *workspace = trial->call->config.workspace;
+    int fd = open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    struct process_spec spec = {.fds = {-1, fd, -1},
+                                .fd_count = 3,
+                                .folder = path_join(arena, trial->scratch.root, trial->scratch.here)};
+    strings_add_each(arena, &spec.argv, path_of_this_program(arena), "--json", "--on",
+                     trial->runner.config->name, NULL);
+    strings_add_all(arena, &spec.argv, words);
+    strings_add(arena, &spec.env, str_format(arena, "XDG_RUNTIME_DIR=%s", trial->folder));
+    if (workspace)
+        strings_add(arena, &spec.env, str_format(arena, "LAB_CONFIG=%s/lab.yaml", workspace));
+    double started_ms = clock_ms();
+    pid_t pid;
+    bool has_started = process_start(&spec, &pid, err);
+    if (has_started)
+        process_wait(pid);
+    *wall_ms = clock_ms() - started_ms;
+    fd_close(&fd);
+    return has_started;
+}
+
+static void disconnect(const struct trial *trial)
+{
+    struct strings words = {0};
+    strings_add(trial->call->arena, &words, "disconnect");
+    struct error ends_when_idle;
+    double unused;
+    start_lab(trial, &words, "/dev/null", &unused, &ends_when_idle);
+}
+
+static struct strings run_words(const struct trial *trial)
+{
+    static const enum option passed_on[] = {OPTION_NO_EMULATOR, OPTION_TIME_LIMIT};
+    const struct invocation *call = trial->call;
+    struct strings words = {0};
+    strings_add(call->arena, &words, "run");
+    for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
+        const char *value = call->options[passed_on[i]];
+        if (value)
+            strings_add(
+                call->arena, &words,
+                str_format(call->arena, "%s%s%s", option_specs[passed_on[i]].name, *value ? "=" : "", value));
+    }
+    if (trial->scratch.target->exercise)
+        strings_add(call->arena, &words, trial->scratch.target->name);
+    for (size_t i = 0; !trial->scratch.target->exercise && i < trial->scratch.sources.count; i++)
+        strings_add(call->arena, &words, str_format(call->arena, "./%s", trial->scratch.sources.items[i]));
+    strings_add(call->arena, &words, "--");
+    strings_add_all(call->arena, &words, &call->args);
+    return words;
+}
+
+static const char *text_at(struct arena *arena, const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? str_copy(arena, text) : NULL;
+}
+
+/* A loop that ends in a wrong answer is still a loop. One that does not build, or meets a limit, is not. */
+static void weigh_verdict(struct arena *arena, const json_t *run, struct result *result)
+{
+    const json_t *first = json_array_get(json_object_get(run, "findings"), 0);
+    const char *kind = text_at(arena, first, "kind");
+    if (str_equal(text_at(arena, first, "severity"), "error") &&
+        (str_equal(kind, "compile") || str_equal(kind, "unsupported") || str_equal(kind, "timeout")))
+        result->failure = str_format(arena, "it cannot be timed until `lab run` gets through it: %s",
+                                     text_at(arena, first, "message"));
+    else if (!str_equal(text_at(arena, run, "verdict"), "pass"))
+        result_note(arena, result, "the code itself does not pass, so these are the times to that verdict");
+}
+
+static bool read_run(struct arena *arena, const json_t *run, struct result *result, struct turn *turn,
+                     struct error *err)
+{
+    const char *fault = run ? text_at(arena, run, "error") : "`lab run` gave no answer";
+    if (fault) {
+        const char *next = text_at(arena, run, "next");
+        bool is_usage = json_integer_value(json_object_get(run, "status")) == ERROR_USAGE;
+        error_set(err, is_usage ? ERROR_USAGE : ERROR_RUNNER, "%s", fault);
+        return error_advise(err, "%s", next ? next : "");
+    }
+    result->device = text_at(arena, run, "device");
+    result->toolchain_version = text_at(arena, run, "toolchain_version");
+    turn->build_path = text_at(arena, run, "build_path");
+    weigh_verdict(arena, run, result);
+    /* The rest is lab's own start, record and exit. */
+    turn->phases_ms[PHASE_FETCH] = turn->phases_ms[PHASE_TOTAL];
+    for (enum phase phase = 0; phase < PHASE_FETCH; phase++) {
+        turn->phases_ms[phase] =
+            json_number_value(json_object_get(json_object_get(run, "phases_ms"), phase_names[phase]));
+        turn->phases_ms[PHASE_FETCH] -= turn->phases_ms[phase];
+    }
+    return true;
+}
+
+static bool lab_turn(struct trial *trial, struct turn *turn, struct error *err)
+{
+    struct arena *arena = trial->call->arena;
+    const char *output = path_join(arena, trial->folder, "run.json");
+    struct strings words = run_words(trial);
+    if (!start_lab(trial, &words, output, &turn->phases_ms[PHASE_TOTAL], err))
+        return false;
+    json_t *run = json_load_file(output, 0, NULL);
+    bool ok = read_run(arena, run, trial->result, turn, err);
+    json_decref(run);
+    return ok;
+}
+
+static bool take_turn(struct trial *trial, enum edit edit, struct error *err)
+{
+    struct arena *arena = trial->call->arena;
+    struct turn ours = {.edit = edit_names[edit], .method = "lab"},
+                theirs = {.edit = ours.edit, .method = "script"};
+    if (edit == EDIT_COLD)
+        disconnect(trial);
+    poll(NULL, 0, (int)trial->pause_ms);
+    if (runner_stop_signal)
+        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (!scratch_edit(&trial->scratch, edit, err) || !lab_turn(trial, &ours, err))
+        return false;
+    if (trial->result->failure)
+        return true;
+    *LIST_ADD(arena, &trial->result->turns) = ours;
+    if (!trial->baseline.runner)
+        return true;
+    bool ok = baseline_turn(&trial->baseline, edit == EDIT_COLD, &theirs, err);
+    *LIST_ADD(arena, &trial->result->turns) = theirs;
+    return ok;
+}
+
+static void show_progress(const struct trial *trial, const char *doing, int64_t turns)
+{
+    struct page page = page_open(trial->call->arena, stderr);
+    page_print(&page, TONE_FAINT, "%s: %s, %d turn%s", trial->runner.config->name, doing, (int)turns,
+               turns == 1 ? "" : "s");
+    page_print(&page, TONE_PLAIN, "\n");
+}
+
+static bool take_turns(struct trial *trial, struct error *err)
+{
+    /* Not counted: it may have to build lab's own tools at the place. */
+    show_progress(trial, "getting ready", 1);
+    if (!lab_turn(trial, &(struct turn){0}, err) ||
+        (trial->call->options[OPTION_BASELINE] && !trial->result->failure &&
+         !baseline_prepare(&trial->runner, &trial->scratch, &trial->call->args, trial->folder,
+                           &trial->baseline, err)))
+        return false;
+    for (enum edit edit = 0; edit < EDIT_KINDS && !trial->result->failure; edit++) {
+        int64_t turns =
+            edit == EDIT_COLD && trial->repeats > MOST_COLD_TURNS ? MOST_COLD_TURNS : trial->repeats;
+        show_progress(trial, edit_names[edit], turns);
+        for (int64_t i = 0; i < turns && !trial->result->failure; i++)
+            if (!take_turn(trial, edit, err))
+                return false;
+    }
+    return true;
+}
+
+static bool measure(struct trial *trial, const struct target *target, struct error *err)
+{
+    struct arena *arena = trial->call->arena;
+    double started_ms = clock_ms();
+    *trial->result = result_begin(arena, "latency", target);
+    trial->result->args = trial->call->args;
+    trial->result->runner = trial->runner.config->name;
+    trial->result->toolchain = trial->runner.toolchain->name;
+    trial->result->flags = trial->runner.config->flags;
+    if (!trial->call->options[OPTION_PAUSE])
+        trial->pause_ms = trial->runner.toolchain->is_emulator ? 0 : GPU_PAUSE_MS;
+    /* Not under TMPDIR, which on a Mac is too long for a socket's path. */
+    if (!(trial->folder = folder_make_unique(arena, "/tmp", "lab-latency-", err)))
+        return false;
+    bool is_made = scratch_make(arena, target, &trial->call->args, path_join(arena, trial->folder, "latency"),
+                                &trial->scratch, err);
+    bool ok = is_made && take_turns(trial, err);
+    baseline_close(&trial->baseline);
+    if (is_made)
+        disconnect(trial);
+    folder_remove(trial->folder);
+    trial->result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
+    result_settle(arena, trial->result);
+    return ok;
+}
+
+/* The loop is worth timing before any work is laid out, so an exercise's solution stands in. */
+static bool choose_subject(struct invocation *call, struct target *target, struct error *err)
+{
+    if (choose_target(call, target, err))
+        return true;
+    if (call->options[OPTION_FILE] || call->config.workspace ||
+        (call->operands.count > 0 && !target->exercise))
+        return false;
+    if (call->operands.count == 0)
+        strings_add(call->arena, &call->operands, "reduce-sum");
+    call->options[OPTION_SOLUTION] = "";
+    return choose_target(call, target, err);
+}
+
+static bool record(struct invocation *call, struct result *result, struct error *err)
+{
+    struct store store;
+    bool ok = store_open(call->arena, config_database_path(call->arena, &call->config), true, &store, err) &&
+              store_save(&store, result, err);
+    store_close(&store);
+    return ok;
+}
+
+static bool read_options(struct invocation *call, struct trial *model, struct strings *names,
+                         struct error *err)
+{
+    const char *pause = call->options[OPTION_PAUSE];
+    if (pause && !str_equal(pause, "0") && !parse_duration_ms(pause, &model->pause_ms)) {
+        error_set(err, ERROR_USAGE, "'%s' is not a pause", pause);
+        return error_advise(err, "write it as 0, 500ms or 2s");
+    }
+    *names = str_split(call->arena, call->options[OPTION_ON] ? call->options[OPTION_ON] : "", ", ");
+    for (size_t i = 0; i < names->count; i++)
+        if (!config_runner(&call->config, names->items[i], NULL, err))
+            return false;
+    return invocation_number(call, OPTION_REPEAT, 1, USUAL_REPEATS, &model->repeats, err);
+}
+
+static bool latency(struct invocation *call, struct error *err)
+{
+    struct trial model = {.call = call};
+    struct strings names;
+    struct target target = {0};
+    if (!read_options(call, &model, &names, err) || !choose_subject(call, &target, err))
+        return false;
+    struct page page = page_open(call->arena, stdout);
+    json_t *answers = json_array();
+    bool ok = true;
+    /* One runner that is down does not spoil the rest. The last fault is the one reported. */
+    for (size_t i = 0; (i == 0 || i < names.count) && !runner_stop_signal; i++) {
+        struct trial trial = model;
+        struct result result;
+        trial.result = &result;
+        call->options[OPTION_ON] = names.count ? names.items[i] : NULL;
+        bool is_measured = choose_runner(call, &trial.runner, err) && measure(&trial, &target, err);
+        runner_close(&trial.runner);
+        ok = is_measured && record(call, &result, err) && ok;
+        if (!is_measured)
+            continue;
+        call->status = call->status ? call->status : verdict_exit_status(result.verdict);
+        json_array_append_new(answers, json_from_result(call->arena, &result, false));
+        if (!call->options[OPTION_JSON])
+            terminal_result(&page, &result, false);
+    }
+    call->has_answered = call->options[OPTION_JSON] && json_array_size(answers) > 0;
+    if (call->has_answered)
+        json_print(json_incref(answers));
+    json_decref(answers);
+    return ok;
+}
+
+const struct command latency_command = {
+    .name = "latency",
+    .operands = "[TARGET] [-- ARGS]",
+    .summary = "time the edit-compile-run loop, phase by phase",
+    .details = "Repeats the real loop on a scratch copy: cold, with no change, and after new edits of a "
+               "kernel, of host\n"
+               "code and of a header. --on takes several runners, as A,B. Your files are not touched.",
+    .options = TAKES(OPTION_ON) | TAKES(OPTION_SOLUTION) | TAKES(OPTION_FILE) | TAKES(OPTION_TIME_LIMIT) |
+               TAKES(OPTION_NO_EMULATOR) | TAKES(OPTION_BASELINE) | TAKES(OPTION_REPEAT) |
+               TAKES(OPTION_PAUSE) | TAKES_ARGS,
+    .most_operands = SIZE_MAX,
+    .needs_config = true,
+    .run = latency,
+};
