@@ -62,12 +62,9 @@ def test_the_tables_match_the_programs():
 
 
 @each(FAULTY)
-def test_the_fault_leads(request, emulator, cxx, program):
+def test_the_fault_leads(emulator, cxx, program):
     row, source = EXPECTED[program], CORPUS / f"{program}.cu"
     outcome = emulator.run(source, cxx=cxx)
-    if cxx in row["emulator"].split():
-        # Not strict: which accesses a compiler shows to the emulator depends on its version.
-        request.applymarker(pytest.mark.xfail(reason=row["emulator"]))
     assert outcome.findings, outcome.stderr
     first = (outcome.errors or outcome.findings)[0]
     assert (first["kind"], first["severity"]) == (row["kind"], row["severity"]), first
