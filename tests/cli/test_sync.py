@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from driving import is_running, wait_for
+from shimmed import Shell
 
 
 def sh(remote, line, status=0, **options):
@@ -460,7 +461,8 @@ def test_a_full_disk_is_reported_and_can_be_freed_from_here(small_disk):
     assert sh(remote, "cat source; ls").stdout == "editedsource\n"
 
 
-def test_parallel_make_with_one_command_for_each_recipe(remote):
+def test_parallel_make_through_the_shims(remote):
+    shell = Shell(remote)
     units = [f"u{number}" for number in range(12)]
     for number, unit in enumerate(units):
         remote.write(f"{unit}.c", f"int {unit}(void) {{ return {number}; }}\n")
@@ -469,30 +471,14 @@ def test_parallel_make_with_one_command_for_each_recipe(remote):
         "main.c", "".join(f"int {unit}(void);" for unit in units) + f"int main(void) {{ return {calls}; }}\n"
     )
     objects = " ".join(f"{unit}.o" for unit in ["main", *units])
-    remote.write(
-        "Makefile",
-        f"CC = {remote.program} exec -- cc\napp: {objects}\n\t$(CC) $^ -o $@\n%.o: %.c\n\t$(CC) -MMD -c $<\n",
-    )
-
-    def make(*arguments):
-        done = subprocess.run(
-            ["make", *arguments],
-            cwd=remote.folder,
-            env=remote.env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-        assert (done.returncode, done.stderr) == (0, "")
-        return done.stdout
-
-    make("-j8")
-    remote("exec", "--", "./app", status=66)
-    make("-q")
+    remote.write("Makefile", f"app: {objects}\n\tnvcc $^ -o $@\n%.o: %.c\n\tnvcc -MMD -c $<\n")
+    assert shell("make -j8").stderr == ""
+    shell("make -q && ./app", status=66)
     for unit in units[:6]:
         remote.write(f"{unit}.c", f"int {unit}(void) {{ return 10; }}\n")
-    assert make("-j8").count("-MMD") == 6
-    remote("exec", "--", "./app", status=111)
+    again = shell("make -j8")
+    assert (again.stdout.count("-MMD"), again.stderr) == (6, "")
+    shell("make -q && ./app", status=111)
     made = {f"{unit}.{kind}" for unit in ["main", *units] for kind in "cod"}
     assert files(remote.folder) == files(mirror(remote)) == {*made, "app", "Makefile"}
 
