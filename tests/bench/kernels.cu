@@ -92,14 +92,28 @@ static double milliseconds(clockid_t clock)
     return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
-static double peak_bytes()
+static double system_ms()
 {
     rusage usage;
     getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_stime.tv_sec * 1e3 + usage.ru_stime.tv_usec / 1e3;
+}
+
+// On Linux, getrusage's peak starts at that of the parent process.
+static double peak_bytes()
+{
 #ifdef __APPLE__
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
     return (double)usage.ru_maxrss;
 #else
-    return usage.ru_maxrss * 1024.0;
+    double kibibytes = NAN;
+    FILE *status = fopen("/proc/self/status", "r");
+    for (char line[256]; status && fgets(line, sizeof line, status);)
+        sscanf(line, "VmHWM: %lf", &kibibytes);
+    if (status)
+        fclose(status);
+    return kibibytes * 1024;
 #endif
 }
 
@@ -107,13 +121,15 @@ static double peak_bytes()
 template <class Launch> static void measure(const char *name, Array &out, Launch launch)
 {
     double peak = peak_bytes(), cpu = milliseconds(CLOCK_PROCESS_CPUTIME_ID);
-    double wall = milliseconds(CLOCK_MONOTONIC);
+    double wall = milliseconds(CLOCK_MONOTONIC), system = system_ms();
     launch();
     cudaDeviceSynchronize();
-    double bookkeeping = fmax(0.0, peak_bytes() - peak - out.count * sizeof(float));
-    printf("kernel=%s cpu_ms=%.1f wall_ms=%.1f touched_bytes=%zu bookkeeping_per_byte=%.2f\n", name,
-           milliseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu, milliseconds(CLOCK_MONOTONIC) - wall, device_bytes,
-           bookkeeping / device_bytes);
+    cpu = milliseconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
+    wall = milliseconds(CLOCK_MONOTONIC) - wall;
+    system = system_ms() - system;
+    double bookkeeping = peak_bytes() - peak - out.count * sizeof(float);
+    printf("kernel=%s cpu_ms=%.1f system_ms=%.1f wall_ms=%.1f touched_bytes=%zu bookkeeping_per_byte=%.2f\n",
+           name, cpu, system, wall, device_bytes, bookkeeping / device_bytes);
     out.fetch();
 }
 

@@ -18,6 +18,8 @@ WARNING(lock_step,
 WARNING(missing_fence,
         "Call __threadfence() after writing the data, and before the atomic or flag that announces it.");
 WARNING(volatile_flag, "`volatile` orders nothing: signal with an atomic, after __threadfence().");
+WARNING(stale_peek,
+        "The value may be stale by the time of the atomic: rely only on what the atomic returns.");
 WARNING(same_value,
         "This is harmless while every thread stores the same value; one thread's store would do.");
 WARNING(check_then_set,
@@ -77,6 +79,9 @@ static const struct lab_rule *rule_for(const struct conflict *conflict, const st
     bool mine = conflict->touch.how & LAB_VOLATILE, theirs = conflict->earlier & LAB_VOLATILE;
     bool is_same_warp =
         lab_thread_of(conflict->earlier) / LAB_WARP_SIZE == lab_worker.thread->number / LAB_WARP_SIZE;
+    if ((conflict->earlier & LAB_ATOMIC && !(conflict->touch.how & LAB_WRITE) && site->precedes_add) ||
+        (conflict->touch.how & LAB_ATOMIC && !conflict->earlier_wrote && other->precedes_add))
+        return &stale_peek;
     if (conflict->order == LAB_SAME_WARP && both_write && site == other)
         return &data_race;
     if (conflict->order == LAB_ORDERED_BUT_FOR_A_FENCE)
@@ -106,6 +111,11 @@ static bool may_conflict(uint64_t stamp, unsigned touched)
     return stamp >> LAB_STAMP_BYTES_SHIFT & touched && !lab_is_plainly_ordered(&lab_worker, stamp);
 }
 
+static void mark_peek(struct lab_site *read, unsigned atomic_how)
+{
+    *(atomic_how & LAB_REFINES ? &read->is_peek : &read->precedes_add) = true;
+}
+
 static void check_word(struct conflict *worst, struct conflict candidate, const struct lab_cell *cell,
                        unsigned touched, const struct lab_site *site)
 {
@@ -114,8 +124,8 @@ static void check_word(struct conflict *worst, struct conflict candidate, const 
             cell->reads[i] & LAB_STAMP_DISPLACED)
             continue;
         candidate.is_update = true;
-        if (candidate.touch.how & LAB_REFINES && !(cell->reads[i] & LAB_ATOMIC))
-            lab_site_of(cell->reads[i])->is_peek = true;
+        if (candidate.touch.how & LAB_ATOMIC && !(cell->reads[i] & LAB_ATOMIC))
+            mark_peek(lab_site_of(cell->reads[i]), candidate.touch.how);
     }
     candidate.earlier = cell->write;
     candidate.earlier_wrote = true;
@@ -281,8 +291,8 @@ static void judge(const struct conflict *conflict)
 static void note_peek(const struct lab_touch *touch)
 {
     struct lab_notes *notes = &lab_worker.thread->notes;
-    if (touch->how & LAB_REFINES && notes->read == touch->address)
-        lab_site_of(lab_site_stamp(notes->read_at))->is_peek = true;
+    if (touch->how & LAB_ATOMIC && notes->read == touch->address)
+        mark_peek(lab_site_of(lab_site_stamp(notes->read_at)), touch->how);
     if (!(touch->how & (LAB_ATOMIC | LAB_WRITE))) {
         notes->read = touch->address;
         notes->read_at = touch->site;

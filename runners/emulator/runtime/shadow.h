@@ -35,6 +35,7 @@ struct lab_cell {
 struct lab_site {
     const void *code;
     bool is_peek;           /* a read that its thread follows with an atomic on the same word */
+    bool precedes_add;      /* the same, where the atomic counts, so that a stale value may matter */
     bool is_poll;           /* a thread has spun on it */
     bool is_block_atomic;   /* atomicAdd_block and its kin */
     bool copies_parameters; /* in a copy constructor, which may read the launch's arguments on the host */
