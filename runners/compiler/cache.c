@@ -72,8 +72,15 @@ static int compare_newest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
+/* A build with nvcc survives the loss of its entries. */
+static bool may_be_in_use(const struct entry *entry)
+{
+    return time(NULL) - entry->used <= IN_USE_SECONDS && !str_ends_with(entry->path, ".piece") &&
+           !str_ends_with(entry->path, ".stage") && !str_ends_with(entry->path, ".plan");
+}
+
 /* What killed builds left behind ages out in the same way. Files that are not ours are never touched. */
-static void cache_trim(const struct cache *cache)
+void cache_trim(const struct cache *cache)
 {
     int64_t limit;
     const char *setting = getenv("LAB_CC_CACHE_MB");
@@ -92,7 +99,7 @@ static void cache_trim(const struct cache *cache)
     qsort(entries, count, sizeof *entries, compare_newest_first);
     int64_t total = 0;
     for (size_t i = 0; i < count; i++)
-        if ((total += entries[i].bytes) >> 20 >= limit && time(NULL) - entries[i].used > IN_USE_SECONDS)
+        if ((total += entries[i].bytes) >> 20 >= limit && !may_be_in_use(&entries[i]))
             unlink(entries[i].path);
 }
 
@@ -144,4 +151,16 @@ const char *cache_put(const struct cache *cache, const char *name, const char *b
     return path ? path
                 : make_entry(cache, path_join(cache->arena, cache->work, name), write_bytes,
                              &(struct bytes){bytes, length});
+}
+
+void cache_replace(const struct cache *cache, const char *name, const char *bytes, size_t length)
+{
+    const char *path = path_join(cache->arena, cache->folder, name);
+    const char *partial = str_format(cache->arena, "%s.%s.%d", path, path_name(cache->work), (int)getpid());
+    int fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return;
+    bool is_written = fd_write_all(fd, bytes, length);
+    if (close(fd) != 0 || !is_written || rename(partial, path) != 0)
+        unlink(partial);
 }

@@ -23,5 +23,9 @@ typedef bool cache_maker(void *context, const char *path);
 /* Makes the entry if it is not there. NULL if the maker fails. */
 const char *cache_get(const struct cache *cache, const char *name, cache_maker *make, void *context);
 const char *cache_put(const struct cache *cache, const char *name, const char *bytes, size_t length);
+/* Takes no lock and does not trim. Best effort. */
+void cache_replace(const struct cache *cache, const char *name, const char *bytes, size_t length);
+/* Removes the least recently used entries beyond LAB_CC_CACHE_MB. */
+void cache_trim(const struct cache *cache);
 
 #endif

@@ -4,12 +4,16 @@
 #include "lab/base/path.h"
 #include "lab/base/record.h"
 #include "runners/compiler/build.h"
+#include "runners/compiler/disguise.h"
 #include "runners/compiler/forward.h"
+#include "runners/compiler/replay.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { SHELL_STATUS_NOT_FOUND = 127 };
 
 /* Makefiles look for "release X.Y". */
 static const char version[] = "lab-cc: builds CUDA for the CPU emulator of lab\n"
@@ -34,6 +38,20 @@ static enum status replace_process(const struct strings *argv)
     return fail_with(&err);
 }
 
+static enum status run_nvcc(struct arena *arena, const struct strings *argv)
+{
+    return replay_build(arena, argv) ? STATUS_BUILT : replace_process(argv);
+}
+
+/* lab-cc --lab-cached FOLDER COMMAND... */
+static enum status run_with_cache(struct arena *arena, const struct strings *arguments)
+{
+    struct strings argv = {.items = arguments->items + 2, .count = arguments->count - 2};
+    disguise_put_on(arena, arguments->items[1]);
+    replace_process(&argv);
+    exit(SHELL_STATUS_NOT_FOUND);
+}
+
 static enum status forward(struct arena *arena, const char *nvcc, const struct strings *arguments)
 {
     const char *found = path_find_program(arena, nvcc);
@@ -45,7 +63,7 @@ static enum status forward(struct arena *arena, const char *nvcc, const struct s
         return fail_with(&err);
     }
     struct strings argv = forward_command(arena, found, arguments);
-    return replace_process(&argv);
+    return run_nvcc(arena, &argv);
 }
 
 static bool read_mode(enum mode *mode, struct error *err)
@@ -129,7 +147,16 @@ static enum status run_program(struct arena *arena, const struct options *option
 
 static enum status run_command(struct arena *arena, struct strings *arguments)
 {
-    const char *nvcc = getenv("LAB_CC_NVCC");
+    const char *nvcc = disguise_real_nvcc(arena);
+    if (nvcc) {
+        struct strings argv = {0};
+        strings_add(arena, &argv, nvcc);
+        strings_add_all(arena, &argv, arguments);
+        return run_nvcc(arena, &argv);
+    }
+    if (arguments->count > 2 && str_equal(arguments->items[0], "--lab-cached"))
+        return run_with_cache(arena, arguments);
+    nvcc = getenv("LAB_CC_NVCC");
     if (nvcc && *nvcc && !strings_contain(arguments, "--lab-describe"))
         return forward(arena, nvcc, arguments);
     struct options options;

@@ -34,6 +34,11 @@ void interruptions_defer(void)
     handle_ending_signals(note_interruption);
 }
 
+bool is_interrupted(void)
+{
+    return interruption != 0;
+}
+
 void interruptions_resume(void)
 {
     handle_ending_signals(SIG_DFL);

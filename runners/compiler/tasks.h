@@ -39,6 +39,7 @@ enum status tasks_run(struct arena *arena, const struct tasks *tasks);
 
 /* From here on, a signal that would end the process only stops further tools and tasks from starting... */
 void interruptions_defer(void);
+bool is_interrupted(void);
 /* ...and takes effect here, after the cleaning up. */
 void interruptions_resume(void);
 

@@ -1,6 +1,7 @@
 /* NVIDIA's toolkit: nvcc builds, compute-sanitizer checks, and ncu counts. */
 #include "lab/base/file.h"
 #include "lab/run/attempt.h"
+#include "lab/run/kit.h"
 #include "runners/readers/names.h"
 #include "runners/readers/ncu.h"
 #include "runners/readers/sanitizer.h"
@@ -13,6 +14,7 @@
 
 enum { NCU_PRINT_LIMIT_MS = 300 * 1000, SHELL_SIGNAL_BASE = 128 };
 
+#define BUILD_CACHE "LAB_CC_CACHE=" JOB_HOME "/cc"
 #define NCU_REPORT "profile.ncu-rep"
 
 static bool nvcc_prepare(struct runner *runner, struct error *err)
@@ -25,10 +27,25 @@ static bool nvcc_prepare(struct runner *runner, struct error *err)
     return true;
 }
 
+static bool may_call_nvcc(struct arena *arena, const struct step *step)
+{
+    struct strings words = str_split(arena, strings_join(arena, &step->argv, " "), " \t\n;&|()");
+    return step->folder && !strchr(step->argv.items[0], '/') &&
+           (strings_contain(&words, "make") || strings_contain(&words, "nvcc"));
+}
+
 static void nvcc_plan_command(const struct runner *runner, struct job *job, struct step *step)
 {
-    (void)job;
+    struct arena *arena = runner->arena;
     step->tools = toolkit_guesses(runner);
+    strings_add(arena, &step->env, BUILD_CACHE);
+    if (!may_call_nvcc(arena, step))
+        return;
+    job_add_step(arena, job, kit_lab_cc_step(runner));
+    struct strings argv = {0};
+    strings_add_each(arena, &argv, KIT_LAB_CC, "--lab-cached", JOB_HOME "/toolkits", NULL);
+    strings_add_all(arena, &argv, &step->argv);
+    step->argv = argv;
 }
 
 static bool nvcc_plan_compiler(struct runner *runner, bool names_host_compiler, struct strings *env,
@@ -121,8 +138,11 @@ static bool nvcc_plan_build(struct attempt *attempt, struct error *err)
         strings_add(arena, &flags, job_literal(arena, attempt->runner->config->flags.items[i]));
     strings_add_each(arena, &attempt->build_env,
                      job_literal(arena, str_format(arena, "LAB_CC_NVCC=%s", toolkit->nvcc)),
-                     str_format(arena, "LAB_CC_ARCH=%s", arch), "TMPDIR=" JOB_FOLDER,
+                     str_format(arena, "LAB_CC_ARCH=%s", arch), "TMPDIR=" JOB_FOLDER, BUILD_CACHE,
                      str_format(arena, "LAB_CC_FLAGS=%s", strings_join(arena, &flags, "\n")), NULL);
+    /* Each job has a new folder. The sanitizer and ncu find sources by their full names. */
+    if (attempt->request->purpose == PURPOSE_RUN)
+        strings_add(arena, &attempt->build_env, "LAB_CC_MOVABLE=1");
     strings_add_each(arena, &flags, str_format(arena, "-arch=%s", arch), "-lineinfo", NULL);
     attempt->result->flags = flags;
     attempt->build_key = toolkit->key;

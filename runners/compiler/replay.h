@@ -1,0 +1,150 @@
+/* The build cache for a real nvcc. `nvcc --dryrun` lists the stages of a command; we run them ourselves, side
+ * by side, and keep each one's result under the content of its inputs. Whatever goes wrong, nothing is
+ * printed and the command is left to nvcc. */
+#ifndef LAB_COMPILER_REPLAY_H
+#define LAB_COMPILER_REPLAY_H
+
+#include "runners/compiler/cache.h"
+#include "runners/compiler/witness.h"
+
+#include <sys/types.h>
+
+/* True if the outputs are in place and the warnings printed. `argv` starts with nvcc. */
+bool replay_build(struct arena *arena, const struct strings *argv);
+
+/* Tools get the temporary folder as descriptor 3, so that the paths which they write into their outputs are
+ * the same in every build. */
+#define PIECE_FOLDER "/proc/self/fd/3/"
+#define PIECE_PREFIX "tmpxft_"
+
+#define PTX_FILE_LINE "\n\t.file\t"
+
+/* A file that one stage makes. */
+struct piece {
+    const char *name;
+    const char *destination; /* for an output of the whole command */
+    const char *digest;      /* NULL until it is made */
+    const char *gist;        /* the digest of what matters to the host's assembly code */
+    bool is_used, is_on_disk;
+};
+
+typedef LIST(struct piece *) piece_list;
+
+enum stage_kind {
+    STAGE_HOST,      /* the host compiler, preprocessing or compiling */
+    STAGE_FRONT_END, /* cudafe++ */
+    STAGE_DEVICE,    /* cicc */
+    STAGE_PTXAS,
+    STAGE_FATBINARY,
+    STAGE_ASSEMBLE, /* puts the present device code into the host's assembly code */
+    STAGE_DEVICE_LINK,
+    STAGE_LINK
+};
+
+struct stage {
+    enum stage_kind kind;
+    struct strings argv;
+    piece_list inputs, outputs;
+    bool goes_by_gist;
+    /* cicc waits for cudafe++ only to learn the module's name. Its guess is the same command, left to work
+     * that name out; it counts if the names agree. The name is a guess's last output. */
+    struct stage *guess;
+    struct piece *module_name;
+    bool is_guess;
+
+    enum { STAGE_WAITING, STAGE_RUNNING, STAGE_DONE } state;
+    const char *key;
+    struct strings result; /* RESULT_ fields, a digest and a gist for each output, then witnesses */
+    pid_t worker;
+    int pipe;
+    struct text received;
+    double started_ms, ended_ms;
+};
+
+enum { RESULT_STDOUT, RESULT_STDERR, RESULT_OUTPUTS };
+
+struct replay {
+    struct arena *arena;
+    struct cache cache;
+    const struct strings *argv;
+    struct strings inputs; /* the files that the command names */
+    const char *output;    /* the argument of -o, unless -odir has a say */
+    const char *folder;    /* the current one */
+    bool is_movable;       /* the outputs do not name `folder` */
+    bool has_debug_info;
+    int work_fd;
+
+    /* From the plan. */
+    const char *setting; /* a digest of the environment and the tools */
+    const char *preface; /* nvcc's own warnings */
+    struct strings env;
+    bool host_is_gcc, linker_is_gnu;
+    LIST(struct stage *) stages;
+    piece_list pieces;
+
+    struct timespec since;
+};
+
+/* ---- replay_command.c ---- */
+
+/* Whether the command has no effect but its outputs and messages, and reads nothing that we cannot trace. */
+bool replay_understands(struct replay *replay);
+/* The variables that nvcc and its tools read, and whatever else makes the same command mean something new. */
+void replay_hash_surroundings(const struct replay *replay, struct hash *hash);
+
+/* ---- replay_plan.c ---- */
+
+bool replay_plan(struct replay *replay);
+/* The value that nvcc gives the variable, or NULL. */
+const char *replay_variable(const struct replay *replay, const char *name);
+
+/* ---- replay_stages.c ---- */
+
+/* Reads the lines of a dry run. False if any is of a kind that we do not know. */
+bool stages_read(struct replay *replay, const char *listing);
+/* Changes the stages so that fewer wait for each other, and fewer run after an edit. */
+void stages_loosen(struct replay *replay);
+struct piece *piece_named(const struct replay *replay, const char *word);
+
+/* ---- replay_store.c ---- */
+
+void fields_pack(const struct strings *fields, struct text *packed);
+/* Empty if the bytes are damaged. */
+struct strings fields_unpack(const struct text *packed);
+struct strings store_read_fields(const struct replay *replay, const char *name);
+void store_write_fields(const struct replay *replay, const char *name, const struct strings *fields);
+bool store_has_content(const struct replay *replay, const char *digest);
+void store_write_content(const struct replay *replay, const char *digest, const struct text *content);
+const char *piece_path(const struct replay *replay, const struct piece *piece);
+bool piece_read(const struct replay *replay, const struct piece *piece, struct text *content);
+bool piece_write(const struct replay *replay, const struct piece *piece, const struct text *content);
+
+/* ---- replay_worker.c ---- */
+
+/* Runs a tool as nvcc would, with `more_env` added. False unless it succeeds. */
+bool replay_run_tool(const struct replay *replay, const struct strings *argv, const char *more_env,
+                     struct text *out, struct text *errors);
+/* In a process of its own: runs the stage, sends its result down `fd` and closes that, then fills the cache.
+ */
+void stage_work(const struct replay *replay, const struct stage *stage, int fd);
+
+/* ---- replay_reads.c ---- */
+
+void reads_of_compiler(const struct replay *replay, const struct stage *stage, const char *rule_path,
+                       struct witnesses *witnesses);
+/* ptxas notes the age of each source in the line table, for debuggers to check. */
+void reads_of_ptxas(const struct replay *replay, const struct piece *ptx, struct witnesses *witnesses);
+void reads_of_device_linker(const struct stage *stage, struct witnesses *witnesses);
+void reads_of_linker(const char *log, struct witnesses *witnesses);
+/* A warning quotes its line from the source as it is now. */
+void reads_of_messages(const char *messages, struct witnesses *witnesses);
+/* Whether the text asks for the time, or has the assembler read a file. */
+bool text_is_unrepeatable(const char *text);
+
+/* ---- replay_host_code.c ---- */
+
+/* NULL if all of the content matters. */
+const char *host_code_gist(const char *name, const struct text *content);
+bool host_code_replace_image(const struct text *assembly, const struct text *image, struct text *replaced);
+
+#endif

@@ -1,0 +1,130 @@
+#include "lab/base/path.h"
+#include "runners/compiler/options.h"
+#include "runners/compiler/replay.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+extern char **environ;
+
+/* In these lists a star at the end stands for any rest. */
+static const char untraceable_options[] =
+    "-keep* --keep* -save-temps --save-temps -time* --time* -src-in-ptx --source-in-ptx -dlto --dlto -lto "
+    "--lto "
+    "-objtemp --objdir-as-tempdir -optf* --options-file* -Xcudafe* -Xcicc* -Xfatbin* --fatbin-options* "
+    "-Xnvlink* --nvlink-options* -noprof --dont-use-profile -ldir* --libdevice-directory* -MF* "
+    "--dependency-output*";
+static const char plain_host_flags[] =
+    "-W* -w -O* -g -g0 -g1 -g2 -g3 -ggdb -ggdb3 -m* -D* -U* -std=* -pedantic* -pthread -pipe -rdynamic -fPIC "
+    "-fpic -fPIE -fpie -fopenmp -ffast-math -funroll-loops -fpermissive -fvisibility* -fexceptions -fwrapv "
+    "-fno-omit-frame-pointer -fno-strict-aliasing -fno-exceptions -fno-rtti -ffp-contract=* "
+    "-fstack-protector* "
+    "-ffunction-sections -fdata-sections -ftree-vectorize -fdiagnostics-color*";
+static const char plain_linker_flags[] =
+    "--wrap=* -rpath -rpath=* /* --as-needed --no-as-needed --gc-sections --no-undefined --export-dynamic";
+static const char plain_ptxas_flags[] =
+    "-v --verbose -O* --opt-level* -dlcm* -dscm* -warn* --warn* -Werror -maxrregcount* --maxrregcount*";
+static const char telling_variables[] =
+    "PATH=* NVCC* NV_* NVVM* NVLINK* CUDAFE* CICC* PTXAS* OCG* INCLUDES=* SYSTEM_INCLUDES=* LIBRARIES=* LD* "
+    "GCC_* COLLECT_* CCC_* COMPILER_PATH=* LIBRARY_PATH=* CPATH=* C_INCLUDE_PATH=* CPLUS_INCLUDE_PATH=* "
+    "GNUTARGET=* SOURCE_DATE_EPOCH=* LANG* LC_*";
+
+static bool matches_one_of(const char *word, const char *patterns)
+{
+    while (*patterns) {
+        size_t length = strcspn(patterns, " ");
+        bool is_prefix = patterns[length - 1] == '*';
+        if (strncmp(word, patterns, length - is_prefix) == 0 && (is_prefix || !word[length]))
+            return true;
+        patterns += length + (patterns[length] == ' ');
+    }
+    return false;
+}
+
+static size_t count_matching(const struct strings *words, const char *patterns)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < words->count; i++)
+        count += matches_one_of(words->items[i], patterns);
+    return count;
+}
+
+static struct strings arguments_with_variables(const struct replay *replay)
+{
+    const char *before = getenv("NVCC_PREPEND_FLAGS"), *after = getenv("NVCC_APPEND_FLAGS");
+    struct strings arguments = str_split(replay->arena, before ? before : "", " \t");
+    struct strings appended = str_split(replay->arena, after ? after : "", " \t");
+    for (size_t i = 1; i < replay->argv->count; i++)
+        strings_add(replay->arena, &arguments, replay->argv->items[i]);
+    strings_add_all(replay->arena, &arguments, &appended);
+    return arguments;
+}
+
+static bool passes_on_plain_flags(struct arena *arena, const struct strings *arguments,
+                                  const struct options *options)
+{
+    for (size_t i = 0; i < arguments->count; i++) {
+        if (!matches_one_of(arguments->items[i], "-Xptxas* --ptxas-options*"))
+            continue;
+        const char *equals = strchr(arguments->items[i], '=');
+        struct strings flags = str_split(arena, equals ? equals + 1 : arguments->items[i + 1], ", ");
+        if (count_matching(&flags, plain_ptxas_flags) < flags.count)
+            return false;
+    }
+    return count_matching(&options->host_flags, plain_host_flags) == options->host_flags.count &&
+           count_matching(&options->host_flags, "-Wl* -Wa -Wa,* -Wp -Wp,* -mllvm") == 0 &&
+           count_matching(&options->linker_flags, plain_linker_flags) == options->linker_flags.count &&
+           count_matching(&options->linker_flags, "/*") <= count_matching(&options->linker_flags, "-rpath");
+}
+
+bool replay_understands(struct replay *replay)
+{
+    struct arena *arena = replay->arena;
+    struct strings arguments = arguments_with_variables(replay);
+    struct options options;
+    struct error ignored;
+    if (count_matching(&arguments, untraceable_options) ||
+        !options_parse(arena, &arguments, &options, &ignored) || options.goal > GOAL_OBJECTS ||
+        !options_check(&options, &ignored) || options.runs || options.is_verbose || options.is_dry_run ||
+        options.is_relocatable || options.dependency_flag ||
+        !passes_on_plain_flags(arena, &arguments, &options) || getenv("DEPENDENCIES_OUTPUT") ||
+        getenv("SUNPRO_DEPENDENCIES") || strstr(strings_join(arena, &arguments, " "), PIECE_PREFIX))
+        return false;
+    for (size_t i = 0; i < options.inputs.count; i++) {
+        const char *path = options.inputs.items[i].path;
+        struct stat status;
+        if (matches_one_of(path, "/dev/* /proc/*") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+            return false;
+        strings_add(arena, &replay->inputs, path);
+    }
+    replay->output = options.output_folder ? NULL : options.output;
+    replay->has_debug_info = options.device_debug || count_matching(&arguments, "-g --debug") ||
+                             count_matching(&options.host_flags, "-g*");
+    replay->is_movable = str_equal(getenv("LAB_CC_MOVABLE"), "1") && !replay->has_debug_info;
+    return (replay->folder = path_real(arena, ".")) != NULL;
+}
+
+void replay_hash_surroundings(const struct replay *replay, struct hash *hash)
+{
+    struct strings variables = {0};
+    for (char **entry = environ; *entry; entry++)
+        if (matches_one_of(*entry, telling_variables))
+            strings_add(replay->arena, &variables, *entry);
+    strings_sort(&variables);
+    for (size_t i = 0; i < variables.count; i++)
+        hash_add_string(hash, variables.items[i]);
+    hash_add_string(hash, replay->is_movable ? "" : replay->folder);
+    /* Compilers prefer this spelling of the folder, if it is one. */
+    const char *spelled = getenv("PWD");
+    if (!replay->is_movable && spelled && !str_equal(spelled, replay->folder) &&
+        str_equal(path_real(replay->arena, spelled), replay->folder))
+        hash_add_string(hash, spelled);
+    /* The nodes of a cluster share a home folder, but not a processor. */
+    char machine[256] = "";
+    struct strings arguments = arguments_with_variables(replay);
+    if (strstr(strings_join(replay->arena, &arguments, " "), "=native"))
+        gethostname(machine, sizeof machine - 1);
+    hash_add_string(hash, machine);
+}

@@ -1,0 +1,234 @@
+/* The dry run, and which tools it means. Both are cached, since asking takes longer than a whole hit. */
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "runners/compiler/replay.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Part of every key. Raise it when an entry's form or meaning changes. */
+#define REPLAY_VERSION "1"
+
+enum { PLAN_LISTING, PLAN_TOOLS, PLAN_HOST, PLAN_LINKER, PLAN_WITNESSES };
+
+struct survey {
+    struct replay *replay;
+    struct witnesses witnesses;
+    struct strings paths; /* of the tools and their data */
+    bool is_opaque;
+};
+
+const char *replay_variable(const struct replay *replay, const char *name)
+{
+    size_t length = strlen(name);
+    for (size_t i = replay->env.count; i-- > 0;)
+        if (strncmp(replay->env.items[i], name, length) == 0 && replay->env.items[i][length] == '=')
+            return replay->env.items[i] + length + 1;
+    return NULL;
+}
+
+/* A script or a wrapper may do anything. */
+static bool is_binary_tool(struct arena *arena, const char *path)
+{
+    char magic[4] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_binary = fd >= 0 && fd_read_exactly(fd, magic, sizeof magic) && memcmp(magic, "\177ELF", 4) == 0;
+    fd_close(&fd);
+    const char *real = is_binary ? path_real(arena, path) : NULL;
+    return real && !strstr(path_name(real), "ccache") && !strstr(path_name(real), "distcc");
+}
+
+static void survey_file(struct survey *survey, const char *path)
+{
+    if (!file_exists(path) || strings_contain(&survey->paths, path))
+        return;
+    witness_file(&survey->witnesses, path);
+    strings_add(survey->replay->arena, &survey->paths, path);
+}
+
+static void survey_tool(struct survey *survey, const char *name)
+{
+    struct arena *arena = survey->replay->arena;
+    const char *search = replay_variable(survey->replay, "PATH"), *found = strchr(name, '/') ? name : NULL;
+    struct strings folders = str_split(arena, search ? search : "", ":");
+    for (size_t i = 0; !found && i < folders.count; i++) {
+        const char *path = path_join(arena, folders.items[i], name);
+        if (access(path, X_OK) == 0 && !file_is_folder(path))
+            found = path;
+        else
+            witness_search(&survey->witnesses, path);
+    }
+    survey->is_opaque |= !found || !is_binary_tool(arena, found);
+    if (found)
+        survey_file(survey, found);
+}
+
+static const char *ask_tool(const struct replay *replay, const char *tool, const char *question)
+{
+    struct strings argv = {0};
+    struct text answer = {.arena = replay->arena}, errors = {.arena = replay->arena};
+    strings_add_each(replay->arena, &argv, tool, question, NULL);
+    return replay_run_tool(replay, &argv, "LC_ALL=C", &answer, &errors)
+               ? str_trim(replay->arena, text_string(&answer))
+               : "";
+}
+
+static const char *host_tool(const struct replay *replay, enum stage_kind kind)
+{
+    for (size_t i = 0; i < replay->stages.count; i++)
+        if (replay->stages.items[i]->kind == kind)
+            return replay->stages.items[i]->argv.items[0];
+    return NULL;
+}
+
+static void survey_host(struct survey *survey)
+{
+    struct replay *replay = survey->replay;
+    const char *compiler = host_tool(replay, STAGE_HOST);
+    const char *proper = compiler ? ask_tool(replay, compiler, "-print-prog-name=cc1plus") : "";
+    if ((replay->host_is_gcc = proper[0] == '/')) {
+        survey_tool(survey, proper);
+        survey_file(survey, path_join(replay->arena, path_folder(replay->arena, proper), "cc1"));
+        survey_tool(survey, ask_tool(replay, compiler, "-print-prog-name=as"));
+    }
+    const char *driver = host_tool(replay, STAGE_LINK);
+    if (driver) {
+        const char *linker = ask_tool(replay, driver, "-print-prog-name=ld");
+        survey_tool(survey, linker);
+        replay->linker_is_gnu = str_starts_with(ask_tool(replay, linker, "--version"), "GNU ld ");
+    }
+}
+
+static void survey_tools(struct survey *survey)
+{
+    struct replay *replay = survey->replay;
+    const char *here = replay_variable(replay, "_HERE_"),
+               *library = replay_variable(replay, "NVVMIR_LIBRARY_DIR");
+    survey_tool(survey, replay->argv->items[0]);
+    if (here)
+        survey_file(survey, path_join(replay->arena, here, "nvcc.profile"));
+    if (library)
+        survey_file(survey, path_join(replay->arena, library, "libdevice.10.bc"));
+    for (size_t i = 0; i < replay->stages.count; i++)
+        survey_tool(survey, replay->stages.items[i]->argv.items[0]);
+    if (!survey->is_opaque)
+        survey_host(survey);
+}
+
+/* nvcc's temporary files are named FOLDER/tmpxft_PROCESS_THREAD-NUMBER_STEM. Without the number, a source's
+ * stages are the same whatever else the command builds; it stays if two sources share a stem. */
+static const char *with_steady_names(const struct replay *replay, const char *listing, bool keeps_numbers)
+{
+    struct text steady = {.arena = replay->arena};
+    const char *rest = str_replace(replay->arena, listing,
+                                   str_format(replay->arena, "%s/", replay->cache.work), PIECE_FOLDER);
+    for (const char *name; (name = strstr(rest, PIECE_PREFIX));) {
+        name += strlen(PIECE_PREFIX);
+        text_add_bytes(&steady, rest, (size_t)(name - rest));
+        rest = name + strspn(name, "0123456789abcdef_");
+        rest += *rest == '-';
+        if (!keeps_numbers)
+            rest += strspn(rest, "0123456789");
+    }
+    text_add(&steady, rest);
+    return steady.data;
+}
+
+static bool stems_repeat(const struct replay *replay)
+{
+    struct strings stems = {0};
+    for (size_t i = 0; i < replay->inputs.count; i++) {
+        const char *name = path_name(replay->inputs.items[i]);
+        const char *stem = str_slice(replay->arena, name, strcspn(name, "."));
+        if (strings_contain(&stems, stem))
+            return true;
+        strings_add(replay->arena, &stems, stem);
+    }
+    return false;
+}
+
+static bool make_plan(struct replay *replay, struct strings *plan, bool *is_lasting)
+{
+    struct arena *arena = replay->arena;
+    struct survey survey = {
+        replay, {.arena = arena, .since = witness_time_after(&(struct strings){0})}, {0}, false};
+    struct strings argv = {0};
+    struct text out = {.arena = arena}, listing = {.arena = arena};
+    strings_add_all(arena, &argv, replay->argv);
+    strings_add(arena, &argv, "--dryrun");
+    if (!is_binary_tool(arena, argv.items[0]) || !replay_run_tool(replay, &argv, NULL, &out, &listing) ||
+        out.length)
+        return false;
+    const char *steady = with_steady_names(replay, text_string(&listing), stems_repeat(replay));
+    if (!stages_read(replay, steady))
+        return false;
+    survey_tools(&survey);
+    struct hash tools;
+    hash_start(&tools);
+    for (size_t i = 0; i < survey.paths.count; i++) {
+        hash_add_string(&tools, survey.paths.items[i]);
+        hash_add_string(&tools, file_stamp(arena, survey.paths.items[i]));
+    }
+    strings_add_each(arena, plan, steady, hash_finish(arena, &tools), replay->host_is_gcc ? "gcc" : "",
+                     replay->linker_is_gnu ? "gnu" : "", NULL);
+    strings_add_all(arena, plan, &survey.witnesses.fields);
+    /* With -arch=native, the plan depends on the card. */
+    const char *words = str_format(arena, "%s %s %s", strings_join(arena, &argv, " "),
+                                   getenv("NVCC_PREPEND_FLAGS") ? getenv("NVCC_PREPEND_FLAGS") : "",
+                                   getenv("NVCC_APPEND_FLAGS") ? getenv("NVCC_APPEND_FLAGS") : "");
+    *is_lasting = !survey.witnesses.is_spoiled && !strstr(words, "native");
+    return !survey.is_opaque;
+}
+
+/* Each job of lab has its output in a new folder, which makes no difference to the plan. Returns the output
+ * as it was given, or NULL if the command stays as it is. */
+static const char *drop_output_folder(struct replay *replay)
+{
+    struct strings *argv = arena_alloc(replay->arena, 1, sizeof *argv);
+    strings_add_all(replay->arena, argv, replay->argv);
+    for (size_t i = 1; i < argv->count; i++) {
+        const char *output = argv->items[i], *name = path_name(output);
+        if (output == replay->output && str_equal(argv->items[i - 1], "-o") && name[0] && name[0] != '-') {
+            argv->items[i] = name;
+            replay->argv = argv;
+            return output;
+        }
+    }
+    return NULL;
+}
+
+bool replay_plan(struct replay *replay)
+{
+    const char *output = drop_output_folder(replay);
+    struct hash setting;
+    hash_start(&setting);
+    hash_add_string(&setting, REPLAY_VERSION);
+    replay_hash_surroundings(replay, &setting);
+    struct hash key = setting;
+    for (size_t i = 0; i < replay->argv->count; i++)
+        hash_add_string(&key, replay->argv->items[i]);
+    const char *name = cache_name(&replay->cache, &key, ".plan");
+    struct strings plan = store_read_fields(replay, name);
+    if (plan.count >= PLAN_WITNESSES && witnesses_hold(replay->arena, &plan, PLAN_WITNESSES)) {
+        replay->host_is_gcc = *plan.items[PLAN_HOST];
+        replay->linker_is_gnu = *plan.items[PLAN_LINKER];
+        if (!stages_read(replay, plan.items[PLAN_LISTING]))
+            return false;
+    } else {
+        bool is_lasting;
+        plan = (struct strings){0};
+        if (!make_plan(replay, &plan, &is_lasting))
+            return false;
+        if (is_lasting)
+            store_write_fields(replay, name, &plan);
+    }
+    hash_add_string(&setting, plan.items[PLAN_TOOLS]);
+    replay->setting = hash_finish(replay->arena, &setting);
+    for (size_t i = 0; output && i < replay->pieces.count; i++)
+        if (replay->pieces.items[i]->destination)
+            replay->pieces.items[i]->destination = output;
+    stages_loosen(replay);
+    return true;
+}

@@ -1,0 +1,404 @@
+"""The build cache in front of a real nvcc. Programs are host code or are only compared, so no GPU is needed."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from conftest import parse_records
+from driving import BUILD
+from shimmed import Shell
+
+TOOLKITS = {
+    "installed": shutil.which("nvcc", path="/usr/local/cuda/bin"),
+    "cuda-12": shutil.which("nvcc", path=os.environ.get("LAB_CUDA_12", os.devnull) + "/bin"),
+}
+NVCC = TOOLKITS["installed"] or TOOLKITS["cuda-12"]
+pytestmark = pytest.mark.skipif(not NVCC, reason="nvcc is not installed")
+slow = pytest.mark.slow
+
+KERNEL = """
+#include <stdio.h>
+static __device__ int twice(int x) { return 2 * x; }
+__global__ void fill(int *out)
+{
+    out[threadIdx.x] = twice(threadIdx.x) + 11;
+}
+void launch(int *out) { fill<<<1, 32>>>(out); }
+int main() { printf("%d\\n", 1); }
+"""
+PRINTER = '#include <stdio.h>\n{head}\nint main(void) {{ printf("%s\\n", VALUE); }}\n'
+
+
+class Project:
+    def __init__(self, folder, nvcc=NVCC):
+        self.folder = folder
+        self.cache = folder.parent / "cache"
+        self.log = folder.parent / "log"
+        self.real = nvcc
+        self.env = {**os.environ, "LAB_CC_NVCC": nvcc, "LAB_CC_CACHE": self.cache, "LAB_CC_LOG": self.log}
+        folder.mkdir()
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        time.sleep(0.011)  # a file from the same tick of the clock as a build is not trusted
+        return path
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_text()
+        assert old in text
+        self.write(name, text.replace(old, new))
+
+    def print_value(self, head="", name="main.c"):
+        self.write(name, PRINTER.format(head=head))
+
+    def start(self, *argv, **env):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(
+            argv, cwd=self.folder, env={**self.env, **env}, start_new_session=True, **pipes
+        )
+
+    def call(self, *argv, **env):
+        process = self.start(*argv, **env)
+        out, err = process.communicate(timeout=300)
+        return process.returncode, out, err
+
+    def nvcc(self, *arguments):
+        return self.call(self.real, *arguments, "-lineinfo")
+
+    def cached(self, *arguments, **env):
+        self.log.write_text("")
+        return self.call(BUILD / "lab-cc", *arguments, **env)
+
+    def build(self, *arguments, **env):
+        """The stages that had to run."""
+        status, _, err = self.cached(*arguments, **env)
+        assert status == 0, err
+        assert self.records[-1]["type"] == "built"
+        return sorted(record["stage"] for record in self.records[:-1])
+
+    @property
+    def records(self):
+        return parse_records(self.log.read_text())
+
+    def value(self, *arguments, **env):
+        """What main.c prints."""
+        self.build("main.c", "-o", "app", *arguments, **env)
+        return self.call("./app")[1].strip()
+
+    def dump(self, name):
+        """Every section, the device code included."""
+        status, out, _ = self.call("objdump", "-sr", name)
+        assert status == 0 and "Contents of section" in out
+        return out.partition("file format")[2]
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture(params=["installed", pytest.param("cuda-12", marks=slow)])
+def each_toolkit(request, tmp_path):
+    if not TOOLKITS[request.param]:
+        pytest.skip(f"there is no {request.param} toolkit")
+    return Project(tmp_path / "project", TOOLKITS[request.param])
+
+
+def test_a_kernel_edit_redoes_little_and_gives_nvccs_object(each_toolkit):
+    project = each_toolkit
+    project.write("main.cu", KERNEL)
+    command = ["-O2", "-arch=sm_80", "-c", "main.cu"]
+    assert project.build(*command).count("cicc") == 1
+    first = project.dump("main.o")
+    assert project.build(*command) == []
+    project.edit("main.cu", "+ 11;", "+ 12;\n\n    out[1] *= out[2];")
+    ran = project.build(*command)
+    assert ran == ["assemble", "cicc", "cudafe++", "fatbinary", "preprocess", "preprocess", "ptxas"]
+    assert project.nvcc(*command, "-o", "real.o")[0] == 0
+    assert project.dump("main.o") == project.dump("real.o") != first
+
+
+@slow
+@pytest.mark.parametrize(
+    "flags",
+    ["-rdc=true -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=[sm_90,compute_90]", "-O3"],
+)
+def test_a_program_is_nvccs_after_a_host_edit(each_toolkit, flags):
+    project = each_toolkit
+    project.write("main.cu", KERNEL)
+    project.write("other/main.c", "int other(void) { return 1; }")
+    command = [*flags.split(), "main.cu", "other/main.c"]
+    project.build(*command)
+    project.edit("main.cu", '", 1)', '", 2)')
+    project.build(*command)
+    assert project.build(*command) == []
+    assert project.call("./a.out")[1] == "2\n"
+    assert project.nvcc(*command, "-o", "real")[0] == 0
+    for name in ("a.out", "real"):
+        assert project.call("objcopy", "-R", ".note.gnu.build-id", name)[0] == 0
+    assert project.dump("a.out") == project.dump("real")
+
+
+@slow
+def test_a_module_name_that_differs_between_the_sides_is_the_hosts(project):
+    project.write(
+        "k.cu",
+        "#ifndef __CUDA_ARCH__\nint host_only() { return 1; }\n#endif\n"
+        "namespace { __global__ void k() {} }\nvoid launch() { k<<<1, 1>>>(); }\n",
+    )
+    assert project.build("-c", "k.cu").count("cicc") == 2
+    project.nvcc("-c", "k.cu", "-o", "real.o")
+    assert project.dump("k.o") == project.dump("real.o")
+
+
+@slow
+@pytest.mark.parametrize(
+    "body", ["return __builtin_LINE();", 'return sizeof R"(\n#if 0\nLINES\n#endif\n)";'], ids=["line", "raw"]
+)
+def test_host_code_that_can_see_its_lines_is_compiled_again(project, body):
+    source = f'#include <stdio.h>\n//LINES\nint f() {{ {body} }}\nint main() {{ printf("%d", f()); }}\n'
+    printed = []
+    for lines in ("", "\n\n"):
+        project.write("main.cu", source.replace("LINES", "x" + lines))
+        project.build("main.cu")
+        printed.append(int(project.call("./a.out")[1]))
+    assert printed[1] > printed[0]
+
+
+def test_an_edit_that_keeps_the_size_and_the_time_is_seen(project):
+    project.print_value('#include "value.h"')
+    header = project.write("value.h", '#define VALUE "a"')
+    assert project.value() == "a"
+    assert project.build("main.c", "-o", "app") == []
+    before = header.stat()
+    project.edit("value.h", '"a"', '"b"')
+    os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert project.value() == "b"
+
+
+@slow
+def test_settled_files_elsewhere_are_watched_too(project, tmp_path):
+    project.print_value("#include <sub/value.h>")
+    header = project.write("../second/sub/value.h", '#define VALUE "a"')
+    (tmp_path / "first" / "sub").mkdir(parents=True)
+    flags = [f"-I{tmp_path}/first", f"-I{tmp_path}/second"]
+    time.sleep(3.1)
+    assert project.value(*flags) == "a"
+    before = header.stat()
+    header.write_text('#define VALUE "b"')
+    os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
+    time.sleep(0.011)
+    assert project.value(*flags) == "b"
+    project.write("../first/sub/value.h", '#define VALUE "c"')
+    assert project.value(*flags) == "c"
+
+
+@pytest.mark.parametrize(
+    ("head", "newcomer"),
+    [
+        ('#include "value.h"', "value.h"),
+        ("#include <value.h>", "first/value.h"),
+        ('#include "lib/outer.h"', "lib/value.h"),
+        ('#define NAME "value.h"\n#include NAME', "value.h"),
+        ('#if __has_include(<new.h>)\n#include <new.h>\n#else\n#include "value.h"\n#endif', "second/new.h"),
+    ],
+    ids=["beside", "earlier-folder", "beside-a-header", "by-macro", "has-include"],
+)
+def test_a_new_header_that_shadows_another_is_seen(project, head, newcomer):
+    project.print_value(head)
+    project.write("lib/outer.h", '#include "value.h"')
+    project.write("second/value.h", '#define VALUE "old"')
+    command = ["-c", "main.c", "-Ifirst", "-Isecond"]
+    project.build(*command)
+    assert "old" in project.dump("main.o")
+    project.write(newcomer, '#define VALUE "new"')
+    project.build(*command)
+    assert "new" in project.dump("main.o")
+
+
+@slow
+def test_flags_and_variables_count(project):
+    project.print_value("#include <value.h>")
+    for name in "ab":
+        project.write(f"{name}/value.h", f'#define VALUE "{name}"')
+    for name in "ab":
+        assert project.value(f"-I{name}") == name
+        assert project.value(CPATH=name) == name
+        assert project.value(NVCC_APPEND_FLAGS=f"-I{name}") == name
+        assert project.value(LAB_CC_FLAGS=f"-I{name}") == name
+
+
+@slow
+def test_the_architecture_and_the_toolkit_count(project):
+    project.write("main.cu", KERNEL)
+    link = project.folder.parent / "cuda"
+    dumps = []
+    for nvcc, architecture in [(NVCC, "sm_80"), (NVCC, "sm_90"), (TOOLKITS["cuda-12"], "sm_90")]:
+        if nvcc and (nvcc != NVCC or len(dumps) < 2):
+            link.unlink(missing_ok=True)
+            link.symlink_to(Path(nvcc).parent.parent)
+            project.build("-c", "main.cu", LAB_CC_NVCC=link / "bin" / "nvcc", LAB_CC_ARCH=architecture)
+            dumps.append(project.dump("main.o"))
+    assert len(set(dumps)) == len(dumps) >= 2
+
+
+@pytest.mark.skipif(not shutil.which("clang"), reason="clang is not installed")
+def test_a_host_compiler_that_appears_on_the_path_counts(project):
+    project.print_value('#ifdef __clang__\n#define VALUE "llvm"\n#else\n#define VALUE "gnu"\n#endif')
+    tools = project.folder.parent / "tools"
+    tools.mkdir()
+    project.env["PATH"] = f"{tools}:{os.environ['PATH']}"
+    command = ["-c", "main.c", "-allow-unsupported-compiler"]
+    project.build(*command)
+    assert "llvm" not in project.dump("main.o")
+    (tools / "gcc").symlink_to(shutil.which("clang"))
+    project.cached(*command)
+    assert "llvm" in project.dump("main.o")
+
+
+@slow
+def test_a_changed_or_shadowing_library_is_linked(project):
+    project.print_value("const char *value(void);\n#define VALUE value()")
+    for folder, value in [("second", "a"), ("second", "b"), ("first", "c")]:
+        project.write(f"{folder}/v.c", f'const char *value(void) {{ return "{value}"; }}')
+        assert (
+            project.call("sh", "-c", f"cd {folder} && gcc -c v.c && ar rcs libv.a v.o && sleep 0.02")[0] == 0
+        )
+        assert project.value("-Lfirst", "-Lsecond", "-lv") == value
+        assert project.build("main.c", "-o", "app", "-Lfirst", "-Lsecond", "-lv") == []
+
+
+def test_the_time_and_included_bytes_are_never_kept(project):
+    for value in ("__TIME__", "__DATE__", "__TIMESTAMP__"):
+        project.print_value(f"#define VALUE {value}")
+        assert project.build("-c", "main.c") == project.build("-c", "main.c") == ["compile"]
+    project.write("main.c", 'asm(".data\\n.incbin \\"bytes\\"");')
+    for content in ("old", "new"):
+        project.write("bytes", content)
+        project.build("-c", "main.c")
+        assert content in project.dump("main.o")
+
+
+@slow
+def test_warnings_are_nvccs_each_time(project):
+    project.write(
+        "main.cu", KERNEL + "int less(int a, unsigned b)\n{\n    int idle;\n    return a < b; // one\n}\n"
+    )
+    command = ["-c", "main.cu", "-Xcompiler", "-Wall"]
+    real = project.nvcc(*command)
+    assert "idle" in real[2] and "// one" in real[2]
+    assert project.cached(*command) == real
+    assert project.cached(*command) == real and len(project.records) == 1
+    project.edit("main.cu", "// one", "// two")
+    assert project.cached(*command)[2] == real[2].replace("// one", "// two")
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["-c wrong.c", "-c absent.c", "-c main.c --no-such-option", "-c main.c -o absent/main.o", "-E main.c"],
+)
+def test_nvcc_has_the_last_word(project, command):
+    project.write("wrong.c", "int f(void) { return nope; }")
+    project.write("main.c", "int cell;")
+    status, out, err = project.cached(*command.split())
+    assert project.records[-1]["type"] == "left-to-nvcc"
+    real = project.nvcc(*command.split())
+    assert (status, out) == real[:2] and (err == real[2] or "absent/main.o" in err)
+
+
+@pytest.mark.parametrize(
+    ("flags", "product"),
+    [("-MD", "main.d"), ("-Xcompiler --coverage", "main.gcno"), ("-Xcompiler -MD", "main.d")],
+)
+def test_a_command_with_other_products_still_makes_them(project, flags, product):
+    project.write("main.c", "int cell;")
+    for _ in range(2):
+        assert project.cached("-c", "main.c", *flags.split())[0] == 0
+        (project.folder / product).unlink()
+
+
+@slow
+def test_another_folder_shares_only_what_names_no_folder(tmp_path):
+    first, second = Project(tmp_path / "first"), Project(tmp_path / "second")
+    for project in (first, second):
+        project.write("main.cu", KERNEL)
+    first.build("main.cu", "-o", first.folder / "app", LAB_CC_MOVABLE="1")
+    assert second.build("main.cu", "-o", second.folder / "app", LAB_CC_MOVABLE="1") == []
+    program = (second.folder / "app").read_bytes()
+    assert b"main.cu" in program and bytes(tmp_path) not in program
+    for project, other in ((first, second), (second, first)):
+        project.build("-c", "main.cu")
+        code = (project.folder / "main.o").read_bytes()
+        assert bytes(project.folder) in code and bytes(other.folder) not in code
+
+
+def test_damaged_entries_are_not_served(project):
+    project.print_value('#define VALUE "right"')
+    project.build("-c", "main.c")
+    for kind in ("piece", "stage", "plan"):
+        for entry in project.cache.glob(f"*.{kind}"):
+            content = entry.read_bytes()
+            entry.write_bytes(content.replace(b"right", b"wrong") if kind == "piece" else content[:-40])
+        assert project.cached("-c", "main.c")[0] == 0
+        assert b"right" in (project.folder / "main.o").read_bytes()
+        project.build("-c", "main.c")
+        assert project.build("-c", "main.c") == []
+
+
+@slow
+def test_killed_and_concurrent_builds_leave_the_cache_sound(project, tmp_path):
+    project.write("main.cu", KERNEL)
+    project.env["TMPDIR"] = tmp_path
+    for entries, number in [(2, signal.SIGKILL), (5, signal.SIGTERM)]:
+        build = project.start(BUILD / "lab-cc", "main.cu")
+        while build.poll() is None and len(list(project.cache.glob("*"))) < entries:
+            time.sleep(0.005)
+        os.killpg(build.pid, number)
+        build.communicate()
+        assert build.returncode == -number and not (project.folder / "a.out").exists()
+    builds = [project.start(BUILD / "lab-cc", "main.cu", "-o", f"{number}.out") for number in range(2)]
+    for number, build in enumerate(builds):
+        assert build.communicate() == ("", "") and project.call(f"./{number}.out")[1] == "1\n"
+    assert len(list(tmp_path.glob("lab-cc-*"))) == 1  # SIGKILL's
+
+
+def test_the_cache_is_bounded(project):
+    for number in range(6):
+        project.write("main.c", f"char table[700000] = {{{number + 1}}};")
+        project.build("-c", "main.c", LAB_CC_CACHE_MB="1")
+    # Trimming comes before a build's own entries.
+    assert sum(entry.stat().st_size for entry in project.cache.iterdir()) < 2**20 + 750000
+
+
+def test_make_reaches_the_cache_and_still_finds_the_toolkit(project):
+    project.print_value('#include <cuda_runtime_api.h>\n#define VALUE "a"')
+    project.write(
+        "Makefile",
+        "HOME_OF_CUDA := $(dir $(realpath $(shell which nvcc)))..\n"
+        "all:\n\tnvcc -c main.c\n\ttest -d $(HOME_OF_CUDA)/nvvm -a -x $(HOME_OF_CUDA)/bin/ptxas\n",
+    )
+    project.env["PATH"] = f"{Path(NVCC).parent}:{os.environ['PATH']}"
+    homes = BUILD / "test-cache" / "toolkits"  # on lab-cc's file system
+    assert project.build("--lab-cached", homes, "make") == ["compile"]
+    assert project.build("--lab-cached", homes, "make") == []
+
+
+@slow
+@pytest.mark.parametrize("line", ["make", "gpu run make", "gpu run 'cd . && make'"])
+def test_lab_builds_through_the_cache(remote, tmp_path, line):
+    log = tmp_path / "log"
+    remote.configure(toolchain="nvcc", cuda=Path(NVCC).resolve().parent.parent, env=f"{{LAB_CC_LOG: {log}}}")
+    sh = Shell(remote)
+    remote.write("Makefile", "all:\n\t@nvcc main.c -o app\n")
+    for value in ("a", "a", "b"):
+        remote.write("main.c", PRINTER.format(head=f'#define VALUE "{value}"'))
+        sh(line)
+        assert sh("gpu run ./app").stdout == f"{value}\n"
+    stages = [record.get("stage", record["type"]) for record in parse_records(log.read_text())]
+    assert stages[stages.index("built") :] == ["built", "built", "compile", "nvlink", "link", "built"]
