@@ -39,7 +39,9 @@ ALWAYS_INLINE bool try_write(const struct lab_worker *worker, struct lab_cell *c
                 cannot_race(worker, cell->reads[1], bytes, touched)))
         return false;
     uint64_t initialized = bytes < LAB_WORD ? (write & LAB_STAMP_INITIALIZED) | touched : touched;
-    cell->write = worker->me | shortcut->stamp | touched << LAB_STAMP_BYTES_SHIFT | initialized;
+    uint64_t stamp = worker->me | shortcut->stamp;
+    uint64_t inherited = bytes < LAB_WORD ? lab_inherited_bytes(write, stamp, touched, bytes) : 0;
+    cell->write = stamp | touched << LAB_STAMP_BYTES_SHIFT | inherited | initialized;
     return true;
 }
 

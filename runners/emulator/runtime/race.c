@@ -111,6 +111,16 @@ static bool may_conflict(uint64_t stamp, unsigned touched)
     return stamp >> LAB_STAMP_BYTES_SHIFT & touched && !lab_is_plainly_ordered(&lab_worker, stamp);
 }
 
+/* Of a stamp that several threads share (lab_inherited_bytes), the one that stored the first touched byte. */
+static uint64_t with_true_thread(uint64_t write, unsigned touched)
+{
+    unsigned width = lab_site_of(write)->narrow_bytes, stored = write >> LAB_STAMP_BYTES_SHIFT & 0xf;
+    if (!width || !(stored & touched))
+        return write;
+    unsigned later_bytes = (unsigned)__builtin_popcount(stored >> __builtin_ctz(stored & touched)) - 1;
+    return write - ((uint64_t)(later_bytes / width) << LAB_STAMP_THREAD_SHIFT);
+}
+
 static void mark_peek(struct lab_site *read, unsigned atomic_how)
 {
     *(atomic_how & LAB_REFINES ? &read->is_peek : &read->precedes_add) = true;
@@ -127,7 +137,7 @@ static void check_word(struct conflict *worst, struct conflict candidate, const 
         if (candidate.touch.how & LAB_ATOMIC && !(cell->reads[i] & LAB_ATOMIC))
             mark_peek(lab_site_of(cell->reads[i]), candidate.touch.how);
     }
-    candidate.earlier = cell->write;
+    candidate.earlier = with_true_thread(cell->write, touched);
     candidate.earlier_wrote = true;
     if (may_conflict(candidate.earlier, touched))
         weigh(worst, candidate, site);
@@ -304,6 +314,9 @@ void lab_check_races(struct lab_area *area, const struct lab_touch *touch)
     uint64_t stamp = lab_worker.me | lab_site_stamp(touch->site) | (touch->how & SYNCHRONIZING);
     if (lab_worker.is_counting)
         note_peek(touch);
+    bool is_narrow = touch->how == LAB_WRITE && touch->bytes < LAB_WORD;
+    if (is_narrow && lab_site_of(stamp) != lab_sites)
+        lab_site_of(stamp)->narrow_bytes = (unsigned char)touch->bytes;
     struct conflict blank = {.area = area, .touch = *touch}, worst = blank;
     uintptr_t start = (uintptr_t)touch->address, end = start + touch->bytes;
     struct lab_cell *cell = lab_cell_of(area, touch->address);
@@ -320,6 +333,8 @@ void lab_check_races(struct lab_area *area, const struct lab_touch *touch)
         }
         if (touch->how & LAB_ATOMIC)
             displace_write(cell);
+        if (is_narrow)
+            own |= lab_inherited_bytes(cell->write, stamp, touched, touch->bytes);
         cell->write = own | touched | (cell->write & LAB_STAMP_INITIALIZED);
     }
     if (worst.rule)

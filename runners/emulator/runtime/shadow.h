@@ -34,11 +34,12 @@ struct lab_cell {
 /* A place in the code that has touched device memory. */
 struct lab_site {
     const void *code;
-    bool is_peek;           /* a read that its thread follows with an atomic on the same word */
-    bool precedes_add;      /* the same, where the atomic counts, so that a stale value may matter */
-    bool is_poll;           /* a thread has spun on it */
-    bool is_block_atomic;   /* atomicAdd_block and its kin */
-    bool copies_parameters; /* in a copy constructor, which may read the launch's arguments on the host */
+    bool is_peek;               /* a read that its thread follows with an atomic on the same word */
+    bool precedes_add;          /* the same, where the atomic counts, so that a stale value may matter */
+    unsigned char narrow_bytes; /* 1 or 2, if it stores scalars that are smaller than a word */
+    bool is_poll;               /* a thread has spun on it */
+    bool is_block_atomic;       /* atomicAdd_block and its kin */
+    bool copies_parameters;     /* in a copy constructor, which may read the launch's arguments on the host */
 };
 
 /* The area that a site last touched, with all that the fast path needs. */
@@ -88,6 +89,17 @@ static inline bool lab_is_plainly_ordered(const struct lab_worker *worker, uint6
 static inline bool lab_is_mine(uint64_t stamp)
 {
     return stamp >= lab_worker.turn && !((stamp ^ lab_worker.me) & LAB_STAMP_THREAD);
+}
+
+/* Neighbouring threads that store neighbouring parts of one word, at one site and time, share a stamp: the
+ * last thread's, with the bytes of all. Returns the bytes that a new stamp takes over from the old one. */
+static inline uint64_t lab_inherited_bytes(uint64_t old, uint64_t stamp, uint64_t touched, size_t bytes)
+{
+    uint64_t before = old >> LAB_STAMP_BYTES_SHIFT & 0xf,
+             neighbour = stamp - (UINT64_C(1) << LAB_STAMP_THREAD_SHIFT);
+    bool continues = stamp & LAB_STAMP_THREAD && (old ^ neighbour) < LAB_STAMP_VOLATILE && before < touched &&
+                     !(before & touched) && (before << bytes & touched) == touched;
+    return continues ? before << LAB_STAMP_BYTES_SHIFT : 0;
 }
 
 /* The bytes of the word at `word` that [start, end) covers, as 4 bits. */
