@@ -26,6 +26,10 @@ demands:
     per: global_store_ideal_sectors
     at_most: 1.25
     why: "Neighbouring threads must store neighbouring elements: turn a tile in shared memory, and let threadIdx.x run along a row of out."
+  - count: global_store_ideal_sectors
+    per: global_store_requests
+    at_least: 1.5
+    why: "A lone thread wastes most of each sector that it stores: let the lanes of a warp store a row together."
 hints:
   - "Swapping x and y only moves the trouble from the stores to the loads. A thread has to store an element that another thread loaded."
   - "Load as the starter does, but into tile[threadIdx.y][threadIdx.x]. Then call __syncthreads()."

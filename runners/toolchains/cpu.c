@@ -13,6 +13,8 @@
 #define OWN_PROGRAM_BUDGET "100000000"
 #define OWN_INPUT_BUDGET "20000000"
 
+enum { LAB_CC_REFUSED = 2 };
+
 static bool cpu_prepare(struct runner *runner, struct error *err)
 {
     (void)err;
@@ -103,9 +105,20 @@ static void cpu_plan_execution(struct attempt *attempt, struct execution *execut
                          "LAB_CHECK_BUDGET_STOPS=1", NULL);
 }
 
+/* lab writes the rest of that command line itself, so what lab-cc refuses came from the runner's flags. */
+static bool refused_runner_flags(struct attempt *attempt)
+{
+    const struct step_result *build = &attempt->outcome.steps[attempt->build_step];
+    return attempt->runner->config->flags.count > 0 && build->end == STEP_EXITED &&
+           build->code == LAB_CC_REFUSED &&
+           str_ends_with(attempt_step(attempt, attempt->build_step)->argv.items[0], "/lab-cc");
+}
+
 static bool cpu_read_build(struct attempt *attempt, const char *output, struct error *err)
 {
-    (void)output, (void)err;
+    if (refused_runner_flags(attempt))
+        return error_set(err, ERROR_USAGE, "the flags of runner '%s' in lab.yaml are refused: %s",
+                         attempt->runner->config->name, str_trim(attempt->arena, output));
     const char *cursor = text_string(&attempt->outcome.steps[attempt->toolchain_step].out);
     struct record compiler;
     if (record_next(attempt->arena, &cursor, &compiler) && record_get(&compiler, "family") &&
@@ -127,6 +140,12 @@ static void admit_unchecked(struct attempt *attempt)
         result_add_gap(attempt->arena, attempt->result, why);
 }
 
+static bool is_solved_without_a_kernel(const struct attempt *attempt, const struct report *report)
+{
+    return attempt->plan == &kernel_plan && attempt->request->purpose == PURPOSE_RUN && report->is_whole &&
+           report->launches == 0 && !result_first_error(attempt->result);
+}
+
 static void read_execution(struct attempt *attempt, const struct execution *execution)
 {
     const struct report *report = &execution->report;
@@ -143,6 +162,8 @@ static void read_execution(struct attempt *attempt, const struct execution *exec
         result_add_gap(
             attempt->arena, attempt->result,
             "the program ended before the emulator had finished its report, so faults may have been missed");
+    if (is_solved_without_a_kernel(attempt, report))
+        attempt->result->failure = "solve launches no kernel";
     if (execution->watch == WATCH_COUNTS && str_equal(report->watch, "counts") && report->is_whole)
         attempt_add_kernels(attempt, &report->kernels, "emulator");
 }

@@ -81,6 +81,43 @@ def test_an_answer_is_not_passed_on_a_technicality(lab, kernel, says):
     assert says in result["cases"][-1]["message"]
 
 
+def test_the_right_answer_from_the_host_alone_fails(lab):
+    lab.write(
+        "mine.cu",
+        'extern "C" void solve(const float *in, float *out, int n) {\n'
+        "    float *copy = new float[n], sum = 0;\n"
+        "    cudaMemcpy(copy, in, n * sizeof *in, cudaMemcpyDeviceToHost);\n"
+        "    for (int i = 0; i < n; i++) sum += copy[i];\n"
+        "    cudaMemcpy(out, &sum, sizeof sum, cudaMemcpyHostToDevice);\n"
+        "    delete[] copy;\n"
+        "}\n",
+    )
+    assert (
+        lab.json("run", "reduce-sum", "--file", "mine.cu", status=1)["message"] == "solve launches no kernel"
+    )
+
+
+def test_a_lone_thread_does_not_count_as_coalesced(lab):
+    lab.write(
+        "mine.cu",
+        "__global__ void turn(const float *in, float *out, int rows, int cols) {\n"
+        "    for (int i = 0; i < rows * cols; i++) out[i % cols * rows + i / cols] = in[i];\n"
+        "}\n"
+        'extern "C" void solve(const float *in, float *out, int rows, int cols) {\n'
+        "    turn<<<1, 1>>>(in, out, rows, cols);\n"
+        "}\n",
+    )
+    result = lab.json("run", "transpose", "--file", "mine.cu", status=1)
+    (failed,) = [case for case in result["cases"] if case["verdict"] == "fail"]
+    assert "A lone thread" in failed["message"]
+
+
+def test_a_flag_that_is_refused_is_the_configurations_fault(lab):
+    lab.write("lab.yaml", "runners:\n  cpu: {flags: [--bogus]}\n")
+    refusal = lab("run", "vector-add", "--solution", status=2).stderr
+    assert "lab.yaml" in refusal and "--bogus" in refusal
+
+
 def test_guard_bands_catch_a_stray_write_in_an_unchecked_case(lab):
     result = judged(lab, vector_add("if (i < n + (n > 100000)) out[i] = i < n ? a[i] + b[i] : 0;"), 1)
     assert [case["verdict"] for case in result["cases"][:-1]] == ["pass"] * 5
