@@ -269,7 +269,7 @@ static void write_log(const struct replay *replay, bool is_built)
     static const char *const names[] = {
         [STAGE_HOST] = "compile",      [STAGE_FRONT_END] = "cudafe++", [STAGE_DEVICE] = "cicc",
         [STAGE_ASSEMBLE] = "assemble", [STAGE_DEVICE_LINK] = "nvlink", [STAGE_LINK] = "link",
-        [STAGE_PTXAS] = "ptxas",       [STAGE_FATBINARY] = "fatbinary"};
+        [STAGE_RULES] = "rules",       [STAGE_PTXAS] = "ptxas",        [STAGE_FATBINARY] = "fatbinary"};
     const char *path = getenv("LAB_CC_LOG");
     int fd = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
     if (fd < 0)

@@ -34,6 +34,7 @@ enum stage_kind {
     STAGE_HOST,      /* the host compiler, preprocessing or compiling */
     STAGE_FRONT_END, /* cudafe++ */
     STAGE_DEVICE,    /* cicc */
+    STAGE_RULES,
     STAGE_PTXAS,
     STAGE_FATBINARY,
     STAGE_ASSEMBLE, /* puts the present device code into the host's assembly code */
@@ -67,10 +68,11 @@ struct replay {
     struct arena *arena;
     struct cache cache;
     const struct strings *argv;
-    struct strings inputs; /* the files that the command names */
-    const char *output;    /* the argument of -o, unless -odir has a say */
-    const char *folder;    /* the current one */
-    bool is_movable;       /* the outputs do not name `folder` */
+    struct strings inputs;     /* the files that the command names */
+    const char *output;        /* the argument of -o, if nothing else depends on it */
+    const char *folder;        /* the current one */
+    bool is_movable;           /* the outputs do not name `folder` */
+    struct strings rule_words; /* for -MD: -M or -MM, the target, perhaps -MP */
     bool has_debug_info;
     int work_fd;
 
@@ -140,6 +142,10 @@ void reads_of_linker(const char *log, struct witnesses *witnesses);
 void reads_of_messages(const char *messages, struct witnesses *witnesses);
 /* Whether the text asks for the time, or has the assembler read a file. */
 bool text_is_unrepeatable(const char *text);
+
+/* ---- replay_rules.c ---- */
+
+bool rules_write(const struct replay *replay, const struct stage *stage);
 
 /* ---- replay_host_code.c ---- */
 

@@ -12,10 +12,8 @@ extern char **environ;
 /* In these lists a star at the end stands for any rest. */
 static const char untraceable_options[] =
     "-keep* --keep* -save-temps --save-temps -time* --time* -src-in-ptx --source-in-ptx -dlto --dlto -lto "
-    "--lto "
-    "-objtemp --objdir-as-tempdir -optf* --options-file* -Xcudafe* -Xcicc* -Xfatbin* --fatbin-options* "
-    "-Xnvlink* --nvlink-options* -noprof --dont-use-profile -ldir* --libdevice-directory* -MF* "
-    "--dependency-output*";
+    "--lto -objtemp --objdir-as-tempdir -optf* --options-file* -Xcudafe* -Xcicc* -Xfatbin* --fatbin-options* "
+    "-Xnvlink* --nvlink-options* -noprof --dont-use-profile -ldir* --libdevice-directory*";
 static const char plain_host_flags[] =
     "-W* -w -O* -g -g0 -g1 -g2 -g3 -ggdb -ggdb3 -m* -D* -U* -std=* -pedantic* -pthread -pipe -rdynamic -fPIC "
     "-fpic -fPIE -fpie -fopenmp -ffast-math -funroll-loops -fpermissive -fvisibility* -fexceptions -fwrapv "
@@ -79,6 +77,19 @@ static bool passes_on_plain_flags(struct arena *arena, const struct strings *arg
            count_matching(&options->linker_flags, "/*") <= count_matching(&options->linker_flags, "-rpath");
 }
 
+static bool understands_rules(struct replay *replay, const struct options *options)
+{
+    if (!options->dependency_flag)
+        return !options->dependency_file;
+    if (options->goal != GOAL_OBJECTS || options->inputs.count != 1 || options->output_folder)
+        return false;
+    const char *object = options_output(replay->arena, options, options->inputs.items[0].path);
+    strings_add_each(replay->arena, &replay->rule_words, options->dependency_flag,
+                     options->dependency_target ? options->dependency_target : object,
+                     options->phony_targets ? "-MP" : NULL, NULL);
+    return true;
+}
+
 bool replay_understands(struct replay *replay)
 {
     struct arena *arena = replay->arena;
@@ -88,7 +99,7 @@ bool replay_understands(struct replay *replay)
     if (count_matching(&arguments, untraceable_options) ||
         !options_parse(arena, &arguments, &options, &ignored) || options.goal > GOAL_OBJECTS ||
         !options_check(&options, &ignored) || options.runs || options.is_verbose || options.is_dry_run ||
-        options.is_relocatable || options.dependency_flag ||
+        options.is_relocatable || !understands_rules(replay, &options) ||
         !passes_on_plain_flags(arena, &arguments, &options) || getenv("DEPENDENCIES_OUTPUT") ||
         getenv("SUNPRO_DEPENDENCIES") || strstr(strings_join(arena, &arguments, " "), PIECE_PREFIX))
         return false;
@@ -99,7 +110,7 @@ bool replay_understands(struct replay *replay)
             return false;
         strings_add(arena, &replay->inputs, path);
     }
-    replay->output = options.output_folder ? NULL : options.output;
+    replay->output = options.output_folder || options.dependency_flag ? NULL : options.output;
     replay->has_debug_info = options.device_debug || count_matching(&arguments, "-g --debug") ||
                              count_matching(&options.host_flags, "-g*");
     replay->is_movable = str_equal(getenv("LAB_CC_MOVABLE"), "1") && !replay->has_debug_info;

@@ -112,7 +112,8 @@ static void survey_tools(struct survey *survey)
     if (library)
         survey_file(survey, path_join(replay->arena, library, "libdevice.10.bc"));
     for (size_t i = 0; i < replay->stages.count; i++)
-        survey_tool(survey, replay->stages.items[i]->argv.items[0]);
+        if (replay->stages.items[i]->kind != STAGE_RULES)
+            survey_tool(survey, replay->stages.items[i]->argv.items[0]);
     if (!survey->is_opaque)
         survey_host(survey);
 }

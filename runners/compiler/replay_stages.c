@@ -186,8 +186,26 @@ static bool connect_included(struct replay *replay, struct stage *stage)
     return device && add_input(replay, stage, value_after(device, "--include_file_name"));
 }
 
+/* It follows the stages that preprocess. */
+static bool add_rules_stage(struct replay *replay, const char *destination)
+{
+    struct stage *stage = arena_alloc(replay->arena, 1, sizeof *stage);
+    *stage = (struct stage){.kind = STAGE_RULES, .argv = replay->rule_words};
+    for (size_t i = 0; i < replay->stages.count; i++)
+        if (strings_contain(&replay->stages.items[i]->argv, "-E"))
+            add_input(replay, stage, replay->stages.items[i]->outputs.items[0]->name);
+    struct piece *rules = add_output(replay, stage, PIECE_PREFIX "rules");
+    rules->destination = destination;
+    rules->is_used = true;
+    *LIST_ADD(replay->arena, &replay->stages) = stage;
+    return stage->argv.count > 0 && stage->inputs.count > 0 && !strpbrk(destination, " \"");
+}
+
 static bool read_stage(struct replay *replay, const char *line)
 {
+    static const char rules[] = "-- Filter Dependencies -- > ";
+    if (str_starts_with(line, rules))
+        return add_rules_stage(replay, line + strlen(rules));
     const char *device_tools = replay_variable(replay, "CICC_PATH");
     if (device_tools && str_starts_with(line, "\"$CICC_PATH/"))
         line = str_format(replay->arena, "\"%s%s", device_tools, strchr(line, '/'));

@@ -115,9 +115,10 @@ void stage_work(const struct replay *replay, const struct stage *stage, int fd)
     if (logs_search)
         strings_add(arena, &argv, "-Wl,--verbose");
     if ((stage->kind == STAGE_ASSEMBLE && !prepare_assembly(replay, stage, &witnesses)) ||
-        !replay_run_tool(replay, &argv, NULL, &out, &errors))
+        !(stage->kind == STAGE_RULES ? rules_write(replay, stage)
+                                     : replay_run_tool(replay, &argv, NULL, &out, &errors)))
         return;
-    strings_add_each(arena, &result, logs_search ? "" : out.data, errors.data, NULL);
+    strings_add_each(arena, &result, logs_search ? "" : text_string(&out), text_string(&errors), NULL);
     struct text *contents = arena_alloc(arena, stage->outputs.count, sizeof *contents);
     for (size_t i = 0; i < stage->outputs.count; i++)
         if (!collect_output(replay, stage->outputs.items[i], &contents[i], &result))
@@ -134,7 +135,7 @@ void stage_work(const struct replay *replay, const struct stage *stage, int fd)
         reads_of_device_linker(stage, &witnesses);
     if (stage->kind == STAGE_LINK)
         reads_of_linker(out.data, &witnesses);
-    reads_of_messages(errors.data, &witnesses);
+    reads_of_messages(text_string(&errors), &witnesses);
     if (witnesses.is_spoiled || is_interrupted())
         return;
     for (size_t i = 0; i < stage->outputs.count; i++)
