@@ -19,6 +19,10 @@ ALWAYS_INLINE bool try_read(const struct lab_worker *worker, struct lab_cell *ce
                             uint64_t touched, const struct lab_shortcut *shortcut)
 {
     uint64_t write = cell->write;
+    /* The thread's own stamp may stand for its neighbours' bytes too. */
+    if (bytes < LAB_WORD && write >= worker->barrier && write >= worker->turn &&
+        (write >> LAB_STAMP_BYTES_SHIFT & 0xf) >= touched << bytes)
+        return false;
     uint64_t unwritten = shortcut->required & ~write & (bytes < LAB_WORD ? touched : ~UINT64_C(0));
     if (!LIKELY(cannot_race(worker, write, bytes, touched) && !unwritten && !(write & LAB_STAMP_ATOMIC)))
         return false;

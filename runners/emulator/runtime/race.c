@@ -325,7 +325,8 @@ void lab_check_races(struct lab_area *area, const struct lab_touch *touch)
         uint64_t own = stamp | touched << LAB_STAMP_BYTES_SHIFT;
         if (cell->write < lab_worker.launch)
             cell->write &= ~(uint64_t)LAB_ATOMIC; /* it no longer needs to keep reads off the fast path */
-        if (touch->how & LAB_WRITE || cell->write & LAB_ATOMIC || may_conflict(cell->write, touched))
+        if (touch->how & LAB_WRITE || cell->write & LAB_ATOMIC ||
+            may_conflict(with_true_thread(cell->write, touched), touched))
             check_word(&worst, blank, cell, touched, lab_site_of(stamp));
         if (!(touch->how & LAB_WRITE)) {
             remember_read(cell, own);
