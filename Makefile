@@ -26,7 +26,7 @@ CLI := $(wildcard cli/*.c)
 # What travels inside the program: the course, and the libc-only sources that are built at each place.
 KIT := lab/base lab/run/job.c lab/run/job.h lab/run/stream.c lab/run/stream.h lab/run/lanes.c lab/run/lanes.h \
        $(wildcard $(addprefix runners/sync/,digest.h ledger.* transfer.* tree.*)) \
-       runners/agent runners/compiler runners/emulator runners/harness runners/shims/compute-sanitizer.sh
+       runners/agent runners/compiler runners/emulator runners/harness runners/hot runners/shims/compute-sanitizer.sh
 BUNDLED := $(sort $(shell find exercises templates $(KIT) -type f ! -name '.*' ! -name '*~' ! -name '* *'))
 
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))

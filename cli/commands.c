@@ -19,6 +19,7 @@ const struct option_spec option_specs[OPTION_KINDS] = {
     [OPTION_SOLUTION] = {"--solution", NULL, "take the exercise's solution in place of your work"},
     [OPTION_FILE] = {"--file", "FILE", "take this file in place of your work"},
     [OPTION_NO_EMULATOR] = {"--no-emulator", NULL, "on a GPU, skip the emulator's checks beside the run"},
+    [OPTION_NO_HOT] = {"--no-hot", NULL, "on a GPU, build with nvcc and keep no worker"},
     [OPTION_TIME_LIMIT] = {"--time-limit", "TIME", "stop the program after this long: 500ms, 10s, 2m"},
     [OPTION_ONLY_NAMED] = {"--only-named", NULL, "sync only the files that the command names"},
     [OPTION_SEED] = {"--seed", "N", "generate other inputs (1 by default)"},

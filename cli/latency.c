@@ -64,7 +64,7 @@ static void disconnect(const struct trial *trial)
 
 static struct strings run_words(const struct trial *trial)
 {
-    static const enum option passed_on[] = {OPTION_NO_EMULATOR, OPTION_TIME_LIMIT};
+    static const enum option passed_on[] = {OPTION_NO_EMULATOR, OPTION_NO_HOT, OPTION_TIME_LIMIT};
     const struct invocation *call = trial->call;
     struct strings words = {0};
     strings_add(call->arena, &words, "run");
@@ -295,8 +295,8 @@ const struct command latency_command = {
                "kernel, of host\n"
                "code and of a header. --on takes several runners, as A,B. Your files are not touched.",
     .options = TAKES(OPTION_ON) | TAKES(OPTION_SOLUTION) | TAKES(OPTION_FILE) | TAKES(OPTION_TIME_LIMIT) |
-               TAKES(OPTION_NO_EMULATOR) | TAKES(OPTION_BASELINE) | TAKES(OPTION_REPEAT) |
-               TAKES(OPTION_PAUSE) | TAKES_ARGS,
+               TAKES(OPTION_NO_EMULATOR) | TAKES(OPTION_NO_HOT) | TAKES(OPTION_BASELINE) |
+               TAKES(OPTION_REPEAT) | TAKES(OPTION_PAUSE) | TAKES_ARGS,
     .most_operands = SIZE_MAX,
     .needs_config = true,
     .run = latency,

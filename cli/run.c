@@ -33,6 +33,7 @@ static bool make_request(struct invocation *call, enum purpose purpose, struct r
         .has_args = call->args.count > 0,
         .args = call->args,
         .skips_emulator = call->options[OPTION_NO_EMULATOR],
+        .skips_hot_path = call->options[OPTION_NO_HOT],
         .takes_input = may_read_input(),
         .keep_folder =
             path_join(arena, path_folder(arena, config_database_path(arena, &call->config)), "profiles"),
@@ -140,7 +141,7 @@ const struct command run_command = {
         "result.\n"
         "With no TARGET it takes the current exercise. With ARGS, a program runs once on them in place of\n"
         "its cases.",
-    .options = TARGET_OPTIONS,
+    .options = TARGET_OPTIONS | TAKES(OPTION_NO_HOT),
     .most_operands = SIZE_MAX,
     .needs_config = true,
     .run = run,

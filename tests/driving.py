@@ -25,6 +25,7 @@ class Lab:
             # Shared by all tests: filling it takes seconds.
             "XDG_CACHE_HOME": str(BUILD / "test-cache"),
             "LAB_RUNNER": runner,
+            "LAB_HOT_IDLE": "10",
         }
 
     def start(self, *arguments, cwd=None, env=None, **options):

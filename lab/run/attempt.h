@@ -37,6 +37,7 @@ struct attempt {
     const char *build_key;        /* changes when such code must be compiled again */
     int pass_count;
     size_t toolchain_step;
+    bool may_run_hot; /* docs/hot-path.md */
 
     const struct plan *plan;
     struct job job;

@@ -77,6 +77,7 @@ static void step_queue(struct stream *stream, const struct step *step)
     record_add(frame, "folder", step->folder);
     record_add(frame, "input", step->input);
     record_add_int(frame, "takes_input", step->takes_input);
+    record_add_int(frame, "starts_workers", step->starts_workers);
     record_add_int(frame, "with_previous", step->with_previous);
     record_add_int(frame, "linked", step->is_linked);
     record_add_int(frame, "on_failure", step->on_failure);
@@ -108,6 +109,7 @@ struct step step_from_record(struct arena *arena, const struct record *borrowed)
         .folder = record_get(&record, "folder"),
         .input = record_get(&record, "input"),
         .takes_input = record_int(&record, "takes_input"),
+        .starts_workers = record_int(&record, "starts_workers"),
         .with_previous = record_int(&record, "with_previous"),
         .is_linked = record_int(&record, "linked"),
         .on_failure = (enum on_failure)record_int(&record, "on_failure"),

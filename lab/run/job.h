@@ -52,12 +52,13 @@ struct step_terminal {
 
 struct step {
     struct strings argv;
-    struct strings env; /* NAME=VALUE sets, NAME removes */
-    const char *folder; /* NULL: the job's */
-    const char *input;  /* stdin, through a pipe */
-    bool takes_input;   /* or whatever arrives on our own stdin while it runs */
-    bool with_previous; /* starts at the same time as the step before */
-    bool is_linked;     /* and each reads on JOB_LINK_IN_FD what the other writes on JOB_LINK_OUT_FD */
+    struct strings env;  /* NAME=VALUE sets, NAME removes */
+    const char *folder;  /* NULL: the job's */
+    const char *input;   /* stdin, through a pipe */
+    bool takes_input;    /* or whatever arrives on our own stdin while it runs */
+    bool with_previous;  /* starts at the same time as the step before */
+    bool is_linked;      /* and each reads on JOB_LINK_IN_FD what the other writes on JOB_LINK_OUT_FD */
+    bool starts_workers; /* processes that it detaches outlive the job. It runs alone, or last in its group */
     enum on_failure on_failure;
     const char *product;  /* a path in the kit. If it exists, the step is not run */
     struct strings wants; /* files of the job that are sent back, and removed, when the step ends */

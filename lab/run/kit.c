@@ -86,6 +86,19 @@ struct step kit_lab_cc_step(const struct runner *runner)
     return step;
 }
 
+struct step kit_lab_hot_step(const struct runner *runner)
+{
+    struct step step = kit_product_step(runner, "build the hot path", "bin/lab-hot");
+    struct strings paths = {0};
+    add_sources(runner->arena, &paths, "lab/base/");
+    add_sources(runner->arena, &paths, "runners/compiler/lexer");
+    add_sources(runner->arena, &paths, "runners/hot/");
+    step.input = str_format(runner->arena, "#include \"%s\"\n",
+                            strings_join(runner->arena, &paths, "\"\n#include \""));
+    strings_add_each(runner->arena, &step.argv, "-O0", "-x", "c", "-", "-ldl", NULL);
+    return step;
+}
+
 const char *kit_product_path(struct arena *arena, const char *name, const char *const *parts)
 {
     struct hash hash;

@@ -6,6 +6,7 @@
 enum { GUARD_BYTES = 4096 };
 
 #define JUDGE_OBJECT "products/judge.o"
+#define HOT_FOLDER JOB_FOLDER "/hot"
 
 static const char *parameter_type(struct arena *arena, const struct argument *argument)
 {
@@ -84,6 +85,11 @@ static const char *add_judge_build(struct attempt *attempt, const struct exercis
     return str_format(arena, JOB_KIT "/%s", own.product);
 }
 
+static bool tries_hot_path(const struct attempt *attempt)
+{
+    return attempt->may_run_hot && attempt->request->target.sources.count == 1;
+}
+
 static void add_driver_build(struct attempt *attempt, const struct exercise *exercise)
 {
     struct arena *arena = attempt->arena;
@@ -97,6 +103,16 @@ static void add_driver_build(struct attempt *attempt, const struct exercise *exe
 
     attempt_add_work(attempt);
     struct step build = attempt_build_step(attempt, ATTEMPT_WORK);
+    /* lab-hot goes before the usual command, here and in the run, and hands over to it when in doubt. */
+    if (tries_hot_path(attempt)) {
+        struct step tool = kit_lab_hot_step(attempt->runner);
+        tool.with_previous = true;
+        job_add_step(arena, &attempt->job, tool);
+        build.starts_workers = true;
+        strings_add_each(arena, &build.argv, KIT_LAB_HOT, "build", HOT_FOLDER, attempt->build_key,
+                         job_literal(arena, attempt->request->target.sources.items[0]),
+                         "../driver/lab_call_solve.h", NULL);
+    }
     attempt_add_compile_command(attempt, &build);
     strings_add_each(arena, &build.argv, "-include", "../driver/solve.h",
                      str_format(arena, JOB_KIT "/%s", driver.product), NULL);
@@ -164,6 +180,8 @@ static bool add_steps(struct attempt *attempt, struct error *err)
         struct step driver = attempt_run_step(attempt, ATTEMPT_WORK);
         judge.time_limit_ms = 2 * driver.time_limit_ms + 60e3;
         strings_add(attempt->arena, &judge.argv, judge_path);
+        if (tries_hot_path(attempt))
+            strings_add_each(attempt->arena, &driver.argv, KIT_LAB_HOT, "run", HOT_FOLDER, NULL);
         strings_add(attempt->arena, &driver.argv, ATTEMPT_PROGRAM);
         driver.is_linked = true;
         size_t judge_step = job_add_step(attempt->arena, &attempt->job, judge);

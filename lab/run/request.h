@@ -14,6 +14,7 @@ struct request {
     bool has_args; /* a program exercise then runs once on them, in place of its cases */
     struct strings args;
     bool skips_emulator;  /* --no-emulator */
+    bool skips_hot_path;  /* --no-hot */
     double time_limit_ms; /* 0: the usual one */
     int64_t seed;
     bool takes_input;        /* the user's own program reads our stdin */

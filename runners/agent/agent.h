@@ -97,7 +97,7 @@ void terminal_resize(int terminal, int rows, int columns);
 void terminal_take_control(void *unused);
 
 /* strays.c: processes that left their step's process group. Only Linux lets us find them. */
-void strays_adopt(void);
+void strays_adopt(bool adopts);
 void strays_kill(void);
 /* A process_spec.prepare: the child dies if the agent is killed. */
 void strays_die_with_agent(void *unused);

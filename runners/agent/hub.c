@@ -4,6 +4,7 @@
 #include "runners/agent/agent.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -39,6 +40,8 @@ int hub_serve(const char *home, const char *version, double timeout_ms)
 {
     signal(SIGCHLD, SIG_IGN);
     struct arena arena = {0};
+    /* The hot path's workers leave when we do, so `lab disconnect` frees the GPU. */
+    setenv("LAB_HUB", str_format(&arena, "%d", (int)getpid()), 1);
     struct hub hub = {.home = home, .version = version};
     lanes_open(&hub.lanes, &arena, STDIN_FILENO, STDOUT_FILENO, timeout_ms);
     hub.lanes.answer = hub_answer;

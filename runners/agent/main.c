@@ -122,7 +122,6 @@ int agent_serve(const char *home, const char *version)
     static struct agent agent;
     agent.home = home;
     stream_open(&agent.stream, &agent.arena, STDIN_FILENO, STDOUT_FILENO);
-    strays_adopt();
     agent_find_kit(&agent, version);
     for (bool has_client = true; has_client && !told_to_end;) {
         struct arena turn = {0};

@@ -206,6 +206,7 @@ static void start_step(struct agent *agent, size_t index, const int link[2])
     child.pending.ends |= !step->takes_input;
     if (step->input)
         text_add(&child.pending.bytes, step->input);
+    strays_adopt(!step->starts_workers);
     struct error err;
     if (step->product && file_exists(path_join(&job->arena, agent->kit, step->product))) {
         end_step(agent, index, STEP_CACHED, 0, child.started_ms);

@@ -9,9 +9,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-void strays_adopt(void)
+void strays_adopt(bool adopts)
 {
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_CHILD_SUBREAPER, (unsigned long)adopts);
 }
 
 void strays_die_with_agent(void *unused)
@@ -44,7 +44,10 @@ void strays_kill(void)
 
 #else
 
-void strays_adopt(void) {}
+void strays_adopt(bool adopts)
+{
+    (void)adopts;
+}
 
 void strays_die_with_agent(void *unused)
 {

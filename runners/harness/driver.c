@@ -168,14 +168,20 @@ static double lab_now_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-int main(void)
+static void lab_drive(double started_ms)
 {
     static struct lab_trial trial;
     setvbuf(stdout, NULL, _IOLBF, 0); /* what the learner printed survives a crash */
-    double started_ms = lab_now_ms();
     lab_must(cudaFree(NULL), "creating a context");
     lab_tell("ready\tms=%.3f\n", lab_now_ms() - started_ms);
     while (lab_receive(&trial) && lab_run_trial(&trial))
         continue;
+}
+
+#ifndef LAB_HAS_MAIN
+int main(void)
+{
+    lab_drive(lab_now_ms());
     return 0;
 }
+#endif

@@ -9,6 +9,7 @@
 #include "runners/toolchains/cuda_errors.h"
 #include "runners/toolchains/toolkit.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -146,6 +147,7 @@ static bool nvcc_plan_build(struct attempt *attempt, struct error *err)
     strings_add_each(arena, &flags, str_format(arena, "-arch=%s", arch), "-lineinfo", NULL);
     attempt->result->flags = flags;
     attempt->build_key = toolkit->key;
+    attempt->may_run_hot = attempt->request->purpose == PURPOSE_RUN && !attempt->request->skips_hot_path;
     const struct exercise *exercise = attempt->request->target.exercise;
     if (!exercise || exercise->kind == EXERCISE_PROGRAM)
         add_launch_watch(attempt);
@@ -199,8 +201,23 @@ static void nvcc_plan_execution(struct attempt *attempt, struct execution *execu
     }
 }
 
+/* A field of the first record of that type in a step's report, or NULL. */
+static const char *reported(const struct attempt *attempt, size_t step, const char *type, const char *key)
+{
+    const char *cursor = text_string(&attempt->outcome.steps[step].report);
+    for (struct record record; record_next(attempt->arena, &cursor, &record);)
+        if (str_equal(record.type, type))
+            return record_get(&record, key);
+    return NULL;
+}
+
 static bool nvcc_read_build(struct attempt *attempt, const char *output, struct error *err)
 {
+    const char *why = reported(attempt, attempt->build_step, "build", "why");
+    attempt->result->build_path =
+        str_equal(reported(attempt, attempt->build_step, "build", "path"), "hot") ? "hot" : "nvcc";
+    if (why && getenv("LAB_EXPLAIN_HOT"))
+        result_note(attempt->arena, attempt->result, str_format(attempt->arena, "built by nvcc: %s", why));
     return attempt->is_built || nvcc_check_output(output, err);
 }
 
@@ -295,8 +312,21 @@ static bool read_ncu(struct attempt *attempt, const struct execution *execution,
     return keep_ncu_report(attempt, err);
 }
 
+static bool check_hot_path(const struct attempt *attempt, struct error *err)
+{
+    const char *failure = attempt->may_run_hot && attempt->executions.count > 0
+                              ? reported(attempt, attempt->executions.items[0].step, "hot-failure", "message")
+                              : NULL;
+    if (!failure)
+        return true;
+    error_set(err, ERROR_RUNNER, "the hot path failed on %s: %s", attempt->runner->config->name, failure);
+    return error_advise(err, "run it again, or give --no-hot");
+}
+
 static bool nvcc_read_executions(struct attempt *attempt, struct error *err)
 {
+    if (!check_hot_path(attempt, err))
+        return false;
     enum purpose purpose = attempt->request->purpose;
     for (size_t i = 0; purpose == PURPOSE_CHECK && i < attempt->executions.count; i += SANITIZER_TOOLS)
         read_sanitizers(attempt, &attempt->executions.items[i]);

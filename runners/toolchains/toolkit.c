@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 enum { QUERY_LIMIT_MS = 60 * 1000, PROOF_LIMIT_MS = 180 * 1000, QUERY_OUTPUT_LIMIT = 1024 * 1024 };
 
@@ -17,7 +18,8 @@ struct survey {
     struct runner *runner;
     struct job_result found;
     struct strings nvccs, compilers;
-    int capability; /* nvidia-smi's, for its first card; 0 if it does not say */
+    const char *cards; /* nvidia-smi's list */
+    int capability;    /* nvidia-smi's, for its first card; 0 if it does not say */
     const char *key;
     struct toolkit builder; /* the first that built the probe, whether or not that ran */
 };
@@ -65,7 +67,9 @@ static struct strings found_named(struct survey *survey, const char *start)
     return paths;
 }
 
-static const char *survey_key(const struct survey *survey)
+enum survey_step { SURVEY_ENVIRONMENT, SURVEY_BOOT, SURVEY_DRIVER, SURVEY_CARDS };
+
+static const char *survey_key(const struct survey *survey, const char *about_cards)
 {
     const struct runner_config *config = survey->runner->config;
     struct hash hash;
@@ -77,9 +81,80 @@ static const char *survey_key(const struct survey *survey)
         hash_add_string(&hash, survey->found.programs.items[i].path);
         hash_add_string(&hash, survey->found.programs.items[i].stamp);
     }
-    hash_add_string(&hash, text_string(&survey->found.steps[0].out));
-    hash_add_string(&hash, text_string(&survey->found.steps[1].out));
+    hash_add_string(&hash, about_cards);
+    hash_add_string(&hash, text_string(&survey->found.steps[SURVEY_ENVIRONMENT].out));
     return hash_finish(survey->runner->arena, &hash);
+}
+
+/* A file in which something is kept about this runner. */
+static const char *runner_memory_path(const struct runner *runner, const char *subject)
+{
+    const struct runner_config *config = runner->config;
+    struct hash hash;
+    hash_start(&hash);
+    hash_add_string(&hash, config->name);
+    hash_add_string(&hash, config->ssh ? config->ssh : "");
+    return str_format(runner->arena, "%s/toolkits/%s-%.16s",
+                      path_user_folder(runner->arena, "XDG_CACHE_HOME", ".cache"), subject,
+                      hash_finish(runner->arena, &hash));
+}
+
+static void add_query(struct runner *runner, struct job *job, const char *title, const char *command)
+{
+    struct step step = query_step(runner, title);
+    step.argv = str_split(runner->arena, command, " ");
+    step.with_previous = job->steps.count > 0;
+    job_add_step(runner->arena, job, step);
+}
+
+static void add_cards_query(struct runner *runner, struct job *job)
+{
+    add_query(runner, job, "ask nvidia-smi",
+              "nvidia-smi --query-gpu=compute_cap,name,driver_version --format=csv,noheader");
+}
+
+/* What must change before the cards or the driver can; NULL where the place does not tell. */
+static const char *cards_stamp(const struct survey *survey)
+{
+    const struct step_result *boot = &survey->found.steps[SURVEY_BOOT],
+                             *driver = &survey->found.steps[SURVEY_DRIVER];
+    if (!step_succeeded(boot->end, boot->code) || !step_succeeded(driver->end, driver->code))
+        return NULL;
+    return survey_key(survey, str_format(survey->runner->arena, "%s%s", text_string(&boot->out),
+                                         text_string(&driver->out)));
+}
+
+/* nvidia-smi takes tens of milliseconds, and far longer if it has to wake the card. So its answer is kept
+ * after its stamp, for as long as that holds. */
+static bool run_survey(struct survey *survey, struct job *job, struct error *err)
+{
+    struct runner *runner = survey->runner;
+    const char *path = runner_memory_path(runner, "cards");
+    struct text kept = {.arena = runner->arena};
+    struct error costs_only_time;
+    bool has_kept = file_read(path, QUERY_OUTPUT_LIMIT, &kept, &costs_only_time);
+    if (!has_kept)
+        add_cards_query(runner, job);
+    if (!runner_run(runner, job, &survey->found, err))
+        return false;
+    const char *stamp = cards_stamp(survey);
+    if (stamp && str_starts_with(text_string(&kept), stamp)) {
+        survey->cards = text_string(&kept) + strlen(stamp);
+        return true;
+    }
+    if (has_kept) {
+        unlink(path);
+        add_cards_query(runner, job);
+        if (!runner_run(runner, job, &survey->found, err))
+            return false;
+    }
+    const struct step_result *cards = &survey->found.steps[SURVEY_CARDS];
+    survey->cards = text_string(&cards->out);
+    if (stamp && step_succeeded(cards->end, cards->code)) {
+        const char *entry = str_format(runner->arena, "%s%s", stamp, survey->cards);
+        file_write(path, entry, strlen(entry), 0644, &costs_only_time);
+    }
+    return true;
 }
 
 static bool survey_place(struct survey *survey, struct error *err)
@@ -92,18 +167,15 @@ static bool survey_place(struct survey *survey, struct error *err)
     add_searches(runner, &job, "ncu");
     strings_add_each(arena, &job.searches, "g++", "/usr/bin/g++-[0-9]*", "clang++", "/usr/bin/clang++-[0-9]*",
                      NULL);
-    struct step cards = query_step(runner, "ask nvidia-smi"),
-                visible = query_step(runner, "read the environment");
-    strings_add_each(arena, &cards.argv, "nvidia-smi", "--query-gpu=compute_cap,name,driver_version",
-                     "--format=csv,noheader", NULL);
-    strings_add_each(arena, &visible.argv, "printenv", "CUDA_VISIBLE_DEVICES", NULL);
-    visible.with_previous = true;
-    job_add_step(arena, &job, cards);
-    job_add_step(arena, &job, visible);
-    if (!runner_run(runner, &job, &survey->found, err))
+    strings_add(arena, &job.searches, "nvidia-smi"); /* which is replaced with the driver */
+    add_query(runner, &job, "read the environment", "printenv CUDA_VISIBLE_DEVICES");
+    add_query(runner, &job, "ask which boot this is",
+              "cat /proc/sys/kernel/random/boot_id /proc/self/cgroup");
+    add_query(runner, &job, "look for the driver", "ls -i /dev/nvidiactl");
+    if (!run_survey(survey, &job, err))
         return false;
 
-    const char *card = text_string(&survey->found.steps[0].out);
+    const char *card = survey->cards;
     char *rest;
     long major = strtol(card, &rest, 10);
     if (rest != card && rest[0] == '.' && major > 0 && major < 100)
@@ -112,7 +184,7 @@ static bool survey_place(struct survey *survey, struct error *err)
     survey->compilers = found_named(survey, "g++");
     struct strings clangs = found_named(survey, "clang++");
     strings_add_all(arena, &survey->compilers, &clangs);
-    survey->key = survey_key(survey);
+    survey->key = survey_key(survey, survey->cards);
     return true;
 }
 
@@ -316,14 +388,7 @@ static const char *companion(struct survey *survey, const struct toolkit *toolki
 
 static const char *latest_path(const struct runner *runner)
 {
-    const struct runner_config *config = runner->config;
-    struct hash hash;
-    hash_start(&hash);
-    hash_add_string(&hash, config->name);
-    hash_add_string(&hash, config->ssh ? config->ssh : "");
-    return str_format(runner->arena, "%s/toolkits/latest-%.16s",
-                      path_user_folder(runner->arena, "XDG_CACHE_HOME", ".cache"),
-                      hash_finish(runner->arena, &hash));
+    return runner_memory_path(runner, "latest");
 }
 
 struct strings toolkit_guesses(const struct runner *runner)

@@ -1,0 +1,77 @@
+/* Reaches the keeper, whose socket is in a folder that only its owner can enter. */
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/base/process.h"
+#include "runners/hot/hot.h"
+#include "runners/hot/setup.h"
+
+#include <stdio.h>
+#include <sys/un.h>
+
+enum { ASK_TRIES = 3, LISTEN_BACKLOG = 64 };
+
+/* From inside the folder, since an address holds only a short path. */
+static int open_socket(struct arena *arena, const char *path, bool listens)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "%s", path_name(path));
+    const struct sockaddr *generic = (const struct sockaddr *)&address;
+    int here = open(".", O_RDONLY | O_CLOEXEC), fd = socket(AF_UNIX, SOCK_SEQPACKET, 0);
+    bool ok = here >= 0 && fd >= 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 &&
+              chdir(path_folder(arena, path)) == 0 &&
+              (listens ? bind(fd, generic, sizeof address) == 0 && listen(fd, LISTEN_BACKLOG) == 0
+                       : connect(fd, generic, sizeof address) == 0);
+    if (here < 0 || fchdir(here) != 0 || !ok)
+        fd_close(&fd);
+    fd_close(&here);
+    return fd;
+}
+
+/* We listen on its behalf, so nobody has to wait for it to be ready. */
+static void start_keeper(struct arena *arena, const char *socket_path, const char *nvrtc)
+{
+    unlink(socket_path);
+    int listener = open_socket(arena, socket_path, true);
+    struct process_spec spec = {.folder = path_folder(arena, socket_path),
+                                .fds = {-1, -1, -1, listener},
+                                .fd_count = KEEPER_LISTENER_FD + 1,
+                                .own_session = true};
+    strings_add_each(arena, &spec.argv, path_of_this_program(arena), "keeper", nvrtc, NULL);
+    strings_add(arena, &spec.env, "TMPDIR"); /* the job's folder, which will soon be gone */
+    pid_t starter;
+    struct error shows_at_connect;
+    if (listener >= 0 && process_start(&spec, &starter, &shows_at_connect))
+        process_wait(starter);
+    fd_close(&listener);
+}
+
+static int reach_keeper(struct arena *arena, const char *socket_path, const char *nvrtc)
+{
+    int channel = open_socket(arena, socket_path, false);
+    if (channel >= 0)
+        return channel;
+    int lock = setup_lock(arena, socket_path);
+    if ((channel = open_socket(arena, socket_path, false)) < 0) {
+        start_keeper(arena, socket_path, nvrtc);
+        channel = open_socket(arena, socket_path, false);
+    }
+    fd_close(&lock);
+    return channel;
+}
+
+int keeper_ask(struct arena *arena, const char *socket_path, const char *nvrtc, struct message request,
+               const int *fds, struct error *err)
+{
+    request.sent_ms = clock_ms();
+    /* A keeper may leave just as we arrive. */
+    for (int tries = 0; tries < ASK_TRIES; tries++) {
+        int channel = reach_keeper(arena, socket_path, nvrtc);
+        struct message answer;
+        if (channel >= 0 && message_send(channel, &request, fds) && message_receive(channel, &answer, NULL))
+            return channel;
+        fd_close(&channel);
+    }
+    error_set(err, ERROR_RUNNER, "no keeper answers at %s", socket_path);
+    return -1;
+}

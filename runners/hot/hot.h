@@ -1,0 +1,32 @@
+/* lab-hot: builds and runs a kernel exercise with warm workers (docs/hot-path.md). */
+#ifndef LAB_HOT_HOT_H
+#define LAB_HOT_HOT_H
+
+#include "lab/base/error.h"
+#include "runners/hot/message.h"
+
+struct hot_build {
+    const char *folder;        /* for what is built */
+    const char *key;           /* names the toolkit and the card */
+    const char *source, *call; /* files: the learner's, and lab_call_solve.h */
+};
+
+/* Prints the device code's warnings. Fails, saying why, for whatever nvcc should build instead. */
+bool hot_build(struct arena *arena, const struct hot_build *build, struct error *err);
+
+/* ---- The keeper's clients ---- */
+
+/* Starts the keeper if there is none. Gives the channel on which the request's end will be told, or -1.
+ * Closing it ends the worker. */
+int keeper_ask(struct arena *arena, const char *socket_path, const char *nvrtc, struct message request,
+               const int *fds, struct error *err);
+
+/* ---- The processes that stay ---- */
+
+enum { KEEPER_LISTENER_FD = 3 };
+
+/* In the setup's folder. */
+int keeper_serve(const char *nvrtc);
+int compiler_serve(const char *nvrtc);
+
+#endif

@@ -1,0 +1,100 @@
+/* `build` and `run` are steps of a job. Each ends with the command that does its work without the hot path.
+ */
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/base/record.h"
+#include "runners/hot/hot.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+enum { KEEPER_FILE_LIMIT = 64 * 1024, NOT_STARTED = 127 };
+
+static int hand_over(char **command)
+{
+    execvp(command[0], command);
+    perror(command[0]);
+    return NOT_STARTED;
+}
+
+static void report_path(struct arena *arena, const char *path, const char *why)
+{
+    const char *descriptor = getenv("LAB_REPORT_FD");
+    struct text report = {.arena = arena};
+    record_begin(&report, "build");
+    record_add(&report, "path", path);
+    record_add(&report, "why", why);
+    record_end(&report);
+    fd_write_all(descriptor ? (int)strtol(descriptor, NULL, 10) : STDOUT_FILENO, report.data, report.length);
+}
+
+static int build_step(struct arena *arena, char **words)
+{
+    struct hot_build build = {.folder = words[0], .key = words[1], .source = words[2], .call = words[3]};
+    struct error why;
+    bool is_built = hot_build(arena, &build, &why);
+    report_path(arena, is_built ? "hot" : "nvcc", is_built ? NULL : why.what);
+    return is_built ? 0 : hand_over(words + 4);
+}
+
+/* To the agent, this process is the program. */
+static int end_like(const struct message *end)
+{
+    if (end->kind == MESSAGE_SIGNALLED) {
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+        signal(end->code, SIG_DFL);
+        raise(end->code);
+    }
+    return end->code;
+}
+
+/* The runner is at fault, not the learner. */
+static int report_lost_run(struct arena *arena, const char *what)
+{
+    struct text report = {.arena = arena};
+    record_begin(&report, "hot-failure");
+    record_add(&report, "message", what);
+    record_end(&report);
+    fd_write_all(HOT_REPORT_FD, report.data, report.length);
+    return ERROR_RUNNER;
+}
+
+static int run_step(struct arena *arena, const char *folder, char **command)
+{
+    struct text text = {.arena = arena};
+    struct error err;
+    struct record keeper;
+    file_read(path_join(arena, folder, HOT_KEEPER), KEEPER_FILE_LIMIT, &text, &err);
+    const char *cursor = text_string(&text);
+    if (!record_next(arena, &cursor, &keeper))
+        return hand_over(command);
+    struct message request = {.kind = MESSAGE_RUN}, end;
+    snprintf(request.folder, sizeof request.folder, "%s", folder);
+    int fds[RUN_FDS] = {0, 1, 2, 3, 4, 5, open(".", O_RDONLY | O_CLOEXEC)};
+    int channel =
+        keeper_ask(arena, record_get(&keeper, "socket"), record_get(&keeper, "nvrtc"), request, fds, &err);
+    if (channel < 0)
+        return report_lost_run(arena, err.what);
+    return message_receive(channel, &end, NULL)
+               ? end_like(&end)
+               : report_lost_run(arena, "the keeper was ended during the run");
+}
+
+int main(int argc, char **argv)
+{
+    static struct arena until_exit;
+    if (argc >= 7 && str_equal(argv[1], "build"))
+        return build_step(&until_exit, argv + 2);
+    if (argc >= 4 && str_equal(argv[1], "run"))
+        return run_step(&until_exit, argv[2], argv + 3);
+    if (argc == 3 && str_equal(argv[1], "keeper"))
+        return keeper_serve(argv[2]);
+    if (argc == 3 && str_equal(argv[1], "compiler"))
+        return compiler_serve(argv[2]);
+    fputs("usage: lab-hot build FOLDER KEY SOURCE CALL-HEADER COMMAND...\n"
+          "       lab-hot run FOLDER COMMAND...\n",
+          stderr);
+    return ERROR_USAGE;
+}

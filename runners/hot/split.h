@@ -1,0 +1,15 @@
+/* Parts a kernel exercise's source into what NVRTC compiles and what the host compiler does. */
+#ifndef LAB_HOT_SPLIT_H
+#define LAB_HOT_SPLIT_H
+
+#include "lab/base/error.h"
+
+struct halves {
+    struct text device, host;
+    struct strings kernels;
+};
+
+/* Fails, saying why, for a source whose halves might not mean what the whole means to nvcc. */
+bool split_source(struct arena *arena, const struct text *source, struct halves *halves, struct error *err);
+
+#endif
