@@ -257,7 +257,7 @@ static bool read_options(struct invocation *call, struct trial *model, struct st
 static bool latency(struct invocation *call, struct error *err)
 {
     struct trial model = {.call = call};
-    struct strings names;
+    struct strings names = {0};
     struct target target = {0};
     if (!read_options(call, &model, &names, err) || !choose_subject(call, &target, err))
         return false;

@@ -248,6 +248,12 @@ class Remote(Lab):
             self.sshd.stop()
             shutil.rmtree(self.runtime, ignore_errors=True)
 
+    def pass_on_paths(self):
+        """In a container only the environment leads to the tools, and a login does not inherit it."""
+        variables = {"HOME": self.sshd.home}
+        variables |= {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
+        self.sshd.start(SetEnv=" ".join(f'"{name}={value}"' for name, value in variables.items()))
+
     def share_builds(self):
         """Building the agent and the kit takes seconds, so `dir` starts with links to a shared cache."""
         self.dir.mkdir(parents=True, exist_ok=True)

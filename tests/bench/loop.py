@@ -4,7 +4,6 @@ From the project's root, after `make`, on a machine with an NVIDIA card: python3
 """
 
 import importlib
-import os
 import statistics
 import subprocess
 import sys
@@ -12,7 +11,7 @@ import time
 from functools import partial
 from typing import Any
 
-from remote import server
+from syncing import server
 
 SOURCES = "main.cu simulation.cu cycle.cu goi_cuda.cu input.c"
 PLAY = "./goi_cuda samples/glider.in out.out 1 1 1 32 1 1"
@@ -66,8 +65,5 @@ def project(lab: Any, rounds: int, has_objects: bool = False) -> None:
 if __name__ == "__main__":
     for measure in (exercise, project, partial(project, has_objects=True)):
         with server() as box:
-            # In a container only the environment leads to the driver, and a login does not inherit it.
-            kept = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
-            box.sshd.start(SetEnv=" ".join(f'"{k}={v}"' for k, v in {"HOME": box.sshd.home, **kept}.items()))
             box.configure(toolchain="nvcc")
             measure(box, int(sys.argv[1]) if len(sys.argv) > 1 else 7)

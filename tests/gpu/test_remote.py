@@ -1,6 +1,5 @@
 """A real NVIDIA card behind a private sshd on loopback. Without one, every test says that it was skipped."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -32,10 +31,7 @@ int main() {
 
 @pytest.fixture
 def box(remote):
-    """In a container only the environment leads to the driver, and a login does not inherit it."""
-    variables = {"HOME": remote.sshd.home}
-    variables |= {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
-    remote.sshd.start(SetEnv=" ".join(f'"{name}={value}"' for name, value in variables.items()))
+    remote.pass_on_paths()
     remote.configure(toolchain="nvcc")
     return remote
 

@@ -1,6 +1,6 @@
 """Times `lab exec` against rsync and ssh in the same run, and finds the peak memory of a large transfer.
 
-From the project's root, after `make`: python3 tests/bench/remote.py [--only speed|memory]
+From the project's root, after `make`: python3 tests/bench/syncing.py [--only speed|memory]
 Both ends are on this machine, with an sshd of their own on loopback. The memory part needs Linux.
 The exit status is 1 if a target is missed.
 """
@@ -27,12 +27,12 @@ FILE_BYTES = 4096
 
 @contextmanager
 def server() -> Iterator[Any]:
-    """The tests' `Remote`, whose module has this one's name."""
     sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
     with (
         tempfile.TemporaryDirectory() as private,
         importlib.import_module("remote").Remote(Path(private)) as lab,
     ):
+        lab.pass_on_paths()
         yield lab
 
 
