@@ -267,6 +267,11 @@ void reads_of_linker(const char *log, struct witnesses *witnesses)
     }
     /* Another linker, or another language. */
     witnesses->is_spoiled |= witnesses->fields.count == 0;
+    /* gcc tells the linker only of those that exist. */
+    const char *variable = getenv("LIBRARY_PATH");
+    struct strings folders = str_split(arena, variable ? variable : "", ":");
+    for (size_t i = 0; i < folders.count; i++)
+        witness_search(witnesses, path_join(arena, folders.items[i], "lib"));
 }
 
 void reads_of_messages(const char *messages, struct witnesses *witnesses)

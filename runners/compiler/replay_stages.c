@@ -49,11 +49,22 @@ struct piece *piece_named(const struct replay *replay, const char *word)
     return NULL;
 }
 
+static void list_piece(const struct replay *replay, piece_list *list, struct piece *piece)
+{
+    *LIST_ADD(replay->arena, list) = piece; /* NOLINT(bugprone-sizeof-expression) */
+}
+
+static void list_stage(struct replay *replay, struct stage *stage)
+{
+    *LIST_ADD(replay->arena, &replay->stages) = stage; /* NOLINT(bugprone-sizeof-expression) */
+}
+
 static struct piece *add_output(struct replay *replay, struct stage *stage, const char *name)
 {
     struct piece *piece = arena_alloc(replay->arena, 1, sizeof *piece);
     piece->name = name;
-    *LIST_ADD(replay->arena, &replay->pieces) = *LIST_ADD(replay->arena, &stage->outputs) = piece;
+    list_piece(replay, &replay->pieces, piece);
+    list_piece(replay, &stage->outputs, piece);
     return piece;
 }
 
@@ -62,7 +73,7 @@ static bool add_input(struct replay *replay, struct stage *stage, const char *wo
     struct piece *piece = word ? piece_named(replay, word) : NULL;
     if (piece) {
         piece->is_used = true;
-        *LIST_ADD(replay->arena, &stage->inputs) = piece;
+        list_piece(replay, &stage->inputs, piece);
     }
     return piece != NULL;
 }
@@ -95,15 +106,15 @@ static bool find_stage_kind(struct stage *stage)
         stage->kind = STAGE_FATBINARY;
     else if (str_equal(tool, "nvlink"))
         stage->kind = STAGE_DEVICE_LINK;
-    else if (value_index(stage, "-o") != stage->argv.count - 1 || stage->argv.count < 4)
-        return false;
     else if (strings_contain(&stage->argv, "-E") || strings_contain(&stage->argv, "-c"))
         stage->kind = STAGE_HOST;
     else if (strings_contain(&stage->argv, "-Wl,--start-group"))
         stage->kind = STAGE_LINK;
     else
         return false;
-    return true;
+    /* The host compiler's commands end with the source and the output. */
+    return (stage->kind != STAGE_HOST && stage->kind != STAGE_LINK) ||
+           (stage->argv.count > 3 && value_index(stage, "-o") == stage->argv.count - 1);
 }
 
 static bool names_output(const struct stage *stage, const char *flag, const char *word)
@@ -197,7 +208,7 @@ static bool add_rules_stage(struct replay *replay, const char *destination)
     struct piece *rules = add_output(replay, stage, PIECE_PREFIX "rules");
     rules->destination = destination;
     rules->is_used = true;
-    *LIST_ADD(replay->arena, &replay->stages) = stage;
+    list_stage(replay, stage);
     return stage->argv.count > 0 && stage->inputs.count > 0 && !strpbrk(destination, " \"");
 }
 
@@ -220,7 +231,7 @@ static bool read_stage(struct replay *replay, const char *line)
         if (!stage->argv.items[i])
             return false;
     }
-    *LIST_ADD(replay->arena, &replay->stages) = stage;
+    list_stage(replay, stage);
     return stage->outputs.count > 0 && (stage->kind != STAGE_PTXAS || stage->inputs.count == 1) &&
            connect_included(replay, stage);
 }
@@ -253,7 +264,8 @@ static struct stage *stage_like(struct replay *replay, const struct stage *model
     struct stage *stage = arena_alloc(replay->arena, 1, sizeof *stage);
     stage->kind = model->kind;
     strings_add_all(replay->arena, &stage->argv, &model->argv);
-    return *LIST_ADD(replay->arena, &replay->stages) = stage;
+    list_stage(replay, stage);
+    return stage;
 }
 
 static void add_guess(struct replay *replay, struct stage *stage)
@@ -266,9 +278,9 @@ static void add_guess(struct replay *replay, struct stage *stage)
     stage->module_name = piece_named(replay, stage->argv.items[index]);
     for (size_t i = 0; i < stage->inputs.count; i++)
         if (stage->inputs.items[i] != stage->module_name)
-            *LIST_ADD(replay->arena, &guess->inputs) = stage->inputs.items[i];
+            list_piece(replay, &guess->inputs, stage->inputs.items[i]);
     for (size_t i = 0; i < stage->outputs.count; i++)
-        *LIST_ADD(replay->arena, &guess->outputs) = stage->outputs.items[i];
+        list_piece(replay, &guess->outputs, stage->outputs.items[i]);
     const char *name = str_format(replay->arena, "%s.module_id", stage->outputs.items[0]->name);
     add_output(replay, guess, name)->is_used = true;
     guess->argv.items[index] = str_format(replay->arena, PIECE_FOLDER "%s", name);

@@ -44,7 +44,7 @@ static void nvcc_plan_command(const struct runner *runner, struct job *job, stru
         return;
     job_add_step(arena, job, kit_lab_cc_step(runner));
     struct strings argv = {0};
-    strings_add_each(arena, &argv, KIT_LAB_CC, "--lab-cached", JOB_HOME "/toolkits", NULL);
+    strings_add_each(arena, &argv, KIT_LAB_CC, "--lab-cached", JOB_HOME "/stand-ins", NULL);
     strings_add_all(arena, &argv, &step->argv);
     step->argv = argv;
 }

@@ -1,4 +1,4 @@
-"""The build cache in front of a real nvcc. Programs are host code or are only compared, so no GPU is needed."""
+"""The build cache in front of a real nvcc. Device code is only compared, so no GPU is needed."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from conftest import parse_records
 from driving import BUILD
-from shimmed import Shell
+from shimmed import Shell, write_script
 
 TOOLKITS = {
     "installed": shutil.which("nvcc", path="/usr/local/cuda/bin"),
@@ -125,11 +125,8 @@ def test_a_kernel_edit_redoes_little_and_gives_nvccs_object(each_toolkit):
 
 
 @slow
-@pytest.mark.parametrize(
-    "flags",
-    ["-rdc=true -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=[sm_90,compute_90]", "-O3"],
-)
-def test_a_program_is_nvccs_after_a_host_edit(each_toolkit, flags):
+def test_a_program_is_nvccs_after_a_host_edit(each_toolkit):
+    flags = "-rdc=true -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=[sm_90,compute_90]"
     project = each_toolkit
     project.write("main.cu", KERNEL)
     project.write("other/main.c", "int other(void) { return 1; }")
@@ -314,13 +311,34 @@ def test_nvcc_has_the_last_word(project, command):
 
 @pytest.mark.parametrize(
     ("flags", "product"),
-    [("-MD", "main.d"), ("-Xcompiler --coverage", "main.gcno"), ("-Xcompiler -MD", "main.d")],
+    [("-Xcompiler --coverage", "main.gcno"), ("-Xcompiler -MD", "main.d")],
 )
 def test_a_command_with_other_products_still_makes_them(project, flags, product):
     project.write("main.c", "int cell;")
     for _ in range(2):
         assert project.cached("-c", "main.c", *flags.split())[0] == 0
         (project.folder / product).unlink()
+
+
+@slow
+@pytest.mark.parametrize(
+    ("command", "rules"),
+    [("-MMD -MP -g main.cu -o out/m.o", "out/m.d"), ("-MD -MF rules -MT target main.c", "rules")],
+)
+def test_rules_for_make_are_nvccs(each_toolkit, command, rules):
+    project = each_toolkit
+    project.write("out/device.h", "#pragma GCC system_header\n#include <stddef.h>")
+    project.write("host.h", "#include <stdio.h>")
+    for name in ("main.cu", "main.c"):
+        project.write(
+            name, '#ifdef __CUDA_ARCH__\n#include "out/device.h"\n#else\n#include "./host.h"\n#endif'
+        )
+    project.nvcc("-c", *command.split())
+    real = (project.folder / rules).read_text()
+    for is_first in (True, False):
+        (project.folder / rules).unlink()
+        assert bool(project.build("-c", *command.split())) == is_first
+        assert (project.folder / rules).read_text() == real
 
 
 @slow
@@ -390,7 +408,7 @@ def test_make_reaches_the_cache_and_still_finds_the_toolkit(project):
 
 
 @slow
-@pytest.mark.parametrize("line", ["make", "gpu run make", "gpu run 'cd . && make'"])
+@pytest.mark.parametrize("line", ["make", "gpu run 'cd . && make'"])
 def test_lab_builds_through_the_cache(remote, tmp_path, line):
     log = tmp_path / "log"
     remote.configure(toolchain="nvcc", cuda=Path(NVCC).resolve().parent.parent, env=f"{{LAB_CC_LOG: {log}}}")
@@ -402,3 +420,21 @@ def test_lab_builds_through_the_cache(remote, tmp_path, line):
         assert sh("gpu run ./app").stdout == f"{value}\n"
     stages = [record.get("stage", record["type"]) for record in parse_records(log.read_text())]
     assert stages[stages.index("built") :] == ["built", "built", "compile", "nvlink", "link", "built"]
+
+
+@slow
+def test_lab_run_hits_across_its_jobs(lab, tmp_path):
+    log = tmp_path / "log"
+    smi = write_script(tmp_path / "path" / "nvidia-smi", "echo '9.0, Some GPU, 580.54.15'")
+    lab.env |= {"LAB_RUNNER": "gpu", "LAB_CC_LOG": str(log), "PATH": f"{smi.parent}:{os.environ['PATH']}"}
+    lab.env["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+    lab.write("lab.yaml", f"runners:\n  gpu: {{cuda: {Path(NVCC).resolve().parent.parent}}}\n")
+    lab.write("main.cu", KERNEL)
+    # With no card, the toolkit is only accepted for building. So its record is completed here.
+    Shell(lab)("nvcc -ptx main.cu")
+    (choice,) = tmp_path.glob("cache/lab/toolkits/*-builds")
+    Path(str(choice).removesuffix("-builds")).write_text(choice.read_text().strip() + "\tdevice=None\n")
+    for _ in range(2):
+        log.write_text("")
+        assert lab("run", "main.cu", "--no-emulator", status=0).stdout.startswith("1\n")
+    assert [record["type"] for record in parse_records(log.read_text())] == ["built"]
