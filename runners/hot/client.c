@@ -51,7 +51,7 @@ static int reach_keeper(struct arena *arena, const char *socket_path, const char
     int channel = open_socket(arena, socket_path, false);
     if (channel >= 0)
         return channel;
-    int lock = setup_lock(arena, socket_path);
+    int lock = setup_lock(arena, path_join(arena, path_folder(arena, socket_path), "keepers"));
     if ((channel = open_socket(arena, socket_path, false)) < 0) {
         start_keeper(arena, socket_path, nvrtc);
         channel = open_socket(arena, socket_path, false);

@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/time.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #ifdef __linux__
 #include <sys/prctl.h>
@@ -213,6 +214,15 @@ static double idle_limit_ms(void)
     return seconds > 0.5 ? seconds * 1e3 : 500;
 }
 
+/* The name goes first: while we listen, nobody else can have taken it. */
+static void stop_listening(void)
+{
+    struct sockaddr_un address = {0};
+    if (getsockname(KEEPER_LISTENER_FD, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0)
+        unlink(address.sun_path);
+    close(KEEPER_LISTENER_FD);
+}
+
 int keeper_serve(const char *nvrtc)
 {
     /* Nobody's child, and holding nobody's pipe. */
@@ -234,7 +244,7 @@ int keeper_serve(const char *nvrtc)
     str_to_int(hub ? hub : "0", &keeper.hub);
     for (double idle_ms = idle_limit_ms(); keep(&keeper, idle_ms);)
         continue;
-    close(KEEPER_LISTENER_FD);
+    stop_listening();
     for (size_t i = 0; i < MOST_WORKERS; i++)
         if (keeper.workers[i].pid) {
             dismiss(&keeper.workers[i]);

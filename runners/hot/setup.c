@@ -12,11 +12,12 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
+#include <time.h>
 #include <unistd.h>
 
 extern char **environ; /* NOLINT(readability-redundant-declaration) */
 
-enum { SETTINGS_LIMIT = 1024 * 1024 };
+enum { SETTINGS_LIMIT = 1024 * 1024, UNUSED_KEPT_SECONDS = 7 * 24 * 60 * 60 };
 
 static const char *variable(const char *name)
 {
@@ -241,8 +242,9 @@ struct strings setup_host_command(struct arena *arena, const struct setup *setup
     struct strings argv = compiler_command(arena, setup);
     /* The warnings are those that nvcc would give for host code; with any, it is nvcc that builds. */
     strings_add_each(arena, &argv, "-std=gnu++17", "-pipe", "-fPIC", "-fno-exceptions",
-                     "-fno-threadsafe-statics", "-Wunused", "-Wno-unused-parameter", "-Wuninitialized",
-                     "-Wparentheses", "-Wformat", "-Wtype-limits", "-Wvla", NULL);
+                     "-fno-threadsafe-statics", "-Wunused", "-Wno-unused-parameter",
+                     "-Wno-unused-const-variable", "-Wuninitialized", "-Wparentheses", "-Wformat",
+                     "-Wtype-limits", "-Wvla", NULL);
     strings_add_all(arena, &argv, &setup->host_flags);
     return argv;
 }
@@ -271,10 +273,24 @@ int setup_lock(struct arena *arena, const char *path)
     return lock;
 }
 
+/* Each holds a precompiled header of some 20 MB. A keeper's start counts as a use. */
+static void remove_unused_setups(struct arena *arena, const char *parent)
+{
+    struct strings names = folder_list(arena, parent);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = path_join(arena, parent, names.items[i]);
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+            time(NULL) - status.st_mtime > UNUSED_KEPT_SECONDS)
+            folder_remove(path);
+    }
+}
+
 static bool make_afresh(struct arena *arena, struct setup *setup, struct error *err)
 {
     setup->compiler = setup->lack = NULL;
     setup->includes = (struct strings){0};
+    remove_unused_setups(arena, path_folder(arena, setup->folder));
     folder_remove(setup->folder);
     if (mkdir(setup->folder, 0700) != 0)
         return error_from_errno(err, "make", setup->folder);

@@ -48,9 +48,14 @@ static bool refuse(struct splitting *s, const struct token *token, const char *w
 
 static bool check_word(struct splitting *s, const struct token *token)
 {
-    /* `pow` picks another overload for a whole exponent under NVRTC. */
+    /* nvcc takes some of their overloads from the host's library, so mixed arguments fare otherwise there. */
+    if (token_is_any(token, "pow fmax fmin fmod fma fdim atan2 hypot copysign nextafter remquo isnan isinf "
+                            "isfinite signbit") ||
+        (token_is(token, "remainder") &&
+         token->text[token->length + strspn(token->text + token->length, " ")] == '('))
+        return refuse(s, token, "its overloads differ outside nvcc");
     if (token_is_any(token, "namespace __managed__ _Pragma __attribute__ __COUNTER__ __DATE__ __TIME__ "
-                            "__TIMESTAMP__ __BASE_FILE__ __cplusplus __builtin_LINE pow main ##") ||
+                            "__TIMESTAMP__ __BASE_FILE__ __cplusplus __builtin_LINE main ##") ||
         token_starts_with(token, "__CUDA") || token_starts_with(token, "__NV") ||
         token_starts_with(token, "lab_"))
         return refuse(s, token, "this may mean something else outside nvcc");

@@ -91,7 +91,25 @@ def test_an_edit_of_the_same_size_is_seen(lab):
 
 
 def test_check_is_left_to_nvcc(lab):
-    assert lab.json("check", "vector-add", "--solution", "--no-emulator").get("build_path") != "hot"
+    assert lab.json("check", "vector-add", "--solution", "--no-emulator", status=0)["build_path"] == "nvcc"
+
+
+def test_what_the_hot_path_refuses_still_runs(lab):
+    lab.write("mine.cu", adding(kernel="template <int = 0> __global__ void add"))
+    result = lab.json("run", "vector-add", "--file", "mine.cu", "--no-emulator", status=0)
+    assert result["build_path"] == "nvcc" and "not a plain function" in result["notes"][0]
+
+
+def test_a_new_command_does_not_ask_nvidia_smi_again(lab):
+    asked = lab.folder / "asked"
+    script = f'#!/bin/sh\necho >> {asked}\nexec {shutil.which("nvidia-smi")} "$@"\n'
+    settings = {"PATH": f"{lab.folder}:{os.environ['PATH']}", "XDG_CACHE_HOME": lab.folder / "cache"}
+    lab.write("nvidia-smi", script).chmod(0o755)
+    for upgrade, calls in (("", 1), ("", 1), ("# a new driver\n", 2)):
+        if upgrade:
+            lab.write("nvidia-smi", script + upgrade)
+        run(lab, adding(), "--no-emulator", env=settings, status=0)
+        assert len(asked.read_text()) == calls
 
 
 def holds_the_card(pid):

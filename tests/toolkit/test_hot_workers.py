@@ -67,13 +67,22 @@ def test_a_waiting_spare_serves_one_run(lab):
     assert [run(lab, counting, status=0)["stdout"] for _ in range(2)] == ["1\n", "1\n"]
     wait_for(lambda: len(spares(lab)) == 1 and not spares(lab) & set(before))
     assert len(kept) == 2 and kept == set(workers_of(lab.folder)) - spares(lab)
-    for socket in lab.folder.glob("place/kits/*/hot/*/socket-*"):
-        assert socket.parent.stat().st_mode & 0o777 == 0o700
+    sockets = lab.folder.glob("place/kits/*/hot/*/socket-*")
+    assert {socket.parent.stat().st_mode & 0o777 for socket in sockets} == {0o700}
 
 
 def test_an_edit_of_the_same_size_is_seen(lab):
     for sign, status in (("+", 0), ("-", 1), ("+", 0)):
         run(lab, SUMS.replace("a[i] + b[i]", f"a[i] {sign} b[i]"), status=status)
+
+
+def test_a_changed_toolkit_gets_workers_of_its_own(lab):
+    run(lab, SUMS, status=0)
+    before = workers_of(lab.folder)
+    lab.write("cuda/bin/nvcc", NVCC + "# upgraded\n")
+    run(lab, SUMS, status=0)
+    assert "keeper" in [kind for pid, kind in workers_of(lab.folder).items() if pid not in before]
+    end_workers(lab)
 
 
 def test_the_end_of_the_spare_is_the_end_of_the_program(lab):
@@ -89,6 +98,7 @@ ENDLESS = 'fclose(fopen("%s", "w")); for (volatile int i = 0; !i;) {} ' + LAUNCH
 def test_the_spare_dies_with_its_job(lab, tmp_path, ending):
     mark = tmp_path / "started"
     options = ("--time-limit", "2s" if ending == "limit" else "2m")
+    end_workers(lab)
     with lab.start(*command(lab, ENDLESS % mark, *options)) as process:
         wait_for(mark.exists)
         busy = spares(lab)
