@@ -61,6 +61,8 @@ static void take_from_emulator(struct arena *arena, const struct attempt *beside
     result->counted_by = seen->counted_by;
     if (beside->request->skips_emulator)
         return;
+    if (!result->failure)
+        result->failure = seen->failure;
     for (size_t i = 0; i < seen->findings.count; i++)
         if (!str_equal(seen->findings.items[i].kind, "compile"))
             take_finding(arena, result, &seen->findings.items[i]);
