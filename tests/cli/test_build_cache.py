@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -177,6 +178,26 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_seen(project):
     project.edit("value.h", '"a"', '"b"')
     os.utime(header, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert project.value() == "b"
+
+
+@slow
+def test_an_edit_while_the_compiler_runs_is_seen_by_the_next_build(project, tmp_path):
+    ballast = "".join(f"int f{number}(int x) {{ return x * {number}; }}\n" for number in range(1500))
+    project.print_value(f'#include "value.h"\n{ballast}')
+    project.write("value.h", '#define VALUE "old"')
+    build = project.start(BUILD / "lab-cc", "-c", "-O2", "main.c", TMPDIR=tmp_path)
+    # Assembly code appears only once the headers have been read.
+    while build.poll() is None and not has_assembly_code(tmp_path):
+        time.sleep(0.002)
+    project.edit("value.h", "old", "new")
+    assert build.communicate() == ("", "") and b"old\0" in (project.folder / "main.o").read_bytes()
+    project.build("-c", "-O2", "main.c")
+    assert b"new\0" in (project.folder / "main.o").read_bytes()
+
+
+def has_assembly_code(folder):
+    with suppress(OSError):
+        return any(path.stat().st_size for path in folder.glob("lab-cc-*/*.s"))
 
 
 @slow
