@@ -82,6 +82,18 @@ IDIOMS = {
     "unused-variable": adding("int unused; " + ADD, top="constexpr int NEVER = 1;"),
 }
 
+HEADERS = {
+    "sizes.h": "// Sizes.\n#ifndef SIZES_H\n#define SIZES_H\n"
+    "constexpr int BLOCK = 64, SPARE = 1;\n#endif // x\n",
+    "parts/plus.cuh": '#pragma once\n#include "../sizes.h"\n'
+    "__device__ inline float plus(float x, float y) { return x + y; }",
+}
+WITH_HEADERS = adding(
+    "if (i < n) out[i] = plus(a[i], b[i]);\nif (i < 0) out[0] = __LINE__;",
+    'if (n == 1) printf("%s:%d\\n", __FILE__, __LINE__);\nadd<<<n / BLOCK + 1, BLOCK>>>(a, b, out, n);',
+    '#include <cstdio>\n#include "sizes.h" // first\n#include "parts/plus.cuh"\n#include "parts/plus.cuh"',
+)
+
 
 def workers_of(folder):
     """The pid and kind of each keeper and worker whose program or home is below `folder`."""

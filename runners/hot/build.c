@@ -48,8 +48,6 @@ static int order_device_half(const struct building *b, struct error *err)
 
 static bool compose_launcher(const struct building *b, struct text *text, struct error *err)
 {
-    if (strpbrk(b->build->source, "\"\\\n"))
-        return error_set(err, ERROR_USAGE, "the file's name needs quoting");
     /* Our code comes first, out of reach of the learner's macros. */
     if (!file_read(b->build->call, SOURCE_LIMIT, text, err))
         return false;
@@ -96,6 +94,8 @@ static bool await_device_half(const struct building *b, int channel, struct text
     struct error has_none;
     bool ok = message_receive(channel, &end, NULL) && end.kind == MESSAGE_EXITED && end.code == 0;
     file_read(product_path(b, HOT_WARNINGS), SOURCE_LIMIT, warnings, &has_none);
+    /* NVRTC takes the headers for parts of the source, of which it says more than nvcc does of a header. */
+    ok &= !b->halves.has_headers || !*text_string(warnings);
     return ok || error_set(err, ERROR_RUNNER, "NVRTC says: %s", text_string(warnings));
 }
 
@@ -140,9 +140,7 @@ static bool build_halves(const struct building *b, struct error *err)
 bool hot_build(struct arena *arena, const struct hot_build *build, struct error *err)
 {
     struct building b = {.arena = arena, .build = build};
-    struct text source = {.arena = arena};
-    if (!file_read(build->source, SOURCE_LIMIT, &source, err) ||
-        !split_source(arena, &source, &b.halves, err) || !setup_find(arena, build->key, &b.setup, err))
+    if (!split_source(arena, build->source, &b.halves, err) || !setup_find(arena, build->key, &b.setup, err))
         return false;
     return b.setup.lack ? error_set(err, ERROR_RUNNER, "%s", b.setup.lack) : build_halves(&b, err);
 }

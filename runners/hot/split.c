@@ -7,6 +7,7 @@
 
 #include "runners/compiler/lexer.h"
 #include "runners/hot/headers.h"
+#include "runners/hot/includes.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ enum side { SIDE_DEVICE = 1, SIDE_HOST = 2, SIDE_BOTH = 3 };
 
 struct piece {
     struct token token; /* or a whole directive */
-    bool is_directive;
+    bool is_directive, sets_line, is_in_header;
     enum side side;
     const char *for_host; /* in place of its text */
 };
@@ -25,7 +26,8 @@ struct splitting {
     LIST(struct piece) pieces;
     struct strings included, function_macros;
     struct strings device_names, host_names, shared_variables, kernels;
-    bool host_knows_lines;
+    const char *quoted_path;
+    bool host_knows_lines, is_in_header, has_headers;
 };
 
 /* What one declaration at file scope looks like. The size_t fields index the pieces. */
@@ -37,6 +39,7 @@ struct shape {
 };
 
 #define SPACE_WORDS "__global__ __device__ __host__ __constant__"
+#define LAUNCHER_NAMES "lab_launch lab_configured_kernel lab_is_plain lab_kernels lab_enter lab_call_solve"
 #define OPENERS "( [ {"
 #define CLOSERS ") ] }"
 
@@ -55,9 +58,10 @@ static bool check_word(struct splitting *s, const struct token *token)
          token->text[token->length + strspn(token->text + token->length, " ")] == '('))
         return refuse(s, token, "its overloads differ outside nvcc");
     if (token_is_any(token, "namespace __managed__ _Pragma __attribute__ __COUNTER__ __DATE__ __TIME__ "
-                            "__TIMESTAMP__ __BASE_FILE__ __cplusplus __builtin_LINE main ##") ||
+                            "__TIMESTAMP__ __BASE_FILE__ __FILE_NAME__ __INCLUDE_LEVEL__ __cplusplus "
+                            "__builtin_LINE main ##") ||
         token_starts_with(token, "__CUDA") || token_starts_with(token, "__NV") ||
-        token_starts_with(token, "lab_"))
+        token_is_any(token, LAUNCHER_NAMES))
         return refuse(s, token, "this may mean something else outside nvcc");
     if (token_is_any(token, "getenv secure_getenv environ setenv putenv system popen fork"))
         return refuse(s, token, "this needs a process of the job's own");
@@ -65,7 +69,7 @@ static bool check_word(struct splitting *s, const struct token *token)
         if (token_is_any(token, known_headers[i].guarded_words) &&
             !strings_contain(&s->included, known_headers[i].name))
             return refuse(s, token, "its header is not included");
-    s->host_knows_lines |= token_is_any(token, "__LINE__ assert");
+    s->host_knows_lines |= token_is_any(token, "__LINE__ __FILE__ assert");
     return true;
 }
 
@@ -107,6 +111,20 @@ static bool take_define(struct splitting *s, struct lexer *line)
     return depth == 0 || refuse(s, &name, "this macro's brackets do not match");
 }
 
+/* As includes_expand writes it, on entering a header and on leaving it. */
+static bool take_line(struct splitting *s, struct lexer *line, struct lexer *lexer)
+{
+    struct token number = lexer_next(line), file = lexer_next(line);
+    int64_t next_line;
+    if (!str_to_int(token_string(s->arena, &number), &next_line) || next_line > INT32_MAX / 2 ||
+        file.kind != TOKEN_LITERAL)
+        return refuse(s, &number, "this directive needs the preprocessor");
+    lexer->line = (int)next_line - 1;
+    s->is_in_header = !token_is(&file, s->quoted_path);
+    s->has_headers = true;
+    return true;
+}
+
 /* Extends `piece` from its "#" to its last token. */
 static bool take_directive(struct splitting *s, struct lexer *lexer, struct piece *piece)
 {
@@ -125,6 +143,9 @@ static bool take_directive(struct splitting *s, struct lexer *lexer, struct piec
         return take_include(s, &line, &piece->token);
     if (token_is(&word, "define"))
         return take_define(s, &line);
+    piece->sets_line = token_is(&word, "line");
+    if (piece->sets_line)
+        return take_line(s, &line, lexer);
     struct token subject = lexer_next(&line);
     piece->side = SIDE_DEVICE;
     return (token_is(&word, "pragma") && token_is(&subject, "unroll")) ||
@@ -135,7 +156,7 @@ static bool read_pieces(struct splitting *s, const struct text *source)
 {
     struct lexer lexer = lexer_start(text_string(source), source->length);
     for (;;) {
-        struct piece piece = {.token = lexer_next(&lexer)};
+        struct piece piece = {.token = lexer_next(&lexer), .is_in_header = s->is_in_header};
         bool is_directive = piece.token.starts_line && token_is(&piece.token, "#");
         if (is_directive ? !take_directive(s, &lexer, &piece) : !check_word(s, &piece.token))
             return false;
@@ -381,10 +402,12 @@ static void add_placeholders(struct text *half, const struct strings *names)
     text_add(half, "\n#line 1\n");
 }
 
-static bool host_code_names(const struct splitting *s, const char *name)
+/* nvcc calls no constant unused that the host uses, or that a header declares. */
+static bool is_excused(const struct splitting *s, const char *name)
 {
     for (size_t i = 0; i < s->pieces.count; i++)
-        if (s->pieces.items[i].side == SIDE_HOST && token_is(token_at(s, i), name))
+        if ((s->pieces.items[i].side == SIDE_HOST || s->pieces.items[i].is_in_header) &&
+            token_is(token_at(s, i), name))
             return true;
     return false;
 }
@@ -402,9 +425,8 @@ static void write_device_half(const struct splitting *s, const struct text *sour
             if (token->text[j] != '\n')
                 half->data[offset + (size_t)(token->text - start) + j] = ' ';
     }
-    /* Or a constant that only the host uses would be called unused. */
     for (size_t i = 0; i < s->shared_variables.count; i++)
-        if (host_code_names(s, s->shared_variables.items[i]))
+        if (is_excused(s, s->shared_variables.items[i]))
             text_addf(half, "\n\nstatic_assert(sizeof %s, \"\");", s->shared_variables.items[i]);
     text_add(half, "\n");
 }
@@ -415,7 +437,7 @@ static void write_host_half(const struct splitting *s, struct text *half)
     add_placeholders(half, &s->device_names);
     for (size_t i = 0; i < s->pieces.count; i++) {
         const struct piece *piece = &s->pieces.items[i];
-        if (!(piece->side & SIDE_HOST))
+        if (!(piece->side & SIDE_HOST) || (piece->sets_line && !s->host_knows_lines))
             continue;
         if (piece->token.starts_line && s->host_knows_lines)
             text_addf(half, "\n#line %d", piece->token.line);
@@ -441,16 +463,20 @@ static bool check_bytes(const struct text *source, struct error *err)
     return true;
 }
 
-bool split_source(struct arena *arena, const struct text *source, struct halves *halves, struct error *err)
+bool split_source(struct arena *arena, const char *path, struct halves *halves, struct error *err)
 {
-    struct splitting s = {.arena = arena, .err = err};
-    if (!check_bytes(source, err) || !read_pieces(&s, source) || !take_declarations(&s) ||
-        !check_constants(&s))
+    struct splitting s = {.arena = arena, .err = err, .quoted_path = str_format(arena, "\"%s\"", path)};
+    struct text source = {.arena = arena};
+    if (!includes_expand(path, &source, err) || !check_bytes(&source, err) || !read_pieces(&s, &source) ||
+        !take_declarations(&s) || !check_constants(&s))
         return false;
     if (s.kernels.count == 0)
         return error_set(err, ERROR_USAGE, "there is no kernel");
-    *halves = (struct halves){.device = {.arena = arena}, .host = {.arena = arena}, .kernels = s.kernels};
-    write_device_half(&s, source, &halves->device);
+    *halves = (struct halves){.device = {.arena = arena},
+                              .host = {.arena = arena},
+                              .kernels = s.kernels,
+                              .has_headers = s.has_headers};
+    write_device_half(&s, &source, &halves->device);
     write_host_half(&s, &halves->host);
     return true;
 }

@@ -7,9 +7,10 @@
 struct halves {
     struct text device, host;
     struct strings kernels;
+    bool has_headers; /* of the learner's own */
 };
 
 /* Fails, saying why, for a source whose halves might not mean what the whole means to nvcc. */
-bool split_source(struct arena *arena, const struct text *source, struct halves *halves, struct error *err);
+bool split_source(struct arena *arena, const char *path, struct halves *halves, struct error *err);
 
 #endif

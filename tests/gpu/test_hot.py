@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from driving import Lab, errors, is_running, wait_for
-from hot import ADD, IDIOMS, LAUNCH, VERSIONS, adding, workers_of
+from hot import ADD, HEADERS, IDIOMS, LAUNCH, VERSIONS, WITH_HEADERS, adding, workers_of
 
 CARDS = shutil.which("nvidia-smi") and subprocess.run(["nvidia-smi", "-L"], capture_output=True).stdout
 pytestmark = pytest.mark.skipif(b"GPU 0" not in (CARDS or b""), reason="this machine has no NVIDIA GPU")
@@ -52,6 +52,15 @@ def test_each_version_of_an_exercise_gets_nvccs_verdict(lab, version):
 def test_an_idiom_means_the_same(lab, idiom):
     hot, nvcc = run_both_ways(lab, IDIOMS[idiom], "--no-emulator", status=0)
     assert outcome(hot) == outcome(nvcc)
+
+
+def test_own_headers_mean_the_same_and_an_edit_to_one_is_seen(lab):
+    for name, text in HEADERS.items():
+        lab.write(name, text)
+    hot, nvcc = run_both_ways(lab, WITH_HEADERS, "--no-emulator", status=0)
+    assert outcome(hot) == outcome(nvcc)
+    lab.write("parts/plus.cuh", HEADERS["parts/plus.cuh"].replace("x + y", "x - y"))
+    run(lab, WITH_HEADERS, "--no-emulator", status=1)
 
 
 FAULTS = {

@@ -1,6 +1,7 @@
 """What the hot path builds and what it leaves to nvcc, with CUDA 12.4 for sm_61 and no GPU."""
 
 import os
+import shutil
 import signal
 import struct
 import subprocess
@@ -8,7 +9,7 @@ import subprocess
 import pytest
 from conftest import parse_records
 from driving import ROOT, wait_for
-from hot import ADD, IDIOMS, LAUNCH, VERSIONS, adding, workers_of
+from hot import ADD, HEADERS, IDIOMS, LAUNCH, VERSIONS, WITH_HEADERS, adding, workers_of
 
 CUDA = os.environ.get("LAB_CUDA_12")
 ARCH = os.environ.get("LAB_CUDA_12_ARCH", "sm_61")
@@ -87,6 +88,37 @@ def test_an_idiom_builds_as_with_nvcc(build, tmp_path, idiom):
     assert_builds_as_nvcc_does(build, tmp_path, IDIOMS[idiom])
 
 
+def write_headers(folder, headers):
+    for name, text in headers.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def test_own_headers_build_as_with_nvcc(build, tmp_path):
+    write_headers(tmp_path, HEADERS)
+    assert_builds_as_nvcc_does(build, tmp_path, WITH_HEADERS)
+    before = code_of(tmp_path / "hot" / "kernels.cubin")
+    shutil.rmtree(tmp_path / "hot")
+    write_headers(tmp_path, {"parts/plus.cuh": HEADERS["parts/plus.cuh"].replace("x + y", "x - y")})
+    assert_builds_as_nvcc_does(build, tmp_path, WITH_HEADERS)
+    assert code_of(tmp_path / "hot" / "kernels.cubin") != before
+
+
+@pytest.mark.parametrize(
+    ("header", "why"),
+    [
+        ('#include "mine.h"', "never ends"),
+        ("#ifndef MINE\n#define MINE\n#else\n#endif", "preprocessor"),
+        ("#ifndef TAKEN\n#define TAKEN\n#endif", "preprocessor"),
+        ("#ifndef MINE\n#define MINE\n#endif\nint after;", "preprocessor"),
+        ("__device__ void f() { int unused; }", "NVRTC"),
+    ],
+)
+def test_a_header_is_left_to_nvcc(build, tmp_path, header, why):
+    write_headers(tmp_path, {"mine.h": header})
+    assert why in build(adding(top='#define TAKEN\n#include "mine.h"'))["why"]
+
+
 def test_known_flags_reach_the_compiler(build, tmp_path):
     source = adding("out[i] = sinf(a[i]) / b[i] + sqrt(a[i]) + abs(b[i]);")
     assert_builds_as_nvcc_does(build, tmp_path, source, "-O3", "--use_fast_math")
@@ -94,7 +126,7 @@ def test_known_flags_reach_the_compiler(build, tmp_path):
 
 SYMBOL = "__device__ float scale;"
 REFUSED = {
-    "own-header": (adding(top='#include "mine.h"'), "header"),
+    "absent-header": (adding(top='#include "mine.h"'), "header"),
     "library": (adding(top="#include <cub/cub.cuh>"), "header"),
     "conditional": (adding(top="#ifdef FAST\n#endif"), "preprocessor"),
     "architecture": (adding("out[i] = __CUDA_ARCH__;"), "outside nvcc"),

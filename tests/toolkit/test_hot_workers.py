@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from driving import Lab, errors, is_running, wait_for
-from hot import LAUNCH, adding, workers_of
+from hot import HEADERS, LAUNCH, WITH_HEADERS, adding, workers_of
 
 CUDA = os.environ.get("LAB_CUDA_12")
 pytestmark = pytest.mark.skipif(not CUDA, reason="LAB_CUDA_12 is not set")
@@ -74,6 +74,23 @@ def test_a_waiting_spare_serves_one_run(lab):
 def test_an_edit_of_the_same_size_is_seen(lab):
     for sign, status in (("+", 0), ("-", 1), ("+", 0)):
         run(lab, SUMS.replace("a[i] + b[i]", f"a[i] {sign} b[i]"), status=status)
+
+
+def test_host_code_knows_its_place_among_headers(lab):
+    for name, text in HEADERS.items():
+        lab.write(name, text)
+    source = WITH_HEADERS.replace("add<<<", SUMS.removeprefix(LAUNCH) + " add<<<")
+    lab.write("vector-add.cu", source)
+    result = lab.json("run", "vector-add", "--file", "vector-add.cu", "--no-emulator", status=0)
+    line = source[: source.index("printf")].count("\n") + 1
+    assert (result["build_path"], result["stdout"]) == ("hot", f"vector-add.cu:{line}\n")
+
+
+def test_every_edit_of_lab_latency_is_hot(lab):
+    lab.write("mine.cu", adding(launch=SUMS))
+    options = ("--file", "mine.cu", "--no-emulator", "--repeat", "1", "--pause", "0")
+    lab("latency", "vector-add", *options, status=0)
+    assert lab.query("SELECT build_path FROM turns") == [("hot",)] * 5
 
 
 def test_a_changed_toolkit_gets_workers_of_its_own(lab):
