@@ -33,11 +33,7 @@ static bool mirror_check_early(struct mirror *mirror, struct error *err)
         return false;
     ledger_load(ledger);
     ledger_unlock(ledger);
-    for (size_t i = 0; i < ledger->entries.count; i++) {
-        struct entry *known = &ledger->entries.items[i], now;
-        known->is_checked =
-            tree_look(&mirror->tree, known->path, &now) && tree_matches(&mirror->tree, known, &now);
-    }
+    mirror_sweep(mirror);
     mirror->checked_ms = clock_ms();
     return true;
 }
@@ -66,7 +62,7 @@ bool mirror_open(struct mirror *mirror, const char *home, const struct record *r
     if (!file_is_folder(mirror->root)) {
         if (!folder_make(mirror->folder, err))
             return false;
-        chmod(mirror->folder, 0700); /* the files' own permissions do not travel */
+        chmod(mirror->folder, 0700); /* the folders' own permissions do not travel */
         if (!folder_make(mirror->root, err))
             return false;
     }

@@ -40,6 +40,9 @@ void mirror_overlook(struct mirror *mirror, const char *path);
 void mirror_look_for_others(struct mirror *mirror);
 void mirror_close(struct mirror *mirror);
 
+/* sweep.c. Marks as checked each unseen file that its stamp alone shows to be unchanged. */
+void mirror_sweep(struct mirror *mirror);
+
 /* survey.c. Finds what the job has changed, and then sends it, a little at each call. */
 bool mirror_survey(struct mirror *mirror, struct error *err);
 /* True once all is queued. */

@@ -101,11 +101,13 @@ static void survey_files(struct mirror *mirror)
     for (size_t i = 0; i < ledger->entries.count; i++)
         ledger->entries.items[i].is_seen = false;
     tree_walk(&mirror->tree, "", survey_visit, mirror);
+    mirror_sweep(mirror);
     for (size_t i = 0; i < ledger->entries.count; i++) {
         struct entry *known = &ledger->entries.items[i], now;
         if (known->is_seen || entry_is_dropped(known))
             continue;
-        if (known->path[0] == '/' || !tree_look(&mirror->tree, known->path, &now))
+        if ((known->is_checked && !known->survey) || known->path[0] == '/' ||
+            !tree_look(&mirror->tree, known->path, &now))
             known->is_seen = true;
         else if (now.kind != ENTRY_GONE && survey_compare(mirror, known, now))
             tree_walk(&mirror->tree, now.path, survey_visit, mirror);

@@ -30,6 +30,7 @@ struct collector {
     struct step_terminal terminal;
     int passed_signal;
     bool is_done;
+    struct error unwritten; /* why some of its output was lost */
     bool is_unread[STDERR_FILENO + 1];
     const char *slow_work; /* what to say that we are waiting for */
     double started_ms, slow_at_ms;
@@ -133,6 +134,9 @@ static void take_output(struct collector *collector, const struct frame *frame, 
         listener->output(fd, frame->payload, frame->bytes);
     if (is_printed && is_running && !collector->is_unread[fd] &&
         !console_write(fd, frame->payload, frame->bytes)) {
+        if (errno != EPIPE && !runner_stop_signal)
+            error_from_errno(&collector->unwritten, "write",
+                             fd == STDOUT_FILENO ? "the command's stdout" : "the command's stderr");
         collector->is_unread[fd] = true;
         record_add_int(begin_for_step(collector, "close", step), "fd", fd);
         stream_end(&collector->connection->stream, NULL, 0);
@@ -368,6 +372,10 @@ bool connection_finish(struct connection *connection, struct job_result *result,
 {
     struct collector *collector = connection->collector;
     bool ok = collect(collector, false, err);
+    if (ok && collector->unwritten.kind != ERROR_NONE) {
+        *err = collector->unwritten;
+        ok = false;
+    }
     collector->result.total_ms = clock_ms() - collector->started_ms;
     *result = collector->result;
     end_job(connection);

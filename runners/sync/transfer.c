@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { OUTBOX_BACKLOG_BYTES = 256 * 1024 };
@@ -88,6 +89,9 @@ static bool outbox_send_piece(struct outbox *outbox, struct change *change, stru
         struct text *frame = stream_begin(stream, "data");
         record_add_bits(frame, "first", is_first);
         record_add_bits(frame, "runnable", is_first && change->entry.is_runnable);
+        struct stat status;
+        record_add_bits(frame, "private",
+                        is_first && fstat(outbox->fd, &status) == 0 && !(status.st_mode & 077));
         stream_end(stream, piece, (size_t)length);
     }
     outbox->is_reading = length == TREE_PIECE_BYTES;
@@ -162,7 +166,8 @@ static bool inbox_take_data(struct inbox *inbox, const struct frame *frame, stru
     if (record_bits(&frame->record, "first") || !inbox->is_writing) {
         inbox_end_draft(inbox);
         inbox->fd = open(inbox_new_draft(inbox), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                         record_bits(&frame->record, "runnable") ? 0777 : 0666);
+                         (record_bits(&frame->record, "runnable") ? 0777 : 0666) &
+                             (record_bits(&frame->record, "private") ? 0700 : 0777));
         inbox->is_writing = inbox->fd >= 0;
     }
     return (inbox->is_writing && fd_write_all(inbox->fd, frame->payload, frame->bytes)) ||

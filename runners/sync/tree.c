@@ -34,11 +34,22 @@ int64_t tree_clock_ns(void)
     return tree_time_ns(now);
 }
 
+/* A command may close a folder of the mirror to its own user. Nothing could then be synced, not even the
+ * command that would open it. The user's own folders are left as they are. */
+static void tree_unlock_folder(const struct tree *tree, int parent, const char *name)
+{
+    struct stat status;
+    if (*tree->mirror && fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        S_ISDIR(status.st_mode) && (status.st_mode & S_IRWXU) != S_IRWXU)
+        fchmodat(parent, name, (status.st_mode & 07777) | S_IRWXU, 0);
+}
+
 bool tree_open(struct tree *tree, const char *mirror, const char *folder, struct error *err)
 {
     tree->mirror = mirror;
     tree->parent = -1;
     tree->opened_ns = tree_clock_ns();
+    tree_unlock_folder(tree, AT_FDCWD, folder);
     tree->root = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return tree->root >= 0 || error_from_errno(err, "open", folder);
 }
@@ -78,6 +89,7 @@ static int tree_open_parent(const struct tree *tree, char *folders, bool makes)
     char *rest = NULL;
     for (const char *name = strtok_r(folders, "/", &rest); name && folder >= 0;
          name = strtok_r(NULL, "/", &rest)) {
+        tree_unlock_folder(tree, folder, name);
         int inner = openat(folder, name, OPEN_FOLDER);
         if (inner < 0 && errno == ENOENT && makes && (mkdirat(folder, name, 0777) == 0 || errno == EEXIST))
             inner = openat(folder, name, OPEN_FOLDER);
@@ -197,6 +209,7 @@ static void tree_walk_folder(struct walk *walk, int fd, size_t length)
         tree_describe(walk->tree, walk->path, &status, &now);
         if (now.kind != ENTRY_GONE && walk->visit(walk->context, &now) && now.kind == ENTRY_FOLDER) {
             walk->path[length + name_length] = '/';
+            tree_unlock_folder(walk->tree, fd, item->d_name);
             tree_walk_folder(walk, openat(fd, item->d_name, OPEN_FOLDER), length + name_length + 1);
         }
     }
@@ -208,10 +221,11 @@ void tree_walk(struct tree *tree, const char *folder, tree_visitor *visit, void 
     struct walk walk = {tree, visit, context, ""};
     int parent, length = *folder ? snprintf(walk.path, PATH_MAX, "%s/", folder) : 0;
     const char *name;
-    if (length < PATH_MAX && tree_find(tree, *folder ? folder : ".", false, &parent, &name))
-        tree_walk_folder(&walk,
-                         openat(parent, name, folder[0] == '/' ? OPEN_FOLDER & ~O_NOFOLLOW : OPEN_FOLDER),
-                         (size_t)length);
+    if (length >= PATH_MAX || !tree_find(tree, *folder ? folder : ".", false, &parent, &name))
+        return;
+    tree_unlock_folder(tree, parent, name);
+    tree_walk_folder(&walk, openat(parent, name, folder[0] == '/' ? OPEN_FOLDER & ~O_NOFOLLOW : OPEN_FOLDER),
+                     (size_t)length);
 }
 
 int tree_read(struct tree *tree, const char *path)

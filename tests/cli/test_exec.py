@@ -121,6 +121,12 @@ def test_output_is_live_and_a_closed_pipe_ends_the_command(anywhere):
         assert process.wait(timeout=120) == -signal.SIGPIPE
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+def test_output_that_cannot_be_written_is_a_failure(anywhere):
+    with open("/dev/full", "w") as full:
+        assert "No space left" in anywhere("exec", "--", "echo", "x", stdout=full, status=3).stderr
+
+
 def test_ctrl_c_reaches_the_command_and_its_files_come_back(anywhere):
     script = "trap 'echo saved > last; exit 9' INT; echo ready; while :; do sleep 0.05; done"
     with anywhere.start("exec", "--", script) as process:

@@ -220,6 +220,23 @@ def test_a_file_that_becomes_ignored_leaves_the_runner(remote):
     assert read(remote, "secret") == "text"
 
 
+def test_changes_are_found_all_through_a_large_project(remote):
+    names = [f"d{number // 100}/f{number}" for number in range(2000)]
+    for name in names:
+        os.utime(remote.write(name, "old"), (1e9, 1e9))
+    there = mirror(remote)
+    for folder in there.iterdir():
+        os.utime(folder, (1e9, 1e9))
+    mirror(remote)
+    for name in names[::97]:
+        (there / name).write_text("bad")
+    sh(remote, "for f in */f*50; do printf new > $f; done")
+    assert contents(there) == contents(remote.folder)
+    assert [read(remote, name) for name in names] == [
+        "new" if name.endswith("50") else "old" for name in names
+    ]
+
+
 def test_new_files_are_found_in_folders_that_had_been_at_rest(remote):
     remote.write("a/b/c/old", "old")
     there = mirror(remote)
@@ -292,6 +309,30 @@ def test_a_home_and_a_large_project_are_refused_with_the_way_out(remote):
     with open(remote.folder / "huge", "wb") as sparse:
         sparse.truncate(3 << 30)
     assert "more than 2048 MB" in sh(remote, "true", status=2).stderr
+
+
+def test_a_private_file_stays_private(remote):
+    remote.write("mine", "key").chmod(0o600)
+    sh(remote, "umask 077; echo key > theirs")
+    assert {path.stat().st_mode & 0o777 for path in (mirror(remote) / "mine", remote.folder / "theirs")} == {
+        0o600
+    }
+
+
+def test_a_folder_that_a_command_closes_can_still_be_synced(remote):
+    if os.geteuid() == 0:
+        if not shutil.which("setpriv"):
+            pytest.skip("nothing is closed to root")
+        powers = "--bounding-set=-dac_override,-dac_read_search"
+        remote.sshd.start(ForceCommand=f'setpriv {powers} sh -c "$SSH_ORIGINAL_COMMAND"')
+    sh(
+        remote,
+        "mkdir -p a/b shut; echo 1 | tee a/b/f shut/f; chmod 555 a/b a .; chmod 0 shut; ! touch a/b/new",
+    )
+    assert files(remote.folder) == {"a/b/f", "shut/f"}
+    remote.write("a/b/f", "2")
+    shutil.rmtree(remote.folder / "shut")
+    assert sh(remote, "cat a/b/f; ls").stdout == "2a\n"
 
 
 def test_conflicts_keep_both(remote):
