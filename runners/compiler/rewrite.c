@@ -71,8 +71,10 @@ static void watch_device_functions(struct rewriter *rewriter)
 {
     for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
         const struct declaration *function = &rewriter->outline.declarations.items[i];
-        if (function->body && runs_on_device(function) && !rewriter->tokens[function->body].file->is_system)
+        if (function->body && runs_on_device(function) && !rewriter->tokens[function->body].file->is_system) {
             rewrite_for_watching(rewriter, function);
+            rewrite_blind_atomics(rewriter, function);
+        }
     }
 }
 

@@ -55,6 +55,7 @@ const char *element_size(struct arena *arena, const char *variable, unsigned ran
 void rewrite_launches(struct rewriter *rewriter);
 void rewrite_kernel(struct rewriter *rewriter, const struct declaration *kernel);
 void rewrite_api_calls(struct rewriter *rewriter, const struct declaration *function);
+void rewrite_blind_atomics(struct rewriter *rewriter, const struct declaration *function);
 void rewrite_for_watching(struct rewriter *rewriter, const struct declaration *function);
 void rewrite_symbols(struct rewriter *rewriter);
 void rewrite_shared(struct rewriter *rewriter);

@@ -39,8 +39,34 @@ static bool is_discarded(const struct token *t, size_t name)
     if (!token_is(&t[after], ";") ||
         (token_is(&t[after + 1], "}") && token_is(&t[t[after + 1].partner - 1], "(")))
         return false;
+    /* The condition of a `for` stands between semicolons too. */
+    if (token_is(&t[enclosing_end(t, after)], ")"))
+        return false;
     /* A program that asks for the last error and drops it means to clear it. */
     return starts_statement(t, first) && !token_is_any(&t[name], "cudaGetLastError cudaPeekAtLastError");
+}
+
+/* `status = cudaCall(...);`, where the function declares `status` and only ever assigns to it. */
+static bool is_stored_unread(const struct token *t, const struct declaration *function, size_t name)
+{
+    const struct token *variable = &t[name - 2];
+    if (!token_is(&t[name - 1], "=") || !token_is_name(variable) ||
+        !token_is(&t[t[name + 1].partner + 1], ";") ||
+        token_is_any(&t[name], "cudaGetLastError cudaPeekAtLastError"))
+        return false;
+    bool is_local = false;
+    for (size_t i = function->body + 1; i < function->last; i++) {
+        if (!tokens_equal(&t[i], variable))
+            continue;
+        bool declares = token_is_any(&t[i - 1], "cudaError_t cudaError auto int") &&
+                        token_is_any(&t[i - 2], "; { } const") && token_is_any(&t[i + 1], "= ;");
+        bool assigns = is_local && token_is(&t[i + 1], "=") && starts_statement(t, i) &&
+                       token_is(&t[enclosing_end(t, i)], "}");
+        if (!declares && !assigns)
+            return false;
+        is_local = true;
+    }
+    return is_local;
 }
 
 /* Narrows [*first, *end) from (void **)&x, (&x) or static_cast<void **>(&x) to &x. */
@@ -87,6 +113,17 @@ static void name_allocation(struct rewriter *rewriter, size_t open)
     unit_insert_before(unit, comma, ")");
 }
 
+/* A count that follows a plain look at the counter is harmless if the look only guards it, or if the program
+ * goes by what the atomic returns. This marks those where neither is so. */
+void rewrite_blind_atomics(struct rewriter *rewriter, const struct declaration *function)
+{
+    const struct token *t = rewriter->tokens;
+    for (size_t i = function->body; i < function->last; i++)
+        if (token_is_any(&t[i], "atomicAdd atomicSub atomicInc atomicDec") && token_is(&t[i + 1], "(") &&
+            token_is_any(&t[i - 1], "; }") && is_discarded(t, i) && !is_declared_by_program(rewriter, &t[i]))
+            unit_insert_after(rewriter->unit, t[i + 1].partner, ", ::lab_note_blind_atomic()");
+}
+
 void rewrite_api_calls(struct rewriter *rewriter, const struct declaration *function)
 {
     const struct token *t = rewriter->tokens;
@@ -99,7 +136,11 @@ void rewrite_api_calls(struct rewriter *rewriter, const struct declaration *func
         if (token_is_any(&t[i], "cudaMalloc cudaMallocManaged cudaMallocHost cudaHostAlloc cudaMallocPitch "
                                 "cudaMallocAsync"))
             name_allocation(rewriter, i + 1);
-        if (is_discarded(t, i))
+        if (is_discarded(t, i)) {
             unit_insert_after(rewriter->unit, t[i + 1].partner, ", ::lab_discard()");
+        } else if (is_stored_unread(t, function, i)) {
+            unit_insert_before(rewriter->unit, i, "::lab_unread(" EDIT_RETURN);
+            unit_insert_after(rewriter->unit, t[i + 1].partner, ")");
+        }
     }
 }

@@ -156,7 +156,8 @@ static enum passing parameter_passing(const struct unit *unit, size_t open, size
 static bool takes_copy(const struct rewriter *rewriter, const struct token *name, size_t position)
 {
     const struct token *t = rewriter->tokens;
-    bool is_operator = name->kind == TOKEN_PUNCTUATOR, is_copied = false;
+    bool is_operator = name->kind == TOKEN_PUNCTUATOR;
+    bool is_copied = token_starts_with(name, "cuC"); /* all of cuComplex.h does */
     for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
         const struct declaration *function = &rewriter->outline.declarations.items[i];
         if (!function->parameters || !tokens_equal(&t[function->name + is_operator], name))
@@ -173,15 +174,92 @@ static bool takes_copy(const struct rewriter *rewriter, const struct token *name
     return is_copied;
 }
 
-static void watch_arguments(struct rewriter *rewriter, size_t open)
+/* The same for a lambda that the function has given this name. */
+static bool lambda_takes_copy(const struct rewriter *rewriter, const struct declaration *function,
+                              size_t name, size_t position)
+{
+    const struct token *t = rewriter->tokens;
+    for (size_t i = name; i-- > function->body;) {
+        if (!tokens_equal(&t[i], &t[name]) || !token_is(&t[i + 1], "=") || !token_is(&t[i + 2], "["))
+            continue;
+        size_t open = t[i + 2].partner + 1;
+        while (token_mark(&t[open]))
+            open++;
+        return token_is(&t[open], "(") && parameter_passing(rewriter->unit, open, position) == PASSING_COPY;
+    }
+    return false;
+}
+
+static bool is_declared_as_reference(const struct token *t, const struct declaration *function, size_t name)
+{
+    for (size_t i = function->name + 2; i < name; i++)
+        if (tokens_equal(&t[i], &t[name]) && token_is(&t[i - 1], "&") && token_is_any(&t[i + 1], "= , ) :") &&
+            (token_is_name(&t[i - 2]) || token_is_any(&t[i - 2], "> >>")))
+            return true;
+    return false;
+}
+
+/* Whether `name(...)` may be an accessor. What is no function's name may be an object with an operator(). */
+static bool may_return_reference(const struct rewriter *rewriter, const struct token *name)
+{
+    const struct token *t = rewriter->tokens;
+    bool is_function = false, function_does = false, operator_does = false;
+    for (size_t i = 0; i < rewriter->outline.declarations.count; i++) {
+        const struct declaration *function = &rewriter->outline.declarations.items[i];
+        const struct token *declared = &t[function->name];
+        bool is_named = tokens_equal(declared, name);
+        if (is_named && function->is_constexpr)
+            return false;
+        is_function |= is_named && function->parameters;
+        if (!function->parameters || declared->file->is_system || !token_is(&declared[-1], "&"))
+            continue;
+        function_does |= is_named;
+        operator_does |= token_is(declared, "operator") && token_is(&declared[1], "(");
+    }
+    return is_function ? function_does : operator_does;
+}
+
+/* Whether the argument [first, end) is one whole expression that may stand for a place in memory. */
+static bool may_be_place(const struct rewriter *rewriter, const struct declaration *function, size_t first,
+                         size_t end)
+{
+    const struct token *t = rewriter->tokens;
+    bool is_indirect = token_is(&t[first], "*") ||
+                       (token_is_name(&t[first]) && is_declared_as_reference(t, function, first));
+    for (size_t i = first; i < end; i = (t[i].partner > i ? t[i].partner : i) + 1) {
+        if (token_is_any(&t[i], "reinterpret_cast static_cast const_cast") &&
+            angle_end(rewriter->unit, i + 1))
+            i = angle_end(rewriter->unit, i + 1) + 1;
+        /* A comma between template arguments may have cut it. */
+        if (i >= end || token_is_any(&t[i], "< > >> ... {"))
+            return false;
+        is_indirect =
+            is_indirect || token_is_any(&t[i], "[ ->") ||
+            (token_is_name(&t[i]) && token_is(&t[i + 1], "(") && may_return_reference(rewriter, &t[i]));
+    }
+    return is_indirect;
+}
+
+static bool is_in_constant_expression(const struct token *t, size_t i)
+{
+    for (; !token_is_any(&t[i], "; {") || (token_is(&t[i], "{") && token_is(&t[i - 1], "=")); i--)
+        if (token_is_any(&t[i], "constexpr static_assert"))
+            return true;
+    return false;
+}
+
+static void watch_arguments(struct rewriter *rewriter, const struct declaration *function, size_t open)
 {
     const struct token *t = rewriter->tokens;
     size_t name = token_is(&t[open - 1], ">") ? angle_start(rewriter->unit, open - 1) : open;
-    if (!name || !token_is_name(&t[--name]) || token_is_name(&t[name - 1]))
+    if (!name || !token_is_name(&t[--name]) || token_is_name(&t[name - 1]) ||
+        is_in_constant_expression(t, name))
         return;
     for (size_t first = open + 1, position = 0; first < t[open].partner; position++) {
         size_t end = item_end(rewriter->unit, first, t[open].partner, false);
-        if (place_end(t, first) == end && takes_copy(rewriter, &t[name], position))
+        if (may_be_place(rewriter, function, first, end) &&
+            (takes_copy(rewriter, &t[name], position) ||
+             lambda_takes_copy(rewriter, function, name, position)))
             wrap(rewriter, first, end, "lab_by_value");
         first = end + 1;
     }
@@ -245,7 +323,7 @@ void rewrite_for_watching(struct rewriter *rewriter, const struct declaration *f
         else if (token_is(&t[i], "="))
             watch_assignment(rewriter, i);
         else if (token_is(&t[i], "("))
-            watch_arguments(rewriter, i);
+            watch_arguments(rewriter, function, i);
         else if (!token_is_any(&t[i - 1], "; { }"))
             watch_operand(rewriter, i);
         else if (!has_goto)

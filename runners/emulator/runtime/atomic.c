@@ -11,6 +11,8 @@ struct operation {
     uint64_t operand, compare;
 };
 
+static const void *last_site; /* set after any wait, so no other thread runs before it is used */
+
 static size_t bytes_of(enum lab_atomic_type type)
 {
     return type == LAB_U16 ? 2 : type == LAB_I32 || type == LAB_U32 || type == LAB_F32 ? 4 : 8;
@@ -160,7 +162,15 @@ unsigned long long lab_atomic(void *address, enum lab_atomic_op op, enum lab_ato
         lab_note_poll(site, address, old, __builtin_frame_address(0));
     else if (lab_worker.thread)
         lab_note_change();
+    if (lab_worker.is_checking)
+        last_site = site;
     return old;
+}
+
+void lab_note_blind_atomic(void)
+{
+    if (lab_worker.thread && lab_worker.is_checking && last_site)
+        lab_site_of(lab_site_stamp(last_site))->is_blind = true;
 }
 
 void lab_fence(enum lab_scope scope)

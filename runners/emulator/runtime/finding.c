@@ -200,27 +200,44 @@ static void record_finding(const struct lab_finding *finding)
     lab_record_end();
 }
 
-static void print_side(const struct lab_side *side, const char *label, const char *kernel)
+/* A finding is written at once, so that the program's own output cannot land inside it. */
+struct printout {
+    char text[LAB_LONGEST_COMPLAINT];
+};
+
+__attribute__((format(printf, 2, 3))) static void append(struct printout *out, const char *format, ...)
+{
+    size_t length = strlen(out->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(out->text + length, sizeof out->text - length, format, arguments);
+    va_end(arguments);
+}
+
+static void print_side(struct printout *out, const struct lab_side *side, const char *label,
+                       const char *kernel)
 {
     if (side->line.file)
-        lab_complain("%s:%d: ", side->line.file, side->line.line);
-    lab_complain("%s: %s\n", label, side->message);
+        append(out, "%s:%d: ", side->line.file, side->line.line);
+    append(out, "%s: %s\n", label, side->message);
     if (side->has_thread)
-        lab_complain("    in `%s`, thread (%u,%u,%u) of block (%u,%u,%u)\n", kernel, side->thread.x,
-                     side->thread.y, side->thread.z, side->block.x, side->block.y, side->block.z);
+        append(out, "    in `%s`, thread (%u,%u,%u) of block (%u,%u,%u)\n", kernel, side->thread.x,
+               side->thread.y, side->thread.z, side->block.x, side->block.y, side->block.z);
 }
 
 static void print_finding(const struct lab_finding *finding)
 {
+    struct printout printout = {""}, *out = &printout;
     char label[48];
     snprintf(label, sizeof label, "%s[%s]", severity_of(finding), finding->rule->kind);
-    print_side(&finding->at, label, finding->kernel);
+    print_side(out, &finding->at, label, finding->kernel);
     if (finding->other.message[0])
-        print_side(&finding->other, "note", finding->kernel);
+        print_side(out, &finding->other, "note", finding->kernel);
     if (finding->count > 1)
-        lab_complain("    seen %" PRIu64 " times\n", finding->count);
+        append(out, "    seen %" PRIu64 " times\n", finding->count);
     if (cure_of(finding))
-        lab_complain("    help: %s\n", cure_of(finding));
+        append(out, "    help: %s\n", cure_of(finding));
+    lab_complain("%s", out->text);
 }
 
 static void publish(struct lab_finding *finding)

@@ -81,7 +81,7 @@ static const struct lab_rule *rule_for(const struct conflict *conflict, const st
         lab_thread_of(conflict->earlier) / LAB_WARP_SIZE == lab_worker.thread->number / LAB_WARP_SIZE;
     if ((conflict->earlier & LAB_ATOMIC && !(conflict->touch.how & LAB_WRITE) && site->precedes_add) ||
         (conflict->touch.how & LAB_ATOMIC && !conflict->earlier_wrote && other->precedes_add))
-        return &stale_peek;
+        return site->is_blind || other->is_blind ? &data_race : &stale_peek;
     if (conflict->order == LAB_SAME_WARP && both_write && site == other)
         return &data_race;
     if (conflict->order == LAB_ORDERED_BUT_FOR_A_FENCE)
@@ -185,12 +185,21 @@ static bool is_lost_update(const struct conflict *conflict)
            lab_site_of(conflict->earlier)->code == conflict->touch.site;
 }
 
+static bool follows_own_look(const struct conflict *conflict)
+{
+    return (conflict->touch.how ^ conflict->earlier) & LAB_ATOMIC &&
+           (lab_site_of(conflict->earlier)->precedes_add ||
+            lab_site_of(lab_site_stamp(conflict->touch.site))->precedes_add);
+}
+
 static const char *cure_for(const struct conflict *conflict)
 {
     bool is_same_line = lab_site_of(conflict->earlier)->code == conflict->touch.site;
     bool both_write = conflict->touch.how & LAB_WRITE && conflict->earlier_wrote;
     if (is_lost_update(conflict))
         return atomic_cure;
+    if (follows_own_look(conflict))
+        return "Use the value that the atomic returns, as in `int slot = atomicAdd(&count, 1);`.";
     if (both_write && is_same_line)
         return "Give each thread an element of its own: check that the index uses every threadIdx and "
                "blockIdx.";

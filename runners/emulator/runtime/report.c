@@ -100,7 +100,7 @@ void lab_record_end(void)
 
 void lab_complain(const char *format, ...)
 {
-    char text[2048];
+    char text[LAB_LONGEST_COMPLAINT];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

@@ -8,6 +8,8 @@
 
 #define LAB_PRINTF(format_at, first) __attribute__((format(printf, format_at, first)))
 
+enum { LAB_LONGEST_COMPLAINT = 4096 };
+
 void lab_open_report(void);
 /* False if there is no LAB_REPORT_FD, and findings are text on stderr. */
 bool lab_reports_records(void);

@@ -37,6 +37,7 @@ struct lab_site {
     bool is_peek;               /* a read that its thread follows with an atomic on the same word */
     bool precedes_add;          /* the same, where the atomic counts, so that a stale value may matter */
     unsigned char narrow_bytes; /* 1 or 2, if it stores scalars that are smaller than a word */
+    bool is_blind;              /* see lab_note_blind_atomic */
     bool is_poll;               /* a thread has spun on it */
     bool is_block_atomic;       /* atomicAdd_block and its kin */
     bool copies_parameters;     /* in a copy constructor, which may read the launch's arguments on the host */

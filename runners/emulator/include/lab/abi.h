@@ -115,6 +115,8 @@ enum lab_scope { LAB_SCOPE_BLOCK, LAB_SCOPE_DEVICE };
 unsigned long long lab_atomic(void *address, enum lab_atomic_op op, enum lab_atomic_type type,
                               unsigned long long operand, unsigned long long compare, enum lab_scope scope,
                               const void *site);
+/* The thread's last atomic was not directly under a test, and its result was dropped. */
+void lab_note_blind_atomic(void);
 void lab_fence(enum lab_scope scope);
 
 /* A load or store that a LAB_UNWATCHED header function (__ldg, sincosf) makes for its caller. */

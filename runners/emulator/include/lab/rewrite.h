@@ -118,6 +118,13 @@ LAB_UNWATCHED inline void operator,(int code, lab_discard)
 {
     lab_api_discarded(code);
 }
+
+/* Wraps a call whose result goes into a variable that nothing reads. */
+template <class Result> LAB_UNWATCHED Result lab_unread(Result result)
+{
+    (void)(result, lab_discard());
+    return result;
+}
 }
 #endif
 
