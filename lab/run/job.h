@@ -71,6 +71,7 @@ struct step {
     /* The rest stays with the client. */
     const char *title;     /* "build the judge" */
     bool is_trusted;       /* our own code: its failure is never the user's */
+    bool is_of_reference;  /* it builds or runs an exercise's reference.c */
     bool is_shown;         /* its output goes to the listener as it comes */
     bool keeps_only_start; /* its result holds only the first megabyte or so of stdout and of stderr */
     /* It stands in for us: its output goes straight to our own stdout and stderr, in place of the listener,

@@ -81,6 +81,7 @@ static const char *add_judge_build(struct attempt *attempt, const struct exercis
     strings_add_each(arena, &own.argv, "-O2", "-ffp-contract=off", "-Irunners/harness",
                      "-Werror=incompatible-pointer-types", "-Werror=int-conversion",
                      JOB_FOLDER "/judge/call.c", JUDGE_OBJECT, "-lm", NULL);
+    own.is_of_reference = true;
     job_add_step(arena, &attempt->job, own);
     return str_format(arena, JOB_KIT "/%s", own.product);
 }
@@ -175,8 +176,11 @@ static bool add_steps(struct attempt *attempt, struct error *err)
     const char *judge_path = add_judge_build(attempt, exercise), *plan = plan_for_judge(attempt, exercise);
     add_driver_build(attempt, exercise);
     for (int pass = 0; pass < attempt->pass_count; pass++) {
-        struct step judge = {
-            .title = "run the judge", .phase = PHASE_CHECK, .is_trusted = true, .input = plan};
+        struct step judge = {.title = "run the judge",
+                             .is_of_reference = true,
+                             .phase = PHASE_CHECK,
+                             .is_trusted = true,
+                             .input = plan};
         struct step driver = attempt_run_step(attempt, ATTEMPT_WORK);
         judge.time_limit_ms = 2 * driver.time_limit_ms + 60e3;
         strings_add(attempt->arena, &judge.argv, judge_path);

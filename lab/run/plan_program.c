@@ -50,6 +50,7 @@ static const char *add_reference_build(struct attempt *attempt, const struct exe
     struct step build =
         kit_product_step(attempt->runner, "build the exercise's reference.c",
                          kit_product_path(arena, "reference", (const char *const[]){source->bytes, NULL}));
+    build.is_of_reference = true;
     strings_add_each(arena, &build.argv, "-O3", "-ffp-contract=off",
                      JOB_FOLDER "/" EXPECTED_FOLDER "/reference.c", "-lm", NULL);
     job_add_step(arena, &attempt->job, build);
@@ -116,6 +117,7 @@ static bool add_case(struct attempt *attempt, const char *reference, const char 
         return false;
     bool is_own = attempt->request->has_args;
     struct step expect = {.title = "run the exercise's reference",
+                          .is_of_reference = true,
                           .phase = PHASE_CHECK,
                           .is_trusted = true,
                           .folder = EXPECTED_FOLDER,

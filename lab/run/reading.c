@@ -19,6 +19,11 @@ bool attempt_blame_step(const struct attempt *attempt, size_t index, struct erro
         printed = str_format(attempt->arena, "%s (%d)", step_end_names[result->end], result->code);
     error_set(err, ERROR_RUNNER, "cannot %s on %s: %s", attempt->job.steps.items[index].title,
               attempt->runner->config->name, printed);
+    const struct exercise *exercise = attempt->request->target.exercise;
+    if (exercise && attempt->job.steps.items[index].is_of_reference)
+        return error_advise(
+            err, "the fault may lie in the reference.c of %s: show this to whoever wrote the exercise",
+            exercise->name);
     return error_advise(err, "run `lab doctor --on %s` to see what is missing",
                         attempt->runner->config->name);
 }

@@ -36,12 +36,12 @@ int64_t tree_clock_ns(void)
 
 /* A command may close a folder of the mirror to its own user. Nothing could then be synced, not even the
  * command that would open it. The user's own folders are left as they are. */
-static void tree_unlock_folder(const struct tree *tree, int parent, const char *name)
+static bool tree_unlock_folder(const struct tree *tree, int parent, const char *name)
 {
     struct stat status;
-    if (*tree->mirror && fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        S_ISDIR(status.st_mode) && (status.st_mode & S_IRWXU) != S_IRWXU)
-        fchmodat(parent, name, (status.st_mode & 07777) | S_IRWXU, 0);
+    return *tree->mirror && fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           S_ISDIR(status.st_mode) && (status.st_mode & S_IRWXU) != S_IRWXU &&
+           fchmodat(parent, name, (status.st_mode & 07777) | S_IRWXU, 0) == 0;
 }
 
 bool tree_open(struct tree *tree, const char *mirror, const char *folder, struct error *err)

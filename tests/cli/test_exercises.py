@@ -1,6 +1,7 @@
 """Every exercise is sound on the emulator, and the judge cannot be talked round."""
 
 import re
+import shutil
 
 import pytest
 from driving import EXERCISES, errors
@@ -179,3 +180,16 @@ def test_an_instructor_adds_an_exercise_without_rebuilding_lab(lab):
     lab("run", "double", status=1)
     lab.write("double/double.cu", source.replace("FACTOR", "2"))
     lab("run", "double", status=0)
+
+
+@pytest.mark.parametrize("body", ["nope;", "__builtin_abort();"])
+def test_a_broken_reference_is_blamed_on_the_exercise(lab, body):
+    shutil.copytree(EXERCISES["vector-add"], lab.folder / "ours" / "vector-add")
+    lab.write("lab.yaml", "exercises: ours\n")
+    lab.write(
+        "ours/vector-add/reference.c",
+        '#include "reference.h"\n'
+        f"void reference(const float *a, const float *b, struct expected *out, int n) {{ {body} }}\n",
+    )
+    result = lab.json("run", "vector-add", "--solution", status=3)
+    assert "whoever wrote the exercise" in result["next"]
