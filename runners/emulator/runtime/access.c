@@ -2,6 +2,7 @@
 
 #include "runners/emulator/runtime/block.h"
 #include "runners/emulator/runtime/counts.h"
+#include "runners/emulator/runtime/finding.h"
 #include "runners/emulator/runtime/session.h"
 
 #include <string.h>
@@ -142,13 +143,56 @@ static bool is_uninitialized(struct lab_area *area, const struct lab_touch *touc
     return touch->how & LAB_ANY_ALIGNMENT || touch->bytes > 8 ? all : any;
 }
 
+/* A vector that is read from an array of smaller elements has no padding to excuse a whole unwritten one. */
+static void check_vector_parts(struct lab_area *area, const struct lab_touch *touch)
+{
+    size_t width = area->element_bytes;
+    if (!lab_is_vector_width(touch->bytes) || width < 2 || width >= touch->bytes || touch->bytes % width)
+        return;
+    struct lab_touch part = {touch->address, width, LAB_READ | LAB_ANY_ALIGNMENT, touch->site};
+    for (; part.address < touch->address + touch->bytes; part.address += width)
+        if (is_uninitialized(area, &part)) {
+            lab_report_unwritten_part(area, &part);
+            return;
+        }
+}
+
 void lab_check_contents(struct lab_area *area, const struct lab_touch *touch)
 {
     if (touch->how & LAB_WRITE)
         area->is_modified = true;
-    if (touch->how & LAB_READ && !area->is_initialized && is_uninitialized(area, touch))
-        lab_report_uninitialized(area, touch);
+    if (touch->how & LAB_READ && !area->is_initialized) {
+        if (is_uninitialized(area, touch))
+            lab_report_uninitialized(area, touch);
+        else
+            check_vector_parts(area, touch);
+    }
     lab_check_races(area, touch);
+}
+
+static bool is_all_poison(const char *start, size_t bytes)
+{
+    for (size_t at = 0; at + LAB_WORD <= bytes; at += LAB_WORD)
+        if (memcmp(start + at, &(uint32_t){(uint32_t)LAB_POISON}, LAB_WORD) != 0)
+            return false;
+    return true;
+}
+
+/* An element counts only if all of it is unwritten. An array of bytes may hold anything, so it is one
+ * element. A harness judges its own buffers, and after an error, missing output is only a consequence. */
+void lab_check_copy_back(const struct lab_area *source, const char *from, size_t bytes)
+{
+    if (source->is_initialized || source->is_no_leak || bytes < LAB_WORD ||
+        lab_watching() == LAB_WATCH_NOTHING)
+        return;
+    size_t width =
+        source->element_bytes && source->element_bytes % LAB_WORD == 0 ? source->element_bytes : bytes;
+    for (size_t at = 0; at + width <= bytes; at += width)
+        if (is_all_poison(from + at, width)) {
+            if (!lab_case_has_errors())
+                lab_report_unwritten_copy(source, from + at);
+            return;
+        }
 }
 
 /* A volatile store after a fence, or any store to a lock that the thread holds, does an atomic's job. */
@@ -175,6 +219,8 @@ static void check_device_access(struct lab_touch *touch)
     }
     if (lab_worker.is_counting)
         lab_count_access(area, touch);
+    if (touch->how & LAB_VOLATILE)
+        lab_check_volatile_update(area, touch);
     lab_check_contents(area, touch);
     if (touch->how & LAB_VOLATILE && touch->how & LAB_READ)
         lab_order_acquire(lab_cell_of(area, touch->address)->write);

@@ -35,6 +35,8 @@ void lab_check_access(const volatile void *address, size_t bytes, unsigned how, 
 /* For device code that is being checked. Returns the area, if there is one and the budget has lasted. */
 struct lab_area *lab_check_bounds(const struct lab_touch *touch);
 void lab_check_contents(struct lab_area *area, const struct lab_touch *touch);
+/* `source` holds the bytes that are about to go to the host. */
+void lab_check_copy_back(const struct lab_area *source, const char *from, size_t bytes);
 void lab_host_has_waited(void);
 /* Host code that makes atomic updates to an area means to share it with running kernels. */
 void lab_note_host_atomic(const volatile void *address);
@@ -60,13 +62,19 @@ _Noreturn void lab_fault_constant(const struct lab_area *area, const struct lab_
 void lab_report_stack_overflow(struct lab_line line);
 void lab_report_division_by_zero(const void *site);
 void lab_report_uninitialized(const struct lab_area *area, const struct lab_touch *touch);
+void lab_report_unwritten_part(const struct lab_area *area, const struct lab_touch *part);
 /* These are about host code. The first ends the program unless the access can go ahead. */
 void lab_report_host_access(struct lab_area *area, const struct lab_touch *touch);
 void lab_report_broken_seal(struct lab_area *area, const void *address, struct lab_line line);
+void lab_report_unwritten_copy(const struct lab_area *area, const void *element);
 void lab_report_unawaited(const struct lab_area *area, const struct lab_touch *touch, uint64_t stamp);
 
 /* race.c */
 void lab_check_races(struct lab_area *area, const struct lab_touch *touch);
+/* `*total += x` through a volatile pointer would pass for a flag: its own read seems to order its store. It
+ * is a lost update if the thread had heard from no other before that read. Call this before the access is
+ * recorded. */
+void lab_check_volatile_update(struct lab_area *area, const struct lab_touch *touch);
 /* A hook runs before its store, so a check that needs the stored value waits until the thread's next store
  * on the slow path, or until the thread stops. */
 void lab_settle_pending_store(void);
@@ -77,6 +85,7 @@ void lab_excuse_races(void);
 enum lab_order { LAB_ORDERED, LAB_ORDERED_BUT_FOR_A_FENCE, LAB_SAME_WARP, LAB_SAME_BLOCK, LAB_OTHER_BLOCK };
 /* How an earlier access stands to the running thread. */
 enum lab_order lab_order_of(uint64_t stamp);
+bool lab_is_same_block(uint64_t stamp);
 struct lab_index lab_block_of(uint64_t stamp);
 void lab_order_launch(void);
 void lab_order_turn(struct lab_block *block);

@@ -43,19 +43,6 @@ static bool is_word(char letter)
     return isalnum((unsigned char)letter) || letter == '_';
 }
 
-static bool read_line(struct lab_line line, char *text, int size)
-{
-    FILE *file = line.file ? fopen(line.file, "r") : NULL;
-    if (!file)
-        return false;
-    int number = 1;
-    while (fgets(text, size, file) && number < line.line)
-        number += strchr(text, '\n') != NULL;
-    bool is_found = number == line.line && !feof(file);
-    fclose(file);
-    return is_found;
-}
-
 static const char *after_brackets(const char *at)
 {
     for (int depth = 0; *at; at++)
@@ -70,7 +57,7 @@ static struct subscript subscript_at(struct lab_line line)
 {
     struct subscript found = {.dimensions = 0};
     char text[1024];
-    if (!line.column || !read_line(line, text, sizeof text) || (size_t)line.column > strlen(text))
+    if (!line.column || !lab_read_line(line, text, sizeof text) || (size_t)line.column > strlen(text))
         return found;
     const char *column = text + line.column - 1;
     for (const char *start = text; start <= column; start++) {

@@ -6,7 +6,12 @@
 
 #include <inttypes.h>
 
-enum { NULL_PAGE_BYTES = 16 << 20, BESIDE_BYTES = 4096 };
+enum {
+    NULL_PAGE_BYTES = 16 << 20,
+    BESIDE_BYTES = 4096,
+    WIDEST_WRAPPED_ELEMENT = 64,
+    WRAP_REACH_BYTES = 1 << 20
+};
 
 #define FATAL(name, kind_name, advice)                                                                       \
     static const struct lab_rule name = {.kind = (kind_name), .is_fatal = true, .cure = (advice)}
@@ -16,6 +21,8 @@ FATAL(overrun, "out-of-bounds",
 FATAL(use_after_free, "out-of-bounds", "Free memory only after its last use.");
 FATAL(host_pointer, "out-of-bounds",
       "Give the kernel memory from cudaMalloc, and move the data there and back with cudaMemcpy.");
+FATAL(foreign_local, "out-of-bounds",
+      "A local variable is private to its thread: share the value through __shared__ or global memory.");
 FATAL(null_pointer, "out-of-bounds",
       "Allocate the memory with cudaMalloc before the launch, and check its result.");
 FATAL(wild_pointer, "out-of-bounds",
@@ -41,6 +48,20 @@ static void note_allocation(struct lab_finding *finding, const struct lab_area *
     }
 }
 
+/* Where the address would be, if an unsigned index had gone below zero and not round to 2^32. */
+static const char *unwrapped(const struct lab_touch *touch, size_t element_bytes)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): it may be outside every object */
+    return (const char *)((uintptr_t)touch->address - ((uintptr_t)element_bytes << 32));
+}
+
+static bool has_wrapped(const struct lab_area *area, const struct lab_touch *touch)
+{
+    return lab_distance_to(area, touch->address) > WRAP_REACH_BYTES &&
+           (lab_distance_to(area, unwrapped(touch, area->element_bytes)) <= WRAP_REACH_BYTES ||
+            lab_distance_to(area, unwrapped(touch, touch->bytes)) <= WRAP_REACH_BYTES);
+}
+
 static void report_overrun(const struct lab_area *area, const struct lab_touch *touch)
 {
     struct lab_finding *finding = lab_finding_at_site(&overrun, touch->site, NULL);
@@ -50,7 +71,10 @@ static void report_overrun(const struct lab_area *area, const struct lab_touch *
             lab_element_words(area, touch->address, touch->bytes).text,
             lab_overrun_words(area, touch->address, touch->bytes).text);
     note_allocation(finding, area);
-    if (area->origin == LAB_FROM_DYNAMIC_SHARED)
+    if (has_wrapped(area, touch))
+        finding->cure = "An unsigned index, such as threadIdx.x - 1, wraps round below zero: guard the lower "
+                        "edge before subtracting.";
+    else if (area->origin == LAB_FROM_DYNAMIC_SHARED)
         finding->cure =
             "The third value in <<<...>>> is the size of dynamic shared memory, in bytes: check it "
             "and the index.";
@@ -74,6 +98,17 @@ static void report_use_after_free(const struct lab_area *area, const struct lab_
     lab_say(&finding->other, "%s is freed here", lab_area_words(area).text);
 }
 
+static bool is_on_another_stack(const void *address)
+{
+    for (unsigned i = 0; i < lab_grid.block_threads; i++)
+        if (lab_worker.block->threads[i].stack && lab_is_on_stack(&lab_worker.block->threads[i], address))
+            return true;
+    for (const struct lab_stack *stack = lab_worker.free_stacks; stack; stack = stack->next)
+        if ((uintptr_t)address - stack->low < LAB_STACK_BYTES)
+            return true;
+    return false;
+}
+
 static void report_stray(const struct lab_touch *touch)
 {
     uintptr_t address = (uintptr_t)touch->address;
@@ -84,6 +119,9 @@ static void report_stray(const struct lab_touch *touch)
         what = "through a null pointer";
     } else if (address >> 32 == LAB_POISON >> 32) {
         what = "through a pointer that was never set";
+    } else if (is_on_another_stack(touch->address)) {
+        rule = &foreign_local;
+        what = "through a pointer to another thread's local variable";
     } else if (lab_is_mapped(touch->address)) {
         rule = &host_pointer;
         what = "through a pointer to host memory, which a GPU cannot reach";
@@ -93,13 +131,26 @@ static void report_stray(const struct lab_touch *touch)
         lab_say(&finding->at, "%s %s", lab_verb(touch->how), what);
 }
 
-/* After a long leap, the area that this site touched last is a better guess than the nearest. */
+static struct lab_area *wrapped_area(const struct lab_touch *touch)
+{
+    for (size_t element_bytes = 1; element_bytes <= WIDEST_WRAPPED_ELEMENT; element_bytes++) {
+        struct lab_area *area = lab_area_near(unwrapped(touch, element_bytes));
+        if (area && has_wrapped(area, touch))
+            return area;
+    }
+    return NULL;
+}
+
+/* After a long leap, an area that a wrapped index explains, or else the one that this site touched last, is a
+ * better guess than the nearest. */
 static struct lab_area *intended_area(struct lab_area *nearest, const struct lab_touch *touch)
 {
     const struct lab_shortcut *shortcut = &lab_shortcuts[(uintptr_t)touch->site % LAB_SHORTCUTS];
-    if (shortcut->site != touch->site ||
-        (nearest && lab_distance_to(nearest, touch->address) <= BESIDE_BYTES))
+    if (nearest && lab_distance_to(nearest, touch->address) <= BESIDE_BYTES)
         return nearest;
+    struct lab_area *wrapped = wrapped_area(touch);
+    if (wrapped || shortcut->site != touch->site)
+        return wrapped ? wrapped : nearest;
     uintptr_t reach = shortcut->area->mapping ? (uintptr_t)1 << 36 : BESIDE_BYTES;
     return lab_distance_to(shortcut->area, touch->address) <= reach ? shortcut->area : nearest;
 }
@@ -184,6 +235,39 @@ void lab_report_uninitialized(const struct lab_area *area, const struct lab_touc
         lab_name_array(finding, area->name);
     else
         note_allocation(finding, area);
+}
+
+/* Only a warning: an array may be padded to a whole vector, whose spare parts the kernel ignores. */
+void lab_report_unwritten_part(const struct lab_area *area, const struct lab_touch *part)
+{
+    static const struct lab_rule rule = {.kind = "uninitialized",
+                                         .is_warning = true,
+                                         .cure = "Unless the kernel ignores that part, set the padding "
+                                                 "first, or read the last elements one by one."};
+    struct lab_finding *finding = lab_finding_at_site(&rule, part->site, NULL);
+    if (!finding)
+        return;
+    lab_say(&finding->at, "reads a vector that includes %s, which nothing has written",
+            lab_element_words(area, part->address, part->bytes).text);
+    note_allocation(finding, area);
+}
+
+/* Only a warning: the host may use just the part that was filled, as after a compaction. */
+void lab_report_unwritten_copy(const struct lab_area *area, const void *element)
+{
+    static const struct lab_rule rule = {.kind = "uninitialized",
+                                         .is_warning = true,
+                                         .cure =
+                                             "Unless the host ignores that part, check that the grid covers "
+                                             "the array and that the kernel writes every element."};
+    struct lab_trace call = lab_trace_here();
+    struct lab_finding *finding = lab_finding_at_line(&rule, lab_place_of_trace(&call), (struct lab_line){0});
+    if (!finding)
+        return;
+    lab_say(&finding->at, "copies %s to the host, but nothing has written it",
+            lab_element_words(area, element, 1).text);
+    note_allocation(finding, area);
+    lab_publish_findings();
 }
 
 static void describe_device_pointer(struct lab_finding *finding, const struct lab_area *area,

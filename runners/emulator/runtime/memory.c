@@ -1,5 +1,6 @@
 #include "runners/emulator/runtime/memory.h"
 
+#include "runners/emulator/runtime/access.h"
 #include "runners/emulator/runtime/block.h"
 #include "runners/emulator/runtime/report.h"
 #include "runners/emulator/runtime/session.h"
@@ -298,6 +299,9 @@ void lab_copy(void *to, const void *from, size_t bytes)
     lab_lock();
     struct lab_area *source = unsealed_area(from, bytes);
     poison_if_fresh(source);
+    const struct lab_area *target = lab_area_near(to);
+    if (source && (!target || target->kind == LAB_MEMORY_PINNED))
+        lab_check_copy_back(source, from, bytes);
     /* What the source never had is still poison in the copy. Whatever else arrives is seen not to be. */
     note_host_write(to, bytes, !source || source->is_initialized || !lab_holds_poison(from, bytes));
     lab_unlock();

@@ -232,6 +232,11 @@ enum lab_order lab_order_of(uint64_t stamp)
     return is_same_warp ? LAB_SAME_WARP : is_same_block ? LAB_SAME_BLOCK : LAB_OTHER_BLOCK;
 }
 
+bool lab_is_same_block(uint64_t stamp)
+{
+    return turn_at(lab_time_of(stamp))->block == lab_worker.block->number;
+}
+
 struct lab_index lab_block_of(uint64_t stamp)
 {
     return lab_index_of(turn_at(lab_time_of(stamp))->block, lab_grid.launch.grid);

@@ -1,6 +1,7 @@
 #include "runners/emulator/runtime/place.h"
 
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -71,4 +72,17 @@ struct lab_line lab_place_here(const void *site)
 bool lab_same_line(struct lab_line a, struct lab_line b)
 {
     return a.line == b.line && (a.file == b.file || (a.file && b.file && strcmp(a.file, b.file) == 0));
+}
+
+bool lab_read_line(struct lab_line line, char *text, int size)
+{
+    FILE *file = line.file ? fopen(line.file, "r") : NULL;
+    if (!file)
+        return false;
+    int number = 1;
+    while (fgets(text, size, file) && number < line.line)
+        number += strchr(text, '\n') != NULL;
+    bool is_found = number == line.line && !feof(file);
+    fclose(file);
+    return is_found;
 }

@@ -41,6 +41,8 @@ struct lab_line lab_place_of_trace(const struct lab_trace *trace);
 struct lab_line lab_place_here(const void *site);
 
 bool lab_is_mapped(const void *address);
+/* From the source file, if that is still there. */
+bool lab_read_line(struct lab_line line, char *text, int size);
 bool lab_same_line(struct lab_line a, struct lab_line b);
 
 #endif

@@ -306,6 +306,69 @@ static void judge(const struct conflict *conflict)
     }
 }
 
+static bool has_heard_from_others(void)
+{
+    const uint32_t *own = lab_worker.thread->notes.acquired,
+                   *shared = lab_worker.block->acquired_before_barrier;
+    return own[LAB_SCOPE_BLOCK] || own[LAB_SCOPE_DEVICE] || shared[LAB_SCOPE_BLOCK] ||
+           shared[LAB_SCOPE_DEVICE];
+}
+
+/* As in `x += 1` and `x = x + 1`. Any other read may be a wait for the thread's turn, in a macro too. */
+static bool is_one_assignment(struct lab_line read, struct lab_line store)
+{
+    char text[1024];
+    int first = read.column < store.column ? read.column : store.column,
+        last = read.column + store.column - first;
+    if (!first || !lab_same_line(read, store) || !lab_read_line(store, text, sizeof text) ||
+        (size_t)last > strlen(text))
+        return false;
+    const char *sign = text + store.column - 1;
+    bool assigns = *sign == '=' || (strchr("+-*/&|^", *sign) && sign[1] == '=') ||
+                   (strchr("+-", *sign) && sign[1] == *sign);
+    return assigns && strcspn(text + first - 1, ";,(){}?") >= (size_t)(last - first);
+}
+
+static bool is_operand_of(const void *read, const void *store)
+{
+    static struct {
+        const void *read, *store;
+        bool is_operand;
+    } last;
+    if (last.read != read || last.store != store)
+        last.is_operand = is_one_assignment(lab_place_among(&read, 1), lab_place_among(&store, 1));
+    last.read = read;
+    last.store = store;
+    return last.is_operand;
+}
+
+void lab_check_volatile_update(struct lab_area *area, const struct lab_touch *touch)
+{
+    struct lab_notes *notes = &lab_worker.thread->notes;
+    bool follows_unguarded_read = notes->unguarded == touch->address;
+    notes->unguarded = NULL;
+    if (touch->bytes < LAB_WORD)
+        return;
+    uint64_t earlier = lab_cell_of(area, touch->address)->write;
+    if (!(touch->how & LAB_WRITE)) {
+        if (!has_heard_from_others() && lab_order_of(earlier) >= LAB_SAME_BLOCK) {
+            notes->unguarded = touch->address;
+            notes->unguarded_at = touch->site;
+        }
+    } else if (follows_unguarded_read && lab_site_of(earlier)->code == touch->site &&
+               is_operand_of(notes->unguarded_at, touch->site)) {
+        struct conflict conflict = {.rule = &data_race,
+                                    .area = area,
+                                    .touch = {touch->address, touch->bytes, LAB_WRITE, touch->site},
+                                    .earlier = earlier & ~(uint64_t)LAB_ATOMIC,
+                                    .earlier_wrote = true,
+                                    .order = lab_is_same_block(earlier) ? LAB_SAME_BLOCK : LAB_OTHER_BLOCK,
+                                    .is_update = true};
+        suspect(&conflict);
+        report(&conflict);
+    }
+}
+
 /* When counting, a whole warp reads before any lane's atomic, and a cell has no room for all those reads. */
 static void note_peek(const struct lab_touch *touch)
 {

@@ -47,13 +47,14 @@ struct lab_poll {
 /* All that starts at zero with each CUDA thread. Times are those of shadow.h. */
 struct lab_notes {
     uint32_t care;
-    uint32_t acquired[2];             /* it may have heard of all before this, in its block and beyond */
-    uint32_t stored_in_step;          /* its last store that relied on lock step */
-    uint32_t fenced[2];               /* its last fence of each lab_scope */
-    const struct lab_local *locals;   /* innermost first */
-    const void *read, *read_at;       /* when counting: its last plain read, and the site of that */
-    const void *met_at;               /* its last meeting */
-    const void *lock;                 /* with LAB_CARE_HOLDS_LOCK */
+    uint32_t acquired[2];                 /* it may have heard of all before this, in its block and beyond */
+    uint32_t stored_in_step;              /* its last store that relied on lock step */
+    uint32_t fenced[2];                   /* its last fence of each lab_scope */
+    const struct lab_local *locals;       /* innermost first */
+    const void *read, *read_at;           /* when counting: its last plain read, and the site of that */
+    const void *unguarded, *unguarded_at; /* see lab_check_volatile_update */
+    const void *met_at;                   /* its last meeting */
+    const void *lock;                     /* with LAB_CARE_HOLDS_LOCK */
     const void *basic_block, *called; /* when counting: where it is, and whence that function was called */
     struct lab_poll poll;
 };
