@@ -47,9 +47,11 @@ def edit_to_verdict(folder: Path) -> None:
 
 
 def launch_cost(folder: Path, kernel: str, scale: int) -> dict[str, float]:
-    lines = [run(folder, "./kernels", kernel, scale) for _ in range(3)]
+    """The quickest of five: a virtual machine's fresh pages are at times many times slower to come."""
+    lines = [run(folder, "./kernels", kernel, scale) for _ in range(5)]
     samples = [dict(field.split("=") for field in line.split()[1:]) for line in lines]
-    return {key: statistics.median(float(sample[key]) for sample in samples) for key in samples[0]}
+    quickest = min(samples, key=lambda sample: float(sample["cpu_ms"]))
+    return {key: float(value) for key, value in quickest.items()}
 
 
 def checked_kernels(folder: Path) -> None:

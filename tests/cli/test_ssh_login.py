@@ -114,7 +114,9 @@ def account_of_our_own(remote, name, password_hash="*"):
         "LD_PRELOAD": found.stdout.strip(),
         "NSS_WRAPPER_PASSWD": str(folder / "passwd"),
         "NSS_WRAPPER_GROUP": str(folder / "group"),
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        # Both let ASan and the wrapper share a process.
+        "NSS_WRAPPER_DISABLE_DEEPBIND": "1",
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
     }
 
 
