@@ -230,15 +230,6 @@ static bool choose_subject(struct invocation *call, struct target *target, struc
     return choose_target(call, target, err);
 }
 
-static bool record(struct invocation *call, struct result *result, struct error *err)
-{
-    struct store store;
-    bool ok = store_open(call->arena, config_database_path(call->arena, &call->config), true, &store, err) &&
-              store_save(&store, result, err);
-    store_close(&store);
-    return ok;
-}
-
 static bool read_options(struct invocation *call, struct trial *model, struct strings *names,
                          struct error *err)
 {
@@ -272,7 +263,8 @@ static bool latency(struct invocation *call, struct error *err)
         call->options[OPTION_ON] = names.count ? names.items[i] : NULL;
         bool is_measured = choose_runner(call, &trial.runner, err) && measure(&trial, &target, err);
         runner_close(&trial.runner);
-        ok = is_measured && record(call, &result, err) && ok;
+        ok = is_measured &&
+             store_record(call->arena, config_database_path(call->arena, &call->config), &result, err) && ok;
         if (!is_measured)
             continue;
         call->status = call->status ? call->status : verdict_exit_status(result.verdict);

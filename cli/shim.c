@@ -80,13 +80,10 @@ static const char *as_typed(struct arena *arena, const char *tool, const struct 
 /* A build must not fail for the sake of its record. */
 static void record(const struct invocation *invocation, struct shim_call *call)
 {
-    struct store store;
     struct error why = {0};
-    if (!store_open(call->arena, config_database_path(call->arena, &invocation->config), true, &store,
-                    &why) ||
-        !store_save(&store, &call->result, &why))
+    if (!store_record(call->arena, config_database_path(call->arena, &invocation->config), &call->result,
+                      &why))
         shim_note(call, "this run was not recorded: %s", why.what);
-    store_close(&store);
 }
 
 static bool run_at_runner(struct invocation *invocation, struct shim_call *call, struct error *err)

@@ -31,4 +31,19 @@ struct finding {
 
 typedef LIST(struct finding) finding_list;
 
+/* Keeps their order otherwise. Gives the number of errors. */
+static inline size_t findings_put_errors_first(struct arena *arena, finding_list *findings)
+{
+    finding_list ordered = {0};
+    size_t errors = 0;
+    for (int wants_errors = 1; wants_errors >= 0; wants_errors--)
+        for (size_t i = 0; i < findings->count; i++)
+            if (findings->items[i].is_error == wants_errors) {
+                *LIST_ADD(arena, &ordered) = findings->items[i];
+                errors += (size_t)wants_errors;
+            }
+    *findings = ordered;
+    return errors;
+}
+
 #endif

@@ -94,23 +94,9 @@ void result_add_gap(struct arena *arena, struct result *result, const char *gap)
         result_note(arena, result, gap);
 }
 
-static size_t put_errors_first(struct arena *arena, finding_list *findings)
-{
-    finding_list ordered = {0};
-    size_t errors = 0;
-    for (int wants_errors = 1; wants_errors >= 0; wants_errors--)
-        for (size_t i = 0; i < findings->count; i++)
-            if (findings->items[i].is_error == wants_errors) {
-                *LIST_ADD(arena, &ordered) = findings->items[i];
-                errors += (size_t)wants_errors;
-            }
-    *findings = ordered;
-    return errors;
-}
-
 static const char *describe_failure(struct arena *arena, struct result *result)
 {
-    size_t errors = put_errors_first(arena, &result->findings), failed = 0;
+    size_t errors = findings_put_errors_first(arena, &result->findings), failed = 0;
     for (size_t i = 0; i < result->cases.count; i++)
         failed += result->cases.items[i].verdict == VERDICT_FAIL;
     struct strings reasons = {0};

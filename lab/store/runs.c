@@ -201,6 +201,14 @@ bool store_save(struct store *store, struct result *result, struct error *err)
     return true;
 }
 
+bool store_record(struct arena *arena, const char *path, struct result *result, struct error *err)
+{
+    struct store store;
+    bool ok = store_open(arena, path, true, &store, err) && store_save(&store, result, err);
+    store_close(&store);
+    return ok;
+}
+
 static bool load_parts(struct store *store, const struct profile_tables *profile, bool wants_output,
                        struct result *result)
 {

@@ -107,16 +107,6 @@ static void add_consequence(struct arena *arena, struct finding *cause, const ch
         strings_add(arena, &cause->consequences, sentence);
 }
 
-static void put_errors_first(struct arena *arena, finding_list *findings)
-{
-    finding_list ordered = {0};
-    for (int errors = 1; errors >= 0; errors--)
-        for (size_t i = 0; i < findings->count; i++)
-            if (findings->items[i].is_error == errors)
-                *LIST_ADD(arena, &ordered) = findings->items[i];
-    *findings = ordered;
-}
-
 static void set_gap(struct sanitizer_result *result, const char *gap, const char *next)
 {
     if (!result->gap) {
@@ -367,7 +357,7 @@ struct sanitizer_result sanitizer_read(struct arena *arena, const struct sanitiz
     add_asserts(&r, NULL);
     add_totals(&r);
     fold_lockstep(&r);
-    put_errors_first(arena, &r.result.findings);
+    findings_put_errors_first(arena, &r.result.findings);
     check_whole(&r);
     return r.result;
 }
@@ -408,6 +398,6 @@ struct sanitizer_result sanitizer_merge(struct arena *arena, struct sanitizer_re
             if (!is_explained(&merged.findings, &result->findings.items[k]))
                 *LIST_ADD(arena, &merged.findings) = result->findings.items[k];
     }
-    put_errors_first(arena, &merged.findings);
+    findings_put_errors_first(arena, &merged.findings);
     return merged;
 }
