@@ -30,7 +30,7 @@ enum option {
     OPTION_KINDS
 };
 
-#define TAKES(option) (1U << (option))
+#define TAKES(option) (UINT64_C(1) << (option))
 #define TAKES_ARGS TAKES(OPTION_KINDS) /* whatever follows "--" */
 
 struct option_spec {
@@ -55,16 +55,30 @@ struct invocation {
 struct command {
     const char *name, *operands, *summary;
     const char *details; /* may be NULL */
-    unsigned options;    /* besides --json and --help */
+    uint64_t options;    /* besides --json and --help */
     size_t most_operands;
     bool needs_config;
     /* May set `status`. */
     bool (*run)(struct invocation *call, struct error *err);
 };
 
-extern const struct command init_command, list_command, run_command, check_command, profile_command,
-    exec_command, run_stub_command, shims_command, shim_command, makefile_command, doctor_command,
-    latency_command, runner_command, disconnect_command, history_command, show_command, help_command;
+extern const struct command init_command;
+extern const struct command list_command;
+extern const struct command run_command;
+extern const struct command check_command;
+extern const struct command profile_command;
+extern const struct command latency_command;
+extern const struct command exec_command;
+extern const struct command run_stub_command;
+extern const struct command shims_command;
+extern const struct command shim_command;
+extern const struct command makefile_command;
+extern const struct command doctor_command;
+extern const struct command runner_command;
+extern const struct command disconnect_command;
+extern const struct command history_command;
+extern const struct command show_command;
+extern const struct command help_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];

@@ -5,14 +5,28 @@
 #include <inttypes.h>
 #include <string.h>
 
+// clang-format off
 const struct command *const commands[] = {
-    &init_command,   &list_command,       &run_command,
-    &check_command,  &profile_command,    &latency_command,
-    &exec_command,   &run_stub_command,   &shims_command,
-    &shim_command,   &makefile_command,   &doctor_command,
-    &runner_command, &disconnect_command, &history_command,
-    &show_command,   &help_command,       NULL,
+    &init_command,
+    &list_command,
+    &run_command,
+    &check_command,
+    &profile_command,
+    &latency_command,
+    &exec_command,
+    &run_stub_command,
+    &shims_command,
+    &shim_command,
+    &makefile_command,
+    &doctor_command,
+    &runner_command,
+    &disconnect_command,
+    &history_command,
+    &show_command,
+    &help_command,
+    NULL,
 };
+// clang-format on
 
 const struct option_spec option_specs[OPTION_KINDS] = {
     [OPTION_ON] = {"--on", "RUNNER", "the runner: cpu, gpu, or one from lab.yaml"},
@@ -94,7 +108,7 @@ static bool read_option(struct invocation *call, char ***rest, struct error *err
 static bool check_fit(const struct invocation *call, struct error *err)
 {
     const struct command *command = call->command;
-    unsigned allowed = command->options | TAKES(OPTION_JSON);
+    uint64_t allowed = command->options | TAKES(OPTION_JSON);
     for (enum option option = 0; option < OPTION_KINDS && !err->kind; option++)
         if (call->options[option] && !(allowed & TAKES(option)))
             error_set(err, ERROR_USAGE, "%s does not take %s", command->name, option_specs[option].name);
