@@ -50,6 +50,8 @@ static const char *const migrations[] = {
     "CREATE TABLE kernels (" OF_RUN "name TEXT NOT NULL, launches INTEGER,\n" COUNTS_OF_VERSION_1 END_OF_RUN
     "CREATE TABLE kernel_lines (" OF_PARENT "file TEXT NOT NULL, line INTEGER, excerpt TEXT,\n"
     COUNTS_OF_VERSION_1 END_OF_PARENT("kernels"),
+
+    "CREATE INDEX runs_by_runner ON runs (runner);\n"
 };
 // clang-format on
 
