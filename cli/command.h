@@ -73,6 +73,7 @@ extern const struct command run_stub_command;
 extern const struct command shims_command;
 extern const struct command shim_command;
 extern const struct command makefile_command;
+extern const struct command verify_command;
 extern const struct command doctor_command;
 extern const struct command runner_command;
 extern const struct command disconnect_command;

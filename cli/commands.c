@@ -18,6 +18,7 @@ const struct command *const commands[] = {
     &shims_command,
     &shim_command,
     &makefile_command,
+    &verify_command,
     &doctor_command,
     &runner_command,
     &disconnect_command,

@@ -47,6 +47,21 @@ static const char *read_local_path(struct node node)
     return folder ? path_tidy(arena, path_join(arena, folder, path)) : path;
 }
 
+/* One, or a list of them. */
+static struct strings read_folders(struct node node)
+{
+    struct strings folders = {0};
+    for (size_t i = 0; i < (node_is_text(node) ? 1 : node_item_count(node)); i++) {
+        struct node item = node_is_text(node) ? node : node_item(node, i);
+        const char *folder = read_local_path(item);
+        if (folder && file_is_folder(folder))
+            strings_add(node.document->arena, &folders, folder);
+        else
+            node_complain(item, "there is no folder %s", folder ? folder : "named here");
+    }
+    return folders;
+}
+
 static struct strings read_flags(struct node node)
 {
     struct strings flags =
@@ -151,9 +166,8 @@ bool config_read(struct arena *arena, const struct file *file, const char *const
         config->default_runner = node_text(preferred, NULL);
         config->default_origin = origin_of(preferred);
     }
-    if (exercises.yaml && (config->exercises = read_local_path(exercises)) &&
-        !file_is_folder(config->exercises))
-        node_complain(exercises, "there is no folder %s", config->exercises);
+    if (exercises.yaml)
+        config->exercises = read_folders(exercises);
     return document_close(&document);
 }
 

@@ -26,7 +26,7 @@ struct runner_config {
 struct config {
     const char *workspace; /* the folder of the nearest lab.yaml at or above the current one, or NULL */
     const char *default_runner, *default_origin;
-    const char *exercises; /* a folder of further exercises, or NULL */
+    struct strings exercises; /* folders of further exercises */
     LIST(struct runner_config) runners;
 };
 

@@ -28,15 +28,23 @@ static int by_folder_name(const void *left, const void *right)
                   path_name(((const struct course_entry *)right)->folder));
 }
 
+static void add_folder(struct arena *arena, course *entries, const char *parent)
+{
+    struct strings names = folder_list(arena, parent);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *folder = path_join(arena, parent, names.items[i]);
+        if (names.items[i][0] != '.' && file_exists(path_join(arena, folder, "exercise.yaml")))
+            add_unless_taken(arena, entries, folder, false);
+    }
+}
+
 course course_list(struct arena *arena, const struct config *config)
 {
     course entries = {0};
-    struct strings names = config->exercises ? folder_list(arena, config->exercises) : (struct strings){0};
-    for (size_t i = 0; i < names.count; i++) {
-        const char *folder = path_join(arena, config->exercises, names.items[i]);
-        if (file_exists(path_join(arena, folder, "exercise.yaml")))
-            add_unless_taken(arena, &entries, folder, false);
-    }
+    for (size_t i = 0; i < config->exercises.count; i++)
+        add_folder(arena, &entries, config->exercises.items[i]);
+    if (config->workspace)
+        add_folder(arena, &entries, path_join(arena, config->workspace, COURSE_PACKED));
     for (size_t i = 0; i < bundle_count; i++) {
         const char *path = bundle_files[i].path;
         if (str_starts_with(path, "exercises/") && str_ends_with(path, "/exercise.yaml"))
@@ -54,6 +62,21 @@ bool course_complain(struct arena *arena, const course *entries, const char *nam
         strings_add(arena, &names, entries->items[i].name);
     error_set(err, ERROR_USAGE, "there is no exercise '%s'", name);
     return suggest_in_error(err, name, names.items, "exercises");
+}
+
+const struct course_entry *course_choose(struct arena *arena, const course *entries, const char *word,
+                                         struct error *err)
+{
+    const char *folder = file_is_folder(word) ? path_real(arena, word) : NULL;
+    const struct course_entry *entry = course_find(entries, word);
+    if (!entry && folder && file_exists(path_join(arena, folder, "exercise.yaml"))) {
+        struct course_entry *unlisted = arena_alloc(arena, 1, sizeof *unlisted);
+        *unlisted = (struct course_entry){exercise_name_of(folder), folder, false};
+        return unlisted;
+    }
+    if (!entry && !(entry = course_find(entries, exercise_name_of(folder ? folder : word))))
+        course_complain(arena, entries, word, err);
+    return entry;
 }
 
 bool course_load(struct arena *arena, const struct course_entry *entry, struct exercise *exercise,

@@ -1,9 +1,12 @@
-/* The exercises that a workspace has: the built-in ones, and those in the folder that lab.yaml names. */
+/* The exercises that a workspace has: those in the folders that lab.yaml names, those from packs, and the
+ * built-in ones. Of two with one name, the first of these counts. */
 #ifndef LAB_COURSE_COURSE_H
 #define LAB_COURSE_COURSE_H
 
 #include "lab/course/config.h"
 #include "lab/course/exercise.h"
+
+#define COURSE_PACKED ".course" /* in a workspace: the exercises that came in packs */
 
 struct course_entry {
     const char *name;
@@ -19,6 +22,10 @@ course course_list(struct arena *arena, const struct config *config);
 const struct course_entry *course_find(const course *entries, const char *name);
 /* Sets `err` to "there is no exercise...", with a suggestion. Always returns false. */
 bool course_complain(struct arena *arena, const course *entries, const char *name, struct error *err);
+/* By its name, the learner's folder for it, or its own folder, which no lab.yaml need name. NULL on failure.
+ */
+const struct course_entry *course_choose(struct arena *arena, const course *entries, const char *word,
+                                         struct error *err);
 bool course_load(struct arena *arena, const struct course_entry *entry, struct exercise *exercise,
                  struct error *err);
 

@@ -118,12 +118,13 @@ static void read_demands(struct node demands, struct exercise *exercise)
         error_advise(demands.document->err, "add 'profiled: true' to the case in which demands are measured");
 }
 
-static void check_wrong_variants(struct node variants)
+static void read_wrong_variants(struct node variants, struct exercise *exercise)
 {
     for (size_t i = 0; i < node_item_count(variants); i++) {
         struct node node = node_item(variants, i);
         node_expect_keys(node, WORDS("name", "fails_with", "why"));
-        node_text(node_require(node, "name"), NULL);
+        *LIST_ADD(variants.document->arena, &exercise->wrong) = (struct wrong_variant){
+            node_text(node_require(node, "name"), ""), node_text(node_require(node, "fails_with"), "")};
         node_choice(node_require(node, "fails_with"),
                     WORDS("wrong-answer", "demand", "compile", "out-of-bounds", "misaligned", "uninitialized",
                           "race", "barrier", "api-error", "assert", "crash", "timeout"),
@@ -180,7 +181,7 @@ bool exercise_read(struct arena *arena, const char *folder, file_list files, str
     exercise->hints = node_texts(node_get(root, "hints"));
     read_cases(node_require(root, "cases"), exercise);
     read_demands(node_get(root, "demands"), exercise);
-    check_wrong_variants(node_get(root, "wrong"));
+    read_wrong_variants(node_get(root, "wrong"), exercise);
     return document_close(&document) && has_file(folder, exercise, "reference.c", err) &&
            has_file(folder, exercise, str_format(arena, "starter/%s", exercise->hand_in.items[0]), err);
 }

@@ -51,6 +51,11 @@ struct demand {
     const char *why;
 };
 
+struct wrong_variant {
+    const char *name;
+    const char *fails_with; /* "wrong-answer", "demand" or a kind of finding */
+};
+
 struct exercise {
     const char *name, *title, *suite;
     enum exercise_kind kind;
@@ -60,6 +65,7 @@ struct exercise {
     LIST(struct exercise_case) cases;
     LIST(struct demand) demands;
     struct strings hints;
+    LIST(struct wrong_variant) wrong;
 
     LIST(struct argument) arguments;
     double absolute_tolerance, relative_tolerance;
