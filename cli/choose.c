@@ -13,10 +13,16 @@
 static bool from_exercise(struct invocation *call, const struct exercise *exercise, const char *file,
                           struct target *target, struct error *err)
 {
-    if (call->options[OPTION_SOLUTION] && file) {
-        error_set(err, ERROR_USAGE, "--solution and a file of yours cannot both be run");
+    const char *given = call->options[OPTION_SOLUTION] ? "--solution"
+                        : call->options[OPTION_TUNED]  ? "--tuned"
+                                                       : NULL;
+    if ((given && file) || (call->options[OPTION_SOLUTION] && call->options[OPTION_TUNED])) {
+        error_set(err, ERROR_USAGE, "%s and %s cannot both be run", given,
+                  file ? "a file of yours" : "--tuned");
         return error_advise(err, "leave one out");
     }
+    if (call->options[OPTION_TUNED])
+        return target_from_tuned(call->arena, exercise, target, err);
     if (call->options[OPTION_SOLUTION])
         return target_from_solution(call->arena, exercise, target, err);
     return file ? target_from_file(call->arena, &call->config, exercise, file, target, err)
@@ -76,8 +82,8 @@ static bool from_sources(struct invocation *call, const course *entries, struct 
         return error_advise(err,
                             "name one exercise, or source files; a program's own arguments go after '--'");
     }
-    if (call->options[OPTION_SOLUTION] || call->options[OPTION_FILE]) {
-        error_set(err, ERROR_USAGE, "--solution and --file go with an exercise's name");
+    if (call->options[OPTION_SOLUTION] || call->options[OPTION_TUNED] || call->options[OPTION_FILE]) {
+        error_set(err, ERROR_USAGE, "--tuned, --solution and --file go with an exercise's name");
         return error_advise(err, "for example: lab %s vector-add --file %s", call->command->name,
                             words->items[0]);
     }

@@ -7,6 +7,7 @@
 enum option {
     OPTION_ON,
     OPTION_SOLUTION,
+    OPTION_TUNED,
     OPTION_FILE,
     OPTION_NO_EMULATOR,
     OPTION_NO_HOT,

@@ -32,6 +32,7 @@ const struct command *const commands[] = {
 const struct option_spec option_specs[OPTION_KINDS] = {
     [OPTION_ON] = {"--on", "RUNNER", "the runner: cpu, gpu, or one from lab.yaml"},
     [OPTION_SOLUTION] = {"--solution", NULL, "take the exercise's solution in place of your work"},
+    [OPTION_TUNED] = {"--tuned", NULL, "take the exercise's tuned solution in place of your work"},
     [OPTION_FILE] = {"--file", "FILE", "take this file in place of your work"},
     [OPTION_NO_EMULATOR] = {"--no-emulator", NULL, "on a GPU, skip the emulator's checks beside the run"},
     [OPTION_NO_HOT] = {"--no-hot", NULL, "on a GPU, build with nvcc and keep no worker"},

@@ -61,8 +61,11 @@ static void show_verdict(struct page *page, const struct result *result)
     struct arena *arena = page->arena;
     page_print(page, verdict_tones[result->verdict], "%s", headlines[result->verdict]);
     page_print(page, TONE_PLAIN, " %s%s on %s (%s)%s%s\n", result->target,
-               str_equal(result->version, "solution") ? "'s solution" : "", result->runner, result->device,
-               result->message ? ": " : "", result->message ? result->message : "");
+               str_equal(result->version, "solution") ? "'s solution"
+               : str_equal(result->version, "tuned")  ? "'s tuned solution"
+                                                      : "",
+               result->runner, result->device, result->message ? ": " : "",
+               result->message ? result->message : "");
     struct text times = {.arena = arena};
     for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
         if (result->phases_ms[phase] >= 1)
@@ -125,7 +128,9 @@ static const char *target_detail(struct arena *arena, const struct result *resul
 {
     enum { WIDEST = 60 };
     if (!str_equal(result->command, "shim") || result->args.count == 0)
-        return str_equal(result->version, "solution") ? " (solution)" : "";
+        return str_equal(result->version, "solution") ? " (solution)"
+               : str_equal(result->version, "tuned")  ? " (tuned)"
+                                                      : "";
     const char *args = str_replace(arena, strings_join(arena, &result->args, " "), "\n", " ");
     return str_format(arena, " %.*s%s", WIDEST, args, strlen(args) > WIDEST ? "..." : "");
 }

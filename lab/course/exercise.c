@@ -1,6 +1,7 @@
 #include "lab/course/exercise.h"
 
 #include "lab/base/path.h"
+#include "lab/course/bench_spec.h"
 #include "lab/course/kernel_spec.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 enum { CASE_NAME_LIMIT = 127, USUAL_TIME_LIMIT_MS = 10000 };
 
 #define COMMON_KEYS                                                                                          \
-    "name", "title", "suite", "kind", "files", "time_limit", "cases", "hints", "demands", "wrong"
+    "name", "title", "suite", "kind", "files", "time_limit", "cases", "bench", "hints", "demands", "wrong"
 #define KERNEL_KEYS "arguments", "tolerance"
 #define PROGRAM_KEYS "build", "usage", "output", "silent"
 
@@ -180,6 +181,7 @@ bool exercise_read(struct arena *arena, const char *folder, file_list files, str
     exercise->time_limit_ms = node_duration_ms(node_get(root, "time_limit"), USUAL_TIME_LIMIT_MS);
     exercise->hints = node_texts(node_get(root, "hints"));
     read_cases(node_require(root, "cases"), exercise);
+    exercise->bench = bench_spec_read(node_get(root, "bench"), exercise);
     read_demands(node_get(root, "demands"), exercise);
     read_wrong_variants(node_get(root, "wrong"), exercise);
     return document_close(&document) && has_file(folder, exercise, "reference.c", err) &&

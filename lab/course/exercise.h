@@ -65,6 +65,7 @@ struct exercise {
     LIST(struct exercise_case) cases;
     LIST(struct demand) demands;
     struct strings hints;
+    const struct bench_spec *bench; /* never NULL */
     LIST(struct wrong_variant) wrong;
 
     LIST(struct argument) arguments;

@@ -137,10 +137,9 @@ static void read_scalars(struct node with, const struct exercise *exercise, stru
         result->name = spelt.count ? strings_join(arena, &spelt, ", ") : "random values";
 }
 
-static int64_t evaluate_count(struct node node, const struct exercise *exercise, const struct argument *array,
-                              const struct setting *settings)
+const char *kernel_spec_evaluate(struct arena *arena, const struct exercise *exercise, const char *formula,
+                                 const struct setting *settings, int64_t *result)
 {
-    struct arena *arena = node.document->arena;
     struct strings names = {0};
     double *values = arena_alloc(arena, exercise->arguments.count, sizeof *values);
     for (size_t i = 0; i < exercise->arguments.count; i++) {
@@ -150,8 +149,14 @@ static int64_t evaluate_count(struct node node, const struct exercise *exercise,
             strings_add(arena, &names, argument->name);
         }
     }
+    return formula_evaluate(arena, formula, &names, values, result);
+}
+
+static int64_t evaluate_count(struct node node, const struct exercise *exercise, const struct argument *array,
+                              const struct setting *settings)
+{
     int64_t count = 0;
-    const char *fault = formula_evaluate(arena, array->count, &names, values, &count);
+    const char *fault = kernel_spec_evaluate(node.document->arena, exercise, array->count, settings, &count);
     if (!fault && (count < 0 || (double)count * (double)array->type->bytes > ARRAY_BYTES_LIMIT))
         fault = count < 0 ? "it is negative" : "the array would be larger than 4 GB";
     if (fault)

@@ -85,17 +85,42 @@ bool target_from_work(struct arena *arena, const struct config *config, const st
         err, "`lab init DIR` lays out the starters; or name your file with --file, or try --solution");
 }
 
+/* The folder named `version` lies over the solution, and that over the starter. */
+static bool from_layer(struct arena *arena, const struct exercise *exercise, const char *version,
+                       const char *title, struct target *target, struct error *err)
+{
+    *target = (struct target){.name = exercise->name, .exercise = exercise, .version = version};
+    const char *prefix = str_format(arena, "%s/", version);
+    const struct file *lone = files_find(&exercise->files, str_format(arena, "%s.cu", version));
+    file_list layer = {0};
+    files_put_below(arena, &layer, &exercise->files, prefix);
+    if (layer.count == 0 && !lone)
+        return error_set(err, ERROR_USAGE, "the exercise %s comes without a %s", exercise->name, title);
+    put_given(arena, target, "starter/");
+    put_given(arena, target, "solution/");
+    put_given(arena, target, prefix);
+    if (layer.count == 0)
+        files_put(arena, &target->files,
+                  (struct file){exercise->hand_in.items[0], lone->bytes, lone->length});
+    return finish(arena, target, err);
+}
+
 bool target_from_solution(struct arena *arena, const struct exercise *exercise, struct target *target,
                           struct error *err)
 {
-    *target = (struct target){.name = exercise->name, .exercise = exercise, .version = "solution"};
-    file_list solution = {0};
-    files_put_below(arena, &solution, &exercise->files, "solution/");
-    if (solution.count == 0)
-        return error_set(err, ERROR_USAGE, "the exercise %s comes without a solution", exercise->name);
-    put_given(arena, target, "starter/");
-    put_given(arena, target, "solution/");
-    return finish(arena, target, err);
+    return from_layer(arena, exercise, "solution", "solution", target, err);
+}
+
+bool target_from_tuned(struct arena *arena, const struct exercise *exercise, struct target *target,
+                       struct error *err)
+{
+    return from_layer(arena, exercise, "tuned", "tuned solution", target, err);
+}
+
+bool target_from_peer(struct arena *arena, const struct exercise *exercise, struct target *target,
+                      struct error *err)
+{
+    return from_layer(arena, exercise, "peer", "peer", target, err);
 }
 
 static bool defines_main(const struct file *file)

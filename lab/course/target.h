@@ -7,7 +7,7 @@
 struct target {
     const char *name;                /* the exercise's, or the sources' */
     const struct exercise *exercise; /* NULL for the user's own sources */
-    const char *version;             /* "work", "file", "solution" or "sources" */
+    const char *version;             /* "work", "file", "solution", "tuned", "peer" or "sources" */
     const char *folder;              /* absolute: where the files' paths start. NULL for a solution */
     file_list files;                 /* with the headers that they include */
     struct strings sources;          /* those to compile; the first is the one that is said to be judged */
@@ -19,6 +19,12 @@ bool target_from_work(struct arena *arena, const struct config *config, const st
                       struct target *target, struct error *err);
 bool target_from_solution(struct arena *arena, const struct exercise *exercise, struct target *target,
                           struct error *err);
+/* tuned/, laid over the solution. */
+bool target_from_tuned(struct arena *arena, const struct exercise *exercise, struct target *target,
+                       struct error *err);
+/* peer.cu in place of the solution's first file, or peer/ laid over the solution. */
+bool target_from_peer(struct arena *arena, const struct exercise *exercise, struct target *target,
+                      struct error *err);
 bool target_from_file(struct arena *arena, const struct config *config, const struct exercise *exercise,
                       const char *path, struct target *target, struct error *err);
 bool target_from_sources(struct arena *arena, const struct strings *paths, struct target *target,

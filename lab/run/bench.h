@@ -1,0 +1,36 @@
+/* One `lab bench` on one runner (docs/bench.md). The target, the solution and the peer are each built and
+ * timed in a job of their own, so none of them meets another's source or program. */
+#ifndef LAB_RUN_BENCH_H
+#define LAB_RUN_BENCH_H
+
+#include "lab/run/request.h"
+#include "lab/run/timing.h"
+
+/* What is learnt about a runner's GPU. Start it zeroed, and keep it for as long as the runner. */
+struct bench_device {
+    const char *lock; /* the name under which benchmarks take turns */
+    struct ceiling ceiling;
+    const char *note; /* why there is no ceiling, or NULL */
+};
+
+struct bench_options {
+    const char *sizes; /* as --size has them, or NULL for the exercise's own */
+    bool skips_peer;
+};
+
+/* `request->purpose` is PURPOSE_RUN, and every attempt inherits the rest of the request. A target that does
+ * not pass has no timings. Fails if there is no result to record: lab, the runner or the request is at fault.
+ */
+bool bench_run(struct arena *arena, const struct request *request, struct bench_options options,
+               struct runner *runner, struct bench_device *device, struct result *result, struct error *err);
+
+/* What a mark for speed can rest on: never a time that a program reports, nor the emulator's. */
+struct bench_speed {
+    double ms, solution_ms; /* medians; ms / solution_ms is how many times as long the target takes */
+    const char *doubt;      /* why a person should look before trusting `ms`, or NULL */
+};
+
+/* False if the result has no such times. */
+bool bench_speed(const struct result *result, struct bench_speed *speed);
+
+#endif

@@ -1,0 +1,47 @@
+/* The times of `lab bench`, and what is made of them (docs/bench.md). */
+#ifndef LAB_RUN_TIMING_H
+#define LAB_RUN_TIMING_H
+
+#include "lab/base/samples.h"
+
+/* What the device was measured to reach. 0: not measured. */
+struct ceiling {
+    double bytes_per_s, flops_per_s;
+    double launch_ms; /* an empty kernel, timed as solve is */
+};
+
+/* The samples of one version at one size, by one clock. */
+struct timing {
+    const char *size;
+    const char *role; /* target, solution or peer */
+    const char *name; /* "work", "solution", "CUB" */
+    /* call: solve and a synchronize, timed in its process. outside: the same, timed by the judge.
+     * process: a whole program, timed by the agent. reported: what a program says of itself. */
+    const char *clock;
+    sample_list samples_ms;
+    struct spread spread;
+    bool is_emulated;
+    double bytes, flops; /* of one call; 0 if not known */
+    struct ceiling ceiling;
+    const char *doubt; /* why the time is not to be believed, or NULL */
+
+    /* Of the target, against the last comparable run. NULL and 0 if there is none. */
+    const char *change; /* faster, slower or no clear change */
+    int64_t earlier_run;
+    double earlier_ms;
+};
+
+typedef LIST(struct timing) timing_list;
+
+/* The first timing in that role with the size of `like`, by a clock that compares with its own; or NULL. */
+const struct timing *timing_find(const timing_list *timings, const struct timing *like, const char *role);
+/* 0 if not known, as on the emulator. */
+double timing_bytes_per_s(const struct timing *timing);
+double timing_flops_per_s(const struct timing *timing);
+/* The greater of the two rates' shares of their ceilings; 0 if not known. */
+double timing_share_of_ceiling(const struct timing *timing);
+/* Sets `change` and what goes with it, in each of the target's timings that lacks one and that `earlier` has
+ * too. False while some still lack one. */
+bool timings_compare(timing_list *timings, const timing_list *earlier, int64_t earlier_run);
+
+#endif
