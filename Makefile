@@ -18,7 +18,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 BASE := $(wildcard lab/base/*.c)
 COMPILER := $(filter-out %/main.c,$(wildcard runners/compiler/*.c))
 READERS := $(wildcard runners/readers/*.c) lab/run/profile.c
-CORE := $(sort $(wildcard lab/*/*.c reports/*.c runners/*.c runners/places/*.c runners/places/ssh/*.c \
+CORE := $(sort $(wildcard lab/*/*.c reports/*.c runners/*.c runners/places/*.c runners/places/*/*.c \
                           runners/shims/*.c runners/sync/*.c runners/toolchains/*.c) \
                $(READERS) runners/compiler/options.c)
 CLI := $(wildcard cli/*.c)

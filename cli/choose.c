@@ -128,7 +128,8 @@ bool make_runner(struct invocation *call, const char *name, const char *origin, 
 {
     *runner = (struct runner){0};
     const struct runner_config *config = config_runner(&call->config, name, origin, err);
-    struct listener listener = {.progress = isatty(STDERR_FILENO) ? show_progress : NULL};
+    struct listener listener = {.progress = isatty(STDERR_FILENO) ? show_progress : NULL,
+                                .notice = show_progress};
     return config && runner_from_config(call->arena, config, listener, runner, err);
 }
 

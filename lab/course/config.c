@@ -88,7 +88,7 @@ static struct strings read_env(struct node node)
 
 static const char *read_place(struct node node)
 {
-    if (node_get(node, "ssh").yaml)
+    if (node_get(node, "ssh").yaml || node_get(node, "cloud").yaml)
         return "ssh";
     /* Otherwise a runner that has lost its host would quietly run here. */
     for (size_t i = 0; i < node_pair_count(node); i++) {
@@ -106,7 +106,7 @@ static void check_ssh_keys(struct node node, const struct runner_config *runner)
     if (runner->ssh && (!*runner->ssh || runner->ssh[0] == '-' || strpbrk(runner->ssh, " \t\r\n")) &&
         node_complain(node_get(node, "ssh"), "'%s' is not a host", runner->ssh))
         error_advise(node.document->err, "write HOST or USER@HOST; 'port:' and 'identity:' take the rest");
-    if (runner->ssh && runner->dir && strchr(runner->dir, '\n'))
+    if ((runner->ssh || runner->slurm || runner->cloud) && runner->dir && strchr(runner->dir, '\n'))
         node_complain(node_get(node, "dir"), "a folder's name cannot span lines");
     if (runner->link_timeout_ms < SHORTEST_LINK_TIMEOUT_MS)
         node_complain(node_get(node, "link_timeout"), "'link_timeout' must be at least 1s");
@@ -114,8 +114,8 @@ static void check_ssh_keys(struct node node, const struct runner_config *runner)
 
 static struct runner_config read_runner(struct node node, const char *const *toolchains)
 {
-    node_expect_keys(node,
-                     WORDS("toolchain", "cuda", "flags", "env", "host_compiler", "python", "dir", SSH_KEYS));
+    node_expect_keys(node, WORDS("toolchain", "cuda", "flags", "env", "host_compiler", "python", "dir",
+                                 "slurm", "cloud", SSH_KEYS));
     int toolchain = node_choice(node_get(node, "toolchain"), toolchains, -1);
     struct runner_config runner = {
         .name = node.key,
@@ -140,8 +140,9 @@ static struct runner_config read_runner(struct node node, const char *const *too
         .link_timeout_ms = node_duration_ms(node_get(node, "link_timeout"), LINK_TIMEOUT_MS),
         .idle_timeout_ms = node_duration_ms(node_get(node, "idle_timeout"), IDLE_TIMEOUT_MS),
     };
+    config_read_place(node, &runner);
     check_ssh_keys(node, &runner);
-    if (!runner.ssh) {
+    if (!runner.ssh && !runner.cloud) {
         runner.cuda = read_local_path(node_get(node, "cuda"));
         runner.dir = read_local_path(node_get(node, "dir"));
         if (runner.host_compiler && strchr(runner.host_compiler, '/'))

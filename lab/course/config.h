@@ -2,6 +2,7 @@
 #ifndef LAB_COURSE_CONFIG_H
 #define LAB_COURSE_CONFIG_H
 
+#include "lab/course/config_places.h"
 #include "lab/course/files.h"
 
 enum transport_kind { TRANSPORT_AUTO, TRANSPORT_LIBSSH2, TRANSPORT_SSH };
@@ -19,8 +20,11 @@ struct runner_config {
     const char *dir;
     int port;
     enum transport_kind transport;
-    double link_timeout_ms; /* of silence, after which a connection is dead */
-    double idle_timeout_ms; /* without a command, after which it is closed */
+    double link_timeout_ms;           /* of silence, after which a connection is dead */
+    double idle_timeout_ms;           /* without a command, after which it is closed */
+    const struct slurm_config *slurm; /* or NULL */
+    const struct cloud_config *cloud; /* or NULL */
+    const char *host_key_alias;       /* what a place pins the host's key to, in place of its address */
 };
 
 struct config {

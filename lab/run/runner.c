@@ -46,14 +46,28 @@ struct step runner_step(const struct runner *runner, const char *title, enum pha
     return step;
 }
 
+PRINTF_LIKE(2, 0) static void tell(void (*listener)(const char *), const char *format, va_list arguments)
+{
+    struct arena scratch = {0};
+    struct text message = {.arena = &scratch};
+    text_vaddf(&message, format, arguments);
+    if (listener)
+        listener(text_string(&message));
+    arena_release(&scratch);
+}
+
 void runner_progress(const struct runner *runner, const char *format, ...)
 {
-    if (!runner->listener.progress)
-        return;
-    struct text message = {.arena = runner->arena};
     va_list arguments;
     va_start(arguments, format);
-    text_vaddf(&message, format, arguments);
+    tell(runner->listener.progress, format, arguments);
     va_end(arguments);
-    runner->listener.progress(text_string(&message));
+}
+
+void runner_notice(const struct runner *runner, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    tell(runner->listener.notice, format, arguments);
+    va_end(arguments);
 }

@@ -9,6 +9,7 @@
 
 struct attempt;
 struct execution;
+struct job_array;
 struct runner;
 
 /* Where jobs run. A job is started and finished apart, so that two runners can work at once. */
@@ -20,6 +21,8 @@ struct place {
                    struct error *err);
     /* Ends whatever still runs. Also called after a failed open. */
     void (*close)(struct runner *runner);
+    /* NULL unless the place has a queue. Returns once every job has been taken (lab/run/array.h). */
+    bool (*run_array)(struct runner *runner, const struct job_array *array, struct error *err);
 };
 
 /* How CUDA is built and watched. Both build through lab-cc, which has nvcc's command line. */
@@ -44,10 +47,11 @@ struct toolchain {
     bool (*read_executions)(struct attempt *attempt, struct error *err);
 };
 
-/* Either may be NULL. */
+/* Any may be NULL. */
 struct listener {
     void (*output)(int fd, const char *bytes, size_t length);
     void (*progress)(const char *message);
+    void (*notice)(const char *message); /* what belongs in a log too: a wait in a queue, a VM that bills */
 };
 
 struct runner {
@@ -75,5 +79,6 @@ bool runner_run(struct runner *runner, const struct job *job, struct job_result 
 /* A step with the runner's `env`. */
 struct step runner_step(const struct runner *runner, const char *title, enum phase phase);
 PRINTF_LIKE(2, 3) void runner_progress(const struct runner *runner, const char *format, ...);
+PRINTF_LIKE(2, 3) void runner_notice(const struct runner *runner, const char *format, ...);
 
 #endif

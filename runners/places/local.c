@@ -96,4 +96,5 @@ static void local_close(struct runner *runner)
         process_wait(local->agent);
 }
 
-const struct place local_place = {"local", local_open, local_start, local_finish, local_close};
+const struct place local_place = {
+    .name = "local", .open = local_open, .start = local_start, .finish = local_finish, .close = local_close};

@@ -1,0 +1,34 @@
+/* A runner's `slurm:` and `cloud:` (docs/slurm.md, docs/cloud.md). */
+#ifndef LAB_COURSE_CONFIG_PLACES_H
+#define LAB_COURSE_CONFIG_PLACES_H
+
+#include "lab/base/text.h"
+
+struct node;
+struct runner_config;
+
+struct slurm_config {
+    struct strings request; /* options that srun and sbatch share, but for the time */
+    struct strings modules;
+    int minutes;    /* that an allocation or a task may last */
+    int at_once;    /* the most tasks of an array that run together; 0: any number */
+    double idle_ms; /* for which an unused allocation is kept */
+};
+
+enum cloud_provider { CLOUD_AWS, CLOUD_GOOGLE, CLOUD_AZURE, CLOUD_PROVIDERS };
+/* Ends with NULL. */
+extern const char *const cloud_provider_names[];
+
+struct cloud_config {
+    enum cloud_provider provider;
+    const char *instance;
+    struct strings scope; /* the options of the provider's CLI that say where the instance is */
+    bool uses_private_address;
+    double idle_ms, start_timeout_ms;
+    double price; /* for an hour; 0 if it is not known */
+};
+
+/* Sets `slurm` or `cloud`, and with it `place`, if the runner's mapping has that key. */
+void config_read_place(struct node node, struct runner_config *runner);
+
+#endif
