@@ -82,6 +82,7 @@ static void step_queue(struct stream *stream, const struct step *step)
     record_add_int(frame, "linked", step->is_linked);
     record_add_int(frame, "on_failure", step->on_failure);
     record_add(frame, "product", step->product);
+    record_add(frame, "lock", step->lock);
     record_add_all(frame, "want", &step->wants);
     record_add_double(frame, "time_limit_ms", step->time_limit_ms);
     record_add_int(frame, "output_limit", (int64_t)step->output_limit);
@@ -114,6 +115,7 @@ struct step step_from_record(struct arena *arena, const struct record *borrowed)
         .is_linked = record_int(&record, "linked"),
         .on_failure = (enum on_failure)record_int(&record, "on_failure"),
         .product = record_get(&record, "product"),
+        .lock = record_get(&record, "lock"),
         .wants = record_get_all(arena, &record, "want"),
         .time_limit_ms = record_double(&record, "time_limit_ms"),
         .output_limit = (size_t)record_int(&record, "output_limit"),

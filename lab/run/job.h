@@ -67,6 +67,9 @@ struct step {
     /* Searches, as in a job. The folder of the first program that they find leads the step's PATH. */
     struct strings tools;
     struct step_terminal terminal;
+    /* A name that only one job at the place holds at a time, whoever's it is. The step waits for it, outside
+     * its time limit. Only the first step of a group is asked. */
+    const char *lock;
 
     /* The rest stays with the client. */
     const char *title;     /* "build the judge" */
