@@ -92,10 +92,14 @@ static void show_kernel(struct page *page, const struct result *result, const st
     page_print(page, TONE_PLAIN, "\n");
     show_lines(page, result, lines, count);
     show_cells(page, kernel->totals, TONE_STRONG);
-    page_print(page, TONE_PLAIN, "   in all; shuffles %s, barriers %s, atomics %s\n",
+    page_print(page, TONE_PLAIN, "   in all; shuffles %s, barriers %s, atomics %s",
                cell(arena, kernel->totals, COUNT_SHUFFLES, COUNT_KINDS),
                cell(arena, kernel->totals, COUNT_BARRIERS, COUNT_KINDS),
                cell(arena, kernel->totals, COUNT_ATOMICS, COUNT_KINDS));
+    if (kernel->totals[COUNT_CONSTANT_LOAD_REQUESTS] > 0)
+        page_print(page, TONE_PLAIN, ", constant loads %s",
+                   cell(arena, kernel->totals, COUNT_CONSTANT_LOAD_REQUESTS, COUNT_KINDS));
+    page_print(page, TONE_PLAIN, "\n");
     for (size_t i = 0; i < count; i++) {
         struct strings advice = advice_for(arena, lines[i].counts);
         for (size_t j = 0; j < advice.count; j++) {

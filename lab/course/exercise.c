@@ -95,28 +95,59 @@ static void read_cases(struct node cases, struct exercise *exercise)
         node_complain(cases, "there must be at least one case");
 }
 
+static void read_divisor(struct node per, const struct exercise *exercise,
+                         const struct exercise_case *profiled, struct demand *demand)
+{
+    demand->per = node_text(per, NULL);
+    demand->per_count = demand->per ? count_by_name(demand->per) : COUNT_KINDS;
+    demand->per_size = 1;
+    if (!demand->per || demand->per_count != COUNT_KINDS || per.document->has_failed)
+        return;
+    int64_t size = 0;
+    const char *fault =
+        kernel_spec_evaluate(per.document->arena, exercise, demand->per, profiled->settings, &size);
+    if (fault && !strpbrk(demand->per, " +-*/("))
+        node_choice(per, count_names, 0); /* one word: most likely a misspelt count */
+    else if (fault || size <= 0)
+        node_complain(per, "'%s' fails in the profiled case: %s", demand->per,
+                      fault ? fault : "it is not above 0");
+    demand->per_size = (double)size;
+}
+
+static struct demand read_demand(struct node node, const struct exercise *exercise,
+                                 const struct exercise_case *profiled)
+{
+    node_expect_keys(node, WORDS("count", "per", "at_least", "at_most", "why"));
+    struct demand demand = {
+        .at_least = node_number(node_get(node, "at_least"), -INFINITY),
+        .at_most = node_number(node_get(node, "at_most"), INFINITY),
+        .why = node_text(node_get(node, "why"), NULL),
+    };
+    struct node counts = node_require(node, "count");
+    bool is_lone = node_is_text(counts);
+    for (size_t i = 0; i < (is_lone ? 1 : node_item_count(counts)); i++)
+        *LIST_ADD(node.document->arena, &demand.counts) =
+            (enum count)node_choice(is_lone ? counts : node_item(counts, i), count_names, 0);
+    if (demand.counts.count == 0)
+        node_complain(counts, "a demand needs at least one count");
+    read_divisor(node_get(node, "per"), exercise, profiled, &demand);
+    if ((isinf(demand.at_least) && isinf(demand.at_most)) || demand.at_least > demand.at_most)
+        node_complain(node, "a demand needs 'at_least' or 'at_most', and the first cannot be the greater");
+    return demand;
+}
+
 static void read_demands(struct node demands, struct exercise *exercise)
 {
-    for (size_t i = 0; i < node_item_count(demands); i++) {
-        struct node node = node_item(demands, i);
-        node_expect_keys(node, WORDS("count", "per", "at_least", "at_most", "why"));
-        struct demand demand = {
-            .count = (enum count)node_choice(node_require(node, "count"), count_names, 0),
-            .per = (enum count)node_choice(node_get(node, "per"), count_names, COUNT_KINDS),
-            .at_least = node_number(node_get(node, "at_least"), -INFINITY),
-            .at_most = node_number(node_get(node, "at_most"), INFINITY),
-            .why = node_text(node_get(node, "why"), NULL),
-        };
-        if ((isinf(demand.at_least) && isinf(demand.at_most)) || demand.at_least > demand.at_most)
-            node_complain(node,
-                          "a demand needs 'at_least' or 'at_most', and the first cannot be the greater");
+    const struct exercise_case *profiled = NULL;
+    for (size_t i = 0; i < exercise->cases.count; i++)
+        if (exercise->cases.items[i].is_profiled)
+            profiled = &exercise->cases.items[i];
+    if (node_item_count(demands) > 0 && !profiled && node_complain(demands, "no case is profiled"))
+        error_advise(demands.document->err, "add 'profiled: true' to the case in which demands are measured");
+    for (size_t i = 0; profiled && i < node_item_count(demands); i++) {
+        struct demand demand = read_demand(node_item(demands, i), exercise, profiled);
         *LIST_ADD(demands.document->arena, &exercise->demands) = demand;
     }
-    bool has_profiled_case = false;
-    for (size_t i = 0; i < exercise->cases.count; i++)
-        has_profiled_case |= exercise->cases.items[i].is_profiled;
-    if (exercise->demands.count > 0 && !has_profiled_case && node_complain(demands, "no case is profiled"))
-        error_advise(demands.document->err, "add 'profiled: true' to the case in which demands are measured");
 }
 
 static void read_wrong_variants(struct node variants, struct exercise *exercise)

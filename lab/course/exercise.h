@@ -45,8 +45,10 @@ struct exercise_case {
 };
 
 struct demand {
-    enum count count;
-    enum count per; /* COUNT_KINDS: none */
+    LIST(enum count) counts; /* added up */
+    const char *per;         /* as written; NULL for none */
+    enum count per_count;    /* COUNT_KINDS if `per` is no count */
+    double per_size;         /* else what it comes to in the profiled case */
     double at_least, at_most;
     const char *why;
 };

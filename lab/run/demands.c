@@ -1,6 +1,7 @@
 #include "lab/run/demands.h"
 
 #include <math.h>
+#include <string.h>
 
 static double total_of(const kernel_list *kernels, enum count count)
 {
@@ -10,12 +11,31 @@ static double total_of(const kernel_list *kernels, enum count count)
     return total;
 }
 
+static double sum_of(const struct demand *demand, const int64_t counts[COUNT_KINDS])
+{
+    double sum = 0;
+    for (size_t i = 0; i < demand->counts.count; i++)
+        sum += (double)counts[demand->counts.items[i]];
+    return sum;
+}
+
+static double measure(const kernel_list *kernels, const struct demand *demand)
+{
+    double sum = 0;
+    for (size_t i = 0; i < kernels->count; i++)
+        sum += sum_of(demand, kernels->items[i].totals);
+    if (sum == 0)
+        return 0;
+    return sum / (demand->per_count == COUNT_KINDS ? demand->per_size : total_of(kernels, demand->per_count));
+}
+
 static const char *name_of(struct arena *arena, const struct demand *demand)
 {
     struct text name = {.arena = arena};
-    text_addf(&name, "demand: %s", count_names[demand->count]);
-    if (demand->per != COUNT_KINDS)
-        text_addf(&name, " per %s", count_names[demand->per]);
+    for (size_t i = 0; i < demand->counts.count; i++)
+        text_addf(&name, "%s %s", i ? " +" : "demand:", count_names[demand->counts.items[i]]);
+    if (demand->per)
+        text_addf(&name, strpbrk(demand->per, "+-*/") ? " per (%s)" : " per %s", demand->per);
     if (isfinite(demand->at_least))
         text_addf(&name, " >= %g", demand->at_least);
     if (isfinite(demand->at_most))
@@ -31,10 +51,11 @@ static const char *worst_line(struct arena *arena, const kernel_list *kernels, c
     for (size_t i = 0; i < kernels->count; i++)
         for (size_t j = 0; j < kernels->items[i].lines.count; j++) {
             const struct line_profile *line = &kernels->items[i].lines.items[j];
-            double allowed =
-                demand->per == COUNT_KINDS ? 0 : demand->at_most * (double)line->counts[demand->per];
-            if ((double)line->counts[demand->count] - allowed > worst_excess) {
-                worst_excess = (double)line->counts[demand->count] - allowed;
+            double excess = sum_of(demand, line->counts);
+            if (demand->per_count != COUNT_KINDS)
+                excess -= demand->at_most * (double)line->counts[demand->per_count];
+            if (excess > worst_excess) {
+                worst_excess = excess;
                 worst = line;
             }
         }
@@ -48,9 +69,7 @@ void demands_judge(struct arena *arena, const struct exercise *exercise, struct 
         struct case_result *judged = result_case(arena, result, name_of(arena, demand));
         if (!result->counted_by)
             continue;
-        double measured = total_of(&result->kernels, demand->count);
-        if (demand->per != COUNT_KINDS && measured > 0)
-            measured /= total_of(&result->kernels, demand->per);
+        double measured = measure(&result->kernels, demand);
         bool is_met = measured >= demand->at_least && measured <= demand->at_most;
         judged->is_checked = true;
         judged->verdict = is_met ? VERDICT_PASS : VERDICT_FAIL;

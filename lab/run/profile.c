@@ -18,6 +18,7 @@ const char *const count_names[COUNT_KINDS + 1] = {
     "shuffles",
     "barriers",
     "atomics",
+    "constant_load_requests",
     NULL,
 };
 

@@ -51,6 +51,8 @@ static const char *const migrations[] = {
     "CREATE TABLE kernel_lines (" OF_PARENT "file TEXT NOT NULL, line INTEGER, excerpt TEXT,\n"
     COUNTS_OF_VERSION_1 END_OF_PARENT("kernels"),
 
+    "ALTER TABLE kernels ADD COLUMN constant_load_requests INTEGER;\n"
+    "ALTER TABLE kernel_lines ADD COLUMN constant_load_requests INTEGER;\n"
     "CREATE INDEX runs_by_runner ON runs (runner);\n"
 };
 // clang-format on

@@ -31,7 +31,8 @@ static const char *const names[LAB_COUNT_KINDS] = {"global_load_requests",
                                                    "divergent_branches",
                                                    "shuffles",
                                                    "barriers",
-                                                   "atomics"};
+                                                   "atomics",
+                                                   "constant_load_requests"};
 
 struct profile {
     const struct lab_function *function;

@@ -74,8 +74,10 @@ static unsigned piece_bytes(const struct lab_touch *touch)
 
 void lab_count_access(const struct lab_area *area, const struct lab_touch *touch)
 {
-    if (area->kind == LAB_MEMORY_CONSTANT)
+    if (area->kind == LAB_MEMORY_CONSTANT) {
+        lab_count_event(LAB_COUNT_CONSTANT_LOADS, touch->site);
         return;
+    }
     bool is_store = touch->how & LAB_WRITE;
     enum lab_count count = lab_area_is_shared(area)
                                ? (is_store ? LAB_COUNT_SHARED_STORES : LAB_COUNT_SHARED_LOADS)

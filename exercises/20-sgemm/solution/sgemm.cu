@@ -1,0 +1,62 @@
+// Each block makes a 128 x 128 tile of c from slices of a and b in shared memory. Each thread keeps 8 x 8 of
+// its sums in registers, so that 16 shared loads feed 64 multiply-adds.
+
+constexpr int TILE = 128;
+constexpr int DEPTH = 8;           // of one step along k
+constexpr int SHARE = 8;           // a thread has SHARE x SHARE outputs
+constexpr int SIDE = TILE / SHARE; // the block has SIDE x SIDE threads
+constexpr int THREADS = SIDE * SIDE;
+
+__global__ void __launch_bounds__(THREADS) multiply(const float *a, const float *b, float *c, int m, int n, int k)
+{
+    __shared__ float a_tile[TILE][DEPTH], b_tile[DEPTH][TILE];
+    int top = blockIdx.y * TILE, left = blockIdx.x * TILE;
+
+    // A thread's rows and columns are SIDE apart, so that neighbouring lanes touch neighbouring elements.
+    int x = threadIdx.x % SIDE, y = threadIdx.x / SIDE;
+    float sums[SHARE][SHARE] = {};
+
+    for (int start = 0; start < k; start += DEPTH) {
+        // Zeros stand in for elements outside the matrices, so the products below need no tests.
+#pragma unroll
+        for (int first = 0; first < TILE * DEPTH; first += THREADS) {
+            int slot = first + threadIdx.x;
+            int row = top + slot / DEPTH, i = start + slot % DEPTH;
+            a_tile[slot / DEPTH][slot % DEPTH] = row < m && i < k ? a[row * k + i] : 0.0f;
+            int j = start + slot / TILE, column = left + slot % TILE;
+            b_tile[slot / TILE][slot % TILE] = j < k && column < n ? b[j * n + column] : 0.0f;
+        }
+        __syncthreads();
+
+#pragma unroll
+        for (int i = 0; i < DEPTH; i++) {
+            float a_part[SHARE], b_part[SHARE];
+#pragma unroll
+            for (int r = 0; r < SHARE; r++) {
+                a_part[r] = a_tile[y + r * SIDE][i];
+                b_part[r] = b_tile[i][x + r * SIDE];
+            }
+#pragma unroll
+            for (int r = 0; r < SHARE; r++)
+#pragma unroll
+                for (int s = 0; s < SHARE; s++)
+                    sums[r][s] += a_part[r] * b_part[s];
+        }
+        __syncthreads(); // before the next step overwrites the tiles
+    }
+
+#pragma unroll
+    for (int r = 0; r < SHARE; r++)
+#pragma unroll
+        for (int s = 0; s < SHARE; s++) {
+            int row = top + y + r * SIDE, column = left + x + s * SIDE;
+            if (row < m && column < n)
+                c[row * n + column] = sums[r][s];
+        }
+}
+
+extern "C" void solve(const float *a, const float *b, float *c, int m, int n, int k)
+{
+    dim3 blocks((n + TILE - 1) / TILE, (m + TILE - 1) / TILE);
+    multiply<<<blocks, THREADS>>>(a, b, c, m, n, k);
+}
