@@ -18,6 +18,9 @@ cases:
   - {with: {n: 1024, blocks: 2, threads: 128}}
   - {with: {n: 4099, blocks: 5, threads: 48}, values: {integers: [2, 9]}, exact: true}
   - {with: {n: 300007, blocks: 12, threads: 256}, values: {integers: [2, 9]}, exact: true, checked: false}
+bench:
+  gpu: {with: {n: 134217728, blocks: 2048, threads: 256}, values: {integers: [2, 9]}, exact: true}
+  cpu: {with: {n: 262144, blocks: 8, threads: 256}, values: {integers: [2, 9]}, exact: true}
 hints:
   - "Turn the if into a loop. A thread starts at its own number, and goes on while there are elements left."
   - "One pass of the whole grid covers gridDim.x * blockDim.x elements. That is how far a thread steps."

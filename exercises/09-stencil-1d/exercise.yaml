@@ -23,6 +23,9 @@ demands:
     per: global_store_ideal_sectors
     at_most: 3
     why: "Load each input from global memory about once for a block, not once for every window that holds it."
+bench:
+  gpu: {with: {n: 134217728}}
+  cpu: {with: {n: 131072}}
 hints:
   - "A block of THREADS outputs needs THREADS + 2 * RADIUS inputs. Make the shared array that long."
   - "If the block's first output is element first, then tile[t] stands for in[first - RADIUS + t], or for 0 where there is no such element."

@@ -30,6 +30,10 @@ demands:
     per: global_store_requests
     at_least: 1.5
     why: "A lone thread wastes most of each sector that it stores: let the lanes of a warp store a row together."
+bench:
+  gpu: {with: {rows: 16384, cols: 16384}, exact: true}
+  cpu: {with: {rows: 512, cols: 512}, exact: true}
+  peer: {name: cuBLAS, libraries: [cublas]}
 hints:
   - "Swapping x and y only moves the trouble from the stores to the loads. A thread has to store an element that another thread loaded."
   - "Load as the starter does, but into tile[threadIdx.y][threadIdx.x]. Then call __syncthreads()."

@@ -22,6 +22,10 @@ demands:
     per: n / 32
     at_most: 4
     why: "Read each byte once, with all 32 lanes of a warp at work."
+bench:
+  gpu: {with: {n: 268435456}}
+  cpu: {with: {n: 262144}}
+  peer: {name: CUB}
 hints:
   - "A block has three phases: clear its own bins, count into them, add them to the global bins. A barrier goes between each two."
   - "Shared memory starts as garbage. Clear it in a loop: for (int b = threadIdx.x; b < BINS; b += blockDim.x)."

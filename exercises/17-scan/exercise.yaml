@@ -24,6 +24,10 @@ demands:
     per: n / 32
     at_most: 12
     why: "Pass over global memory only a few times, with whole warps: scan tiles, scan their totals, add those back."
+bench:
+  gpu: {with: {n: 268435456}, values: {integers: [-9, 9]}, exact: true}
+  cpu: {with: {n: 32768}, values: {integers: [-9, 9]}, exact: true}
+  peer: {name: CUB}
 hints:
   - "Get one warp right first (n=31), then one block, then many. Each level is the same idea: scan the parts, scan their totals, add."
   - "In a warp: for d = 1, 2, 4, 8, 16, every lane calls __shfl_up_sync(FULL_MASK, x, d), and those with lane >= d add what they got."

@@ -28,6 +28,9 @@ demands:
     per: rows * columns / 8
     at_most: 6
     why: "Read each row only a few times, with neighbouring threads on neighbouring columns."
+bench:
+  gpu: {with: {rows: 16384, columns: 4096}}
+  cpu: {with: {rows: 32, columns: 2048}}
 hints:
   - "Give each row a block. Its threads stride over the columns three times: for the maximum, for the sum, and to store."
   - "Both reductions are warp-sum's, one with fmaxf in place of +. With __shfl_xor_sync, every lane ends with the result."

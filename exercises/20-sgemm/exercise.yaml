@@ -31,6 +31,12 @@ demands:
     per: m * n * k / 8
     at_most: 0.1
     why: "That is global floats for each multiply-add. Stage tiles of a and b in shared memory, with coalesced loads, for 64 x 64 outputs or more."
+bench:
+  gpu: {with: {m: 4096, n: 4096, k: 4096}}
+  cpu: {with: {m: 128, n: 128, k: 128}}
+  flops: 2 * m * n * k
+  product: true
+  peer: {name: cuBLAS, libraries: [cublas]}
 hints:
   - "Keep three sizes apart: the block's tile of c (128 x 128), the thread's share of it (8 x 8), and the depth of one step along k (8). That makes 256 threads."
   - "Loading has nothing to do with which outputs a thread owns. Treat each shared tile as a flat list, and let the threads stride over it, with 0 for what lies outside the matrix."
