@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 FUZZ_SECONDS ?= 600
 
-LIBRARIES := sqlite3 yaml-0.1 jansson libssh2
+LIBRARIES := sqlite3 yaml-0.1 jansson libssh2 libzip
 pkg_config = $(shell pkg-config $(1) 2>/dev/null)
 LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(LIBRARIES)))
 LIBS := $(call pkg_config,--libs $(LIBRARIES)) -lm

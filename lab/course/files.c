@@ -108,14 +108,24 @@ static const char *included_name(struct arena *arena, const char *line)
     return *line == '"' ? str_slice(arena, line + 1, strcspn(line + 1, "\"\n")) : NULL;
 }
 
+struct strings file_includes(struct arena *arena, const struct file *file)
+{
+    struct strings names = {0};
+    for (const char *line = file->bytes; line; line = strchr(line, '\n'), line += line != NULL) {
+        const char *name = included_name(arena, line);
+        if (name)
+            strings_add(arena, &names, name);
+    }
+    return names;
+}
+
 bool files_load_includes(struct arena *arena, file_list *files, const char *folder, struct error *err)
 {
     for (size_t i = 0; i < files->count && i < FOLDER_FILE_LIMIT; i++) {
         struct file includer = files->items[i];
-        for (const char *line = includer.bytes; line; line = strchr(line, '\n'), line += line != NULL) {
-            const char *name = included_name(arena, line);
-            if (!name)
-                continue;
+        struct strings names = file_includes(arena, &includer);
+        for (size_t j = 0; j < names.count; j++) {
+            const char *name = names.items[j];
             const char *path = path_tidy(arena, path_join(arena, path_folder(arena, includer.path), name));
             const char *disk_path = path_join(arena, folder, path);
             if (!files_find(files, path) && is_plain_file(disk_path) &&
@@ -173,6 +183,12 @@ bool path_is_header(const char *path)
 bool path_is_makefile(const char *path)
 {
     return is_one_of(path, (const char *const[]){"Makefile", "makefile", "GNUmakefile", NULL});
+}
+
+bool path_belongs_to_program(const char *path)
+{
+    return path_is_source(path) || path_is_header(path) || path_is_makefile(path) ||
+           str_ends_with(path, ".mk");
 }
 
 const char *path_tidy(struct arena *arena, const char *path)

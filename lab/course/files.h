@@ -25,6 +25,8 @@ bool files_load(struct arena *arena, file_list *files, const char *disk_path, co
 /* Reads the files below a folder that `is_wanted` (or all, for NULL), leaving out hidden ones. */
 bool files_load_folder(struct arena *arena, file_list *files, const char *folder,
                        bool (*is_wanted)(const char *path), struct error *err);
+/* The names that it includes in quotes. */
+struct strings file_includes(struct arena *arena, const struct file *file);
 /* Reads what the files, which lie in `folder`, include in quotes, and what that includes. */
 bool files_load_includes(struct arena *arena, file_list *files, const char *folder, struct error *err);
 
@@ -36,6 +38,7 @@ const char *file_line(struct arena *arena, const struct file *file, int line);
 bool path_is_source(const char *path);
 bool path_is_header(const char *path);
 bool path_is_makefile(const char *path);
+bool path_belongs_to_program(const char *path);
 /* Without "." parts, and with each ".." taken together with the part before it. */
 const char *path_tidy(struct arena *arena, const char *path);
 

@@ -5,12 +5,6 @@
 
 #include <string.h>
 
-static bool belongs_to_program(const char *path)
-{
-    return path_is_source(path) || path_is_header(path) || path_is_makefile(path) ||
-           str_ends_with(path, ".mk");
-}
-
 static void list_sources(struct arena *arena, struct target *target)
 {
     const struct exercise *exercise = target->exercise;
@@ -45,7 +39,7 @@ static void put_given(struct arena *arena, struct target *target, const char *pr
     file_list given = {0};
     files_put_below(arena, &given, &target->exercise->files, prefix);
     for (size_t i = 0; i < given.count; i++)
-        if (belongs_to_program(given.items[i].path) ||
+        if (path_belongs_to_program(given.items[i].path) ||
             strings_contain(&target->exercise->hand_in, given.items[i].path))
             files_put(arena, &target->files, given.items[i]);
 }
@@ -59,7 +53,7 @@ static bool load_work(struct arena *arena, struct target *target, const char *fo
             return false;
     }
     return exercise->kind == EXERCISE_KERNEL ||
-           files_load_folder(arena, &target->files, folder, belongs_to_program, err);
+           files_load_folder(arena, &target->files, folder, path_belongs_to_program, err);
 }
 
 const char *target_work_folder(struct arena *arena, const struct config *config,
@@ -134,7 +128,7 @@ static bool load_rest_of_program(struct arena *arena, const struct config *confi
                                  const struct file *given, struct error *err)
 {
     if (!target->standing_in) {
-        if (!files_load_folder(arena, &target->files, target->folder, belongs_to_program, err))
+        if (!files_load_folder(arena, &target->files, target->folder, path_belongs_to_program, err))
             return false;
         for (size_t i = 0; i < target->files.count; i++)
             if (defines_main(&target->files.items[i]))
@@ -168,6 +162,24 @@ bool target_from_file(struct arena *arena, const struct config *config, const st
     else if (!load_rest_of_program(arena, config, target, &given.items[0], err))
         return false;
     files_put(arena, &target->files, given.items[0]);
+    return finish(arena, target, err);
+}
+
+bool target_from_hand_in(struct arena *arena, const struct exercise *exercise, const file_list *files,
+                         struct target *target, struct error *err)
+{
+    *target = (struct target){.name = exercise->name, .exercise = exercise, .version = "file"};
+    bool is_whole = false;
+    for (size_t i = 0; exercise->kind == EXERCISE_PROGRAM && i < files->count; i++)
+        is_whole |= defines_main(&files->items[i]);
+    put_given(arena, target, "starter/");
+    /* A whole program takes only headers from the starter, whose sources would define things twice. */
+    file_list given = target->files;
+    target->files = (file_list){0};
+    for (size_t i = 0; i < given.count; i++)
+        if (!is_whole || path_is_header(given.items[i].path))
+            files_put(arena, &target->files, given.items[i]);
+    files_put_below(arena, &target->files, files, "");
     return finish(arena, target, err);
 }
 

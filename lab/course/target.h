@@ -27,6 +27,9 @@ bool target_from_peer(struct arena *arena, const struct exercise *exercise, stru
                       struct error *err);
 bool target_from_file(struct arena *arena, const struct config *config, const struct exercise *exercise,
                       const char *path, struct target *target, struct error *err);
+/* From a student's files in memory, laid over the starter. Nothing is read from disk. */
+bool target_from_hand_in(struct arena *arena, const struct exercise *exercise, const file_list *files,
+                         struct target *target, struct error *err);
 bool target_from_sources(struct arena *arena, const struct strings *paths, struct target *target,
                          struct error *err);
 

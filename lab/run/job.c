@@ -7,6 +7,8 @@
 const char *const step_end_names[STEP_END_KINDS] = {"not-run",     "cached",  "exited",     "signalled",
                                                     "out-of-time", "flooded", "not-started"};
 
+const char *const confinement_names[CONFINEMENT_KINDS] = {"none", "user", "bubblewrap"};
+
 const char *job_literal(struct arena *arena, const char *text)
 {
     return str_replace(arena, text, JOB_MARK, JOB_VARIABLE(""));

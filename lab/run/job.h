@@ -50,6 +50,17 @@ struct step_terminal {
     int rows, columns;
 };
 
+/* docs/sandbox.md. From the weakest to the strongest. */
+enum confinement { CONFINED_NOT, CONFINED_AS_USER, CONFINED_BY_BUBBLEWRAP, CONFINEMENT_KINDS };
+extern const char *const confinement_names[CONFINEMENT_KINDS];
+
+/* What holds for each confined step. Its limits on time and output are the step's own. */
+struct sandbox {
+    enum confinement weakest; /* the agent uses the strongest that it has, and fails the job below this */
+    int64_t memory_mb, disk_mb, processes;
+    struct strings secrets; /* absolute paths that must be hidden even where the system's files are shown */
+};
+
 struct step {
     struct strings argv;
     struct strings env;  /* NAME=VALUE sets, NAME removes */

@@ -1,0 +1,40 @@
+/* For the intake alone: a folder and a zip, seen alike. */
+#ifndef LAB_GRADING_DOWNLOAD_H
+#define LAB_GRADING_DOWNLOAD_H
+
+#include "lab/course/archive.h"
+#include "lab/grading/intake.h"
+
+struct download {
+    const char *folder; /* NULL for a zip */
+    struct archive archive;
+};
+
+struct item {
+    const char *path;
+    enum entry_type type; /* a pipe or a device counts as a link: neither is opened */
+    uint64_t bytes;
+    const char *disk_path; /* or else the next two */
+    const struct archive *archive;
+    const struct archive_entry *entry;
+};
+
+typedef LIST(struct item) item_list;
+
+/* What lies directly in `folder` ("" for the top), by name, without an operating system's litter. */
+item_list download_list(struct arena *arena, const struct download *download, const char *folder);
+/* Usually one item, but a zip may hold a path twice. */
+item_list download_find(struct arena *arena, const struct download *download, const char *path);
+bool item_read(struct arena *arena, const struct item *item, struct file *file, struct error *err);
+bool item_is_zip(const struct item *item);
+
+/* Adds a student for each submitter. `folder` holds the metadata and the submissions. */
+bool gradescope_read_students(struct arena *arena, const struct item *metadata, const char *folder,
+                              struct intake *intake, struct error *err);
+
+/* As UTF-8 without a byte-order mark, and with lines that end in LF. */
+struct file file_as_plain_text(struct arena *arena, struct file file);
+/* A copy. What is not UTF-8 is taken for Latin-1. */
+const char *name_as_utf8(struct arena *arena, const char *name);
+
+#endif

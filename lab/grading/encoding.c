@@ -1,0 +1,61 @@
+/* Text as students' editors and file systems leave it. */
+#include "lab/grading/download.h"
+
+#include <jansson.h>
+
+static void add_utf8(struct text *out, uint32_t point)
+{
+    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
+    text_add_char(out, (char)(leads[more] | point >> 6 * more));
+    while (more-- > 0)
+        text_add_char(out, (char)(0x80 | (point >> 6 * more & 0x3f)));
+}
+
+/* `high` is the place of the more significant byte in each pair. */
+static struct file from_utf16(struct arena *arena, struct file file, size_t high)
+{
+    const unsigned char *bytes = (const unsigned char *)file.bytes;
+    struct text out = {.arena = arena};
+    uint32_t first = 0;
+    for (size_t i = 0; i + 1 < file.length; i += 2) {
+        uint32_t unit = (uint32_t)bytes[i + high] << 8 | bytes[i + 1 - high];
+        if (unit >> 10 == 0xdc00 >> 10)
+            add_utf8(&out, first ? 0x10000 + ((first & 0x3ff) << 10) + (unit & 0x3ff) : 0xfffd);
+        else if (unit >> 10 != 0xd800 >> 10)
+            add_utf8(&out, unit);
+        first = unit >> 10 == 0xd800 >> 10 ? unit : 0;
+    }
+    return (struct file){file.path, text_string(&out), out.length};
+}
+
+struct file file_as_plain_text(struct arena *arena, struct file file)
+{
+    /* Without a mark, a source still begins with ASCII, and so has a NUL in every pair. */
+    const char *start = file.length >= 4 ? file.bytes : "text";
+    if (str_starts_with(file.bytes, "\xff\xfe") || (start[0] && !start[1] && start[2] && !start[3]))
+        file = from_utf16(arena, file, 1);
+    else if (str_starts_with(file.bytes, "\xfe\xff") || (!start[0] && start[1] && !start[2] && start[3]))
+        file = from_utf16(arena, file, 0);
+    char *plain = arena_alloc(arena, file.length + 1, 1);
+    size_t length = 0;
+    for (size_t i = str_starts_with(file.bytes, "\xef\xbb\xbf") ? 3 : 0; i < file.length; i++)
+        if (file.bytes[i] != '\r')
+            plain[length++] = file.bytes[i];
+        else if (file.bytes[i + 1] != '\n')
+            plain[length++] = '\n';
+    return (struct file){file.path, plain, length};
+}
+
+const char *name_as_utf8(struct arena *arena, const char *name)
+{
+    json_t *if_valid = json_string(name);
+    if (if_valid) {
+        json_decref(if_valid);
+        return str_copy(arena, name);
+    }
+    struct text out = {.arena = arena};
+    for (; *name; name++)
+        add_utf8(&out, (unsigned char)*name);
+    return text_string(&out);
+}

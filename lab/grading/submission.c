@@ -1,0 +1,320 @@
+/* Finds one exercise's files among all that a student handed in. */
+#include "lab/base/path.h"
+#include "lab/grading/download.h"
+#include "lab/grading/platform_names.h"
+
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+/* For each student (docs/submissions.md). */
+enum {
+    ENTRY_LIMIT = 10000,
+    FOLDER_DEPTH_LIMIT = 32,
+    ZIP_DEPTH_LIMIT = 3,
+    ZIP_LIMIT_MB = 64,
+    UNPACKED_LIMIT_MB = 256,
+    SOURCE_COUNT_LIMIT = 500,
+    SOURCES_LIMIT_MB = 8,
+    NAMES_SHOWN = 8
+};
+
+struct hand_in {
+    struct arena *arena;
+    const struct intake *intake;
+    const struct exercise *exercise;
+    item_list
+        items; /* no folders. A zip counts as a folder in their paths, which lack the platform's prefix */
+    LIST(struct download *) zips;
+    size_t entries;
+    uint64_t unpacked_bytes, source_bytes;
+    file_list files;        /* those taken so far */
+    struct strings origins; /* for each, its item's path */
+    struct submission result;
+    struct error err;
+};
+
+static bool gather(struct hand_in *hand_in, const struct download *download, const struct item *item,
+                   const char *path, int depth, int zip_depth);
+
+static bool gather_below(struct hand_in *hand_in, const struct download *download, const char *folder,
+                         const char *path, int depth, int zip_depth)
+{
+    if (depth == FOLDER_DEPTH_LIMIT)
+        return error_set(&hand_in->err, ERROR_USAGE, "its folders are more than %d deep", FOLDER_DEPTH_LIMIT);
+    item_list inner = download_list(hand_in->arena, download, folder);
+    for (size_t i = 0; i < inner.count; i++) {
+        const char *name = path_name(inner.items[i].path);
+        if (name[0] != '.' &&
+            !gather(hand_in, download, &inner.items[i], *path ? path_join(hand_in->arena, path, name) : name,
+                    depth + 1, zip_depth))
+            return false;
+    }
+    return true;
+}
+
+static bool gather_zip(struct hand_in *hand_in, const struct item *item, const char *path, int depth,
+                       int zip_depth)
+{
+    struct error *err = &hand_in->err;
+    const char *name = *path ? path : path_name(item->path);
+    if (zip_depth == ZIP_DEPTH_LIMIT)
+        return error_set(err, ERROR_USAGE, "%s is refused: zips are nested more than %d deep", name,
+                         ZIP_DEPTH_LIMIT);
+    if (item->bytes > (uint64_t)ZIP_LIMIT_MB << 20)
+        return error_set(err, ERROR_USAGE, "%s is refused: it is larger than the limit of %d MB", name,
+                         ZIP_LIMIT_MB);
+    struct download *zip = *LIST_ADD(hand_in->arena, &hand_in->zips) =
+        arena_alloc(hand_in->arena, 1, sizeof *zip);
+    struct archive_limits limits = {ENTRY_LIMIT, (uint64_t)UNPACKED_LIMIT_MB << 20};
+    struct file file;
+    hand_in->unpacked_bytes += zip_depth == 0 ? item->bytes : 0;
+    if (!item_read(hand_in->arena, item, &file, err) ||
+        !archive_open_bytes(hand_in->arena, &(struct file){name, file.bytes, file.length}, limits,
+                            &zip->archive, err))
+        return false;
+    hand_in->entries += zip->archive.entries.count;
+    for (size_t i = 0; i < zip->archive.entries.count; i++)
+        hand_in->unpacked_bytes += zip->archive.entries.items[i].bytes;
+    if (hand_in->unpacked_bytes > limits.bytes)
+        return error_set(err, ERROR_USAGE, "its zips unpack to more than the limit of %d MB",
+                         UNPACKED_LIMIT_MB);
+    return gather_below(hand_in, zip, "", path, depth, zip_depth + 1);
+}
+
+static bool gather(struct hand_in *hand_in, const struct download *download, const struct item *item,
+                   const char *path, int depth, int zip_depth)
+{
+    if ((hand_in->entries += zip_depth == 0) > ENTRY_LIMIT)
+        return error_set(&hand_in->err, ERROR_USAGE, "it holds more than the limit of %d files", ENTRY_LIMIT);
+    if (item->type == TYPE_FOLDER && item->disk_path && access(item->disk_path, R_OK | X_OK) != 0)
+        return error_from_errno(&hand_in->err, "read", item->path);
+    if (item->type == TYPE_FOLDER)
+        return gather_below(hand_in, download, item->path, path, depth, zip_depth);
+    if (item_is_zip(item))
+        return gather_zip(hand_in, item, path, depth, zip_depth);
+    struct item *kept = LIST_ADD(hand_in->arena, &hand_in->items);
+    *kept = *item;
+    kept->path = *path ? path : path_name(item->path);
+    return true;
+}
+
+static bool gather_student(struct hand_in *hand_in, const struct student *student)
+{
+    const struct download *download = hand_in->intake->download;
+    for (size_t i = 0; i < student->parts.count; i++) {
+        const char *name = path_name(student->parts.items[i]);
+        struct label label;
+        const char *path = label_parse(hand_in->arena, hand_in->intake->platform, name, &label) ? label.rest
+                           : student->parts.count > 1                                           ? name
+                                                                                                : "";
+        item_list items = download_find(hand_in->arena, download, student->parts.items[i]);
+        for (size_t j = 0; j < items.count; j++)
+            if (!gather(hand_in, download, &items.items[j], path, 0, 0))
+                return false;
+    }
+    return true;
+}
+
+/* Without the "-1" that Canvas, or the " (1)" that a browser, gives a name that it has seen before. */
+static const char *without_copy_number(struct arena *arena, const char *name)
+{
+    const char *extension = path_extension(name), *end = name + strlen(name) - strlen(extension);
+    bool is_bracketed = end > name && end[-1] == ')';
+    const char *last = end - is_bracketed, *digits = last;
+    while (digits > name && digits[-1] >= '0' && digits[-1] <= '9')
+        digits--;
+    if (digits == last || last - digits > 3 || digits - name < 2 || digits[-1] != (is_bracketed ? '(' : '-'))
+        return name;
+    const char *mark = digits - 1 - (is_bracketed && digits[-2] == ' ');
+    return str_format(arena, "%.*s%s", (int)(mark - name), name, extension);
+}
+
+static item_list find_named(const struct hand_in *hand_in, const char *wanted)
+{
+    item_list all = {0};
+    for (size_t i = 0; i < hand_in->items.count; i++) {
+        const struct item *item = &hand_in->items.items[i];
+        const char *name = path_name(item->path);
+        if (strcasecmp(name, wanted) == 0 ||
+            strcasecmp(without_copy_number(hand_in->arena, name), wanted) == 0)
+            *LIST_ADD(hand_in->arena, &all) = *item;
+    }
+    return all;
+}
+
+static const char *list_paths(struct arena *arena, const item_list *items)
+{
+    struct strings paths = {0};
+    for (size_t i = 0; i < items->count && i < NAMES_SHOWN; i++)
+        strings_add(arena, &paths, items->items[i].path);
+    if (items->count > NAMES_SHOWN)
+        strings_add(arena, &paths, str_format(arena, "and %zu more", items->count - NAMES_SHOWN));
+    return items->count ? strings_join(arena, &paths, ", ") : "nothing";
+}
+
+static bool insist_on_one(struct hand_in *hand_in, const item_list *candidates, const char *wanted)
+{
+    if (candidates->count == 1)
+        return true;
+    hand_in->result.state = candidates->count ? SUBMISSION_AMBIGUOUS : SUBMISSION_MISSING;
+    if (candidates->count == 0)
+        return error_set(&hand_in->err, ERROR_USAGE, "no %s was found; the submission holds %s", wanted,
+                         list_paths(hand_in->arena, &hand_in->items));
+    return error_set(&hand_in->err, ERROR_USAGE, "%zu files could be %s: %s", candidates->count, wanted,
+                     list_paths(hand_in->arena, candidates));
+}
+
+static void add_note(struct hand_in *hand_in, const char *note)
+{
+    if (hand_in->result.notes.count < (size_t)2 * NAMES_SHOWN)
+        strings_add(hand_in->arena, &hand_in->result.notes, name_as_utf8(hand_in->arena, note));
+}
+
+static bool take(struct hand_in *hand_in, const struct item *item, const char *path)
+{
+    struct error *err = &hand_in->err;
+    if (item->type == TYPE_LINK)
+        return error_set(err, ERROR_USAGE, "%s is a symbolic link or a device, and is not followed",
+                         item->path);
+    uint64_t limit = (uint64_t)SOURCES_LIMIT_MB << 20;
+    if (item->bytes > limit - hand_in->source_bytes || hand_in->files.count == SOURCE_COUNT_LIMIT)
+        return error_set(err, ERROR_USAGE, "with %s, its sources exceed the limit of %d files or %d MB",
+                         item->path, SOURCE_COUNT_LIMIT, SOURCES_LIMIT_MB);
+    hand_in->source_bytes += item->bytes;
+    struct file file;
+    if (!item_read(hand_in->arena, item, &file, err))
+        return false;
+    file.path = path;
+    *LIST_ADD(hand_in->arena, &hand_in->files) = file_as_plain_text(hand_in->arena, file);
+    strings_add(hand_in->arena, &hand_in->origins, item->path);
+    return true;
+}
+
+static bool take_listed(struct hand_in *hand_in)
+{
+    const struct strings *listed = &hand_in->exercise->hand_in;
+    for (size_t i = 0; i < listed->count; i++) {
+        item_list candidates = find_named(hand_in, path_name(listed->items[i]));
+        if (!insist_on_one(hand_in, &candidates, listed->items[i]) ||
+            !take(hand_in, candidates.items, listed->items[i]))
+            return false;
+        if (!str_equal(candidates.items[0].path, listed->items[i]))
+            add_note(hand_in, str_format(hand_in->arena, "%s was taken for %s", candidates.items[0].path,
+                                         listed->items[i]));
+    }
+    return true;
+}
+
+/* What a file beside the program's would be called if no platform had renamed it. */
+static const char *original_name(const struct hand_in *hand_in, const char *path)
+{
+    if (hand_in->intake->platform == PLATFORM_CANVAS && !strchr(path, '/') &&
+        !strchr(hand_in->origins.items[0], '/'))
+        path = without_copy_number(hand_in->arena, path);
+    return strcasecmp(path, "Makefile") == 0 ? "Makefile" : path;
+}
+
+static bool is_claimed(const struct hand_in *hand_in, const char *path)
+{
+    const struct strings *claimed = &hand_in->intake->claimed;
+    for (size_t i = 0; i < claimed->count; i++)
+        if (strcasecmp(path_name(claimed->items[i]), without_copy_number(hand_in->arena, path_name(path))) ==
+            0)
+            return true;
+    return false;
+}
+
+static bool take_rest_of_program(struct hand_in *hand_in)
+{
+    struct arena *arena = hand_in->arena;
+    const char *first = hand_in->origins.items[0], *listed = hand_in->exercise->hand_in.items[0];
+    /* The folder that the listed paths start from. */
+    size_t length = strlen(first), base = length - strlen(path_name(first));
+    if (strchr(listed, '/') && length >= strlen(listed) &&
+        strcasecmp(first + length - strlen(listed), listed) == 0)
+        base = length - strlen(listed);
+    for (size_t i = 0; i < hand_in->items.count; i++) {
+        const struct item *item = &hand_in->items.items[i];
+        if (item->type == TYPE_LINK || strncmp(item->path, first, base) != 0)
+            continue;
+        const char *path = original_name(hand_in, item->path + base);
+        if (!path_belongs_to_program(path) || is_claimed(hand_in, path) ||
+            strings_contain(&hand_in->exercise->hand_in, path))
+            continue;
+        const struct file *same = files_find(&hand_in->files, path);
+        if (same) {
+            item_list both = {0};
+            LIST_ADD(arena, &both)->path = hand_in->origins.items[same - hand_in->files.items];
+            *LIST_ADD(arena, &both) = *item;
+            return insist_on_one(hand_in, &both, path);
+        }
+        if (!strings_contain(&hand_in->origins, item->path) && !take(hand_in, item, path))
+            return false;
+    }
+    return true;
+}
+
+/* A student's file system may ignore case, and Canvas may have renamed the header. */
+static item_list find_included(const struct hand_in *hand_in, const char *path)
+{
+    item_list exact = {0}, near = {0};
+    for (size_t i = 0; i < hand_in->items.count; i++) {
+        const struct item *item = &hand_in->items.items[i];
+        if (item->type == TYPE_LINK)
+            continue;
+        if (str_equal(item->path, path) && hand_in->intake->platform != PLATFORM_CANVAS)
+            *LIST_ADD(hand_in->arena, &exact) = *item;
+        else if (strcasecmp(item->path, path) == 0 ||
+                 (!strchr(path, '/') && strcasecmp(original_name(hand_in, item->path), path) == 0))
+            *LIST_ADD(hand_in->arena, &near) = *item;
+    }
+    return exact.count ? exact : near;
+}
+
+static bool take_includes(struct hand_in *hand_in)
+{
+    struct arena *arena = hand_in->arena;
+    size_t searches = 0;
+    for (size_t i = 0; i < hand_in->files.count; i++) {
+        struct strings names = file_includes(arena, &hand_in->files.items[i]);
+        for (size_t j = 0; j < names.count; j++) {
+            const char *path = path_tidy(
+                arena, path_join(arena, path_folder(arena, hand_in->files.items[i].path), names.items[j]));
+            if (files_find(&hand_in->files, path) || ++searches > SOURCE_COUNT_LIMIT)
+                continue;
+            item_list found = find_included(
+                hand_in, path_tidy(arena, path_join(arena, path_folder(arena, hand_in->origins.items[i]),
+                                                    names.items[j])));
+            if (found.count > 0 && !path_stays_inside(path))
+                add_note(hand_in,
+                         str_format(arena, "%s was left out: it lies above the exercise's folder", path));
+            else if (found.count > 0 &&
+                     !(insist_on_one(hand_in, &found, path) && take(hand_in, found.items, path)))
+                return false;
+        }
+    }
+    return true;
+}
+
+struct submission intake_read(struct arena *arena, const struct intake *intake, const struct student *student,
+                              const struct exercise *exercise)
+{
+    struct hand_in hand_in = {
+        .arena = arena, .intake = intake, .exercise = exercise, .result.state = SUBMISSION_REFUSED};
+    bool ok = gather_student(&hand_in, student);
+    for (size_t i = 0; i < hand_in.items.count; i++)
+        if (hand_in.items.items[i].type == TYPE_LINK)
+            add_note(&hand_in, str_format(arena, "%s is a symbolic link or a device, and was not followed",
+                                          hand_in.items.items[i].path));
+    ok = ok && take_listed(&hand_in) &&
+         (exercise->kind == EXERCISE_KERNEL || take_rest_of_program(&hand_in)) && take_includes(&hand_in) &&
+         target_from_hand_in(arena, exercise, &hand_in.files, &hand_in.result.target, &hand_in.err);
+    for (size_t i = 0; i < hand_in.zips.count; i++)
+        archive_close(&hand_in.zips.items[i]->archive);
+    if (ok)
+        hand_in.result.state = SUBMISSION_READY;
+    else
+        hand_in.result.problem = name_as_utf8(arena, hand_in.err.what);
+    return hand_in.result;
+}
