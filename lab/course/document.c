@@ -235,7 +235,8 @@ bool parse_duration_ms(const char *text, double *ms)
     static const struct {
         const char *name;
         double ms;
-    } units[] = {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 60e3}, {"min", 60e3}, {"h", 3600e3}};
+    } units[] = {{"ms", 1},     {"", 1e3},      {"s", 1e3},       {"m", 60e3},      {"min", 60e3},
+                 {"h", 3600e3}, {"d", 86400e3}, {"day", 86400e3}, {"days", 86400e3}};
     char *unit;
     double number = strtod(text, &unit);
     for (size_t i = 0; i < COUNT_OF(units); i++)

@@ -66,7 +66,7 @@ static void read_program_case(struct node node, const struct exercise *exercise,
             result->args.count ? strings_join(node.document->arena, &result->args, " ") : "no arguments";
 }
 
-static void read_cases(struct node cases, struct exercise *exercise)
+void exercise_read_cases(struct node cases, struct exercise *exercise)
 {
     for (size_t i = 0; i < node_item_count(cases); i++) {
         struct node node = node_item(cases, i);
@@ -93,6 +93,15 @@ static void read_cases(struct node cases, struct exercise *exercise)
     }
     if (exercise->cases.count == 0)
         node_complain(cases, "there must be at least one case");
+}
+
+const struct exercise_case *exercise_profiled_case(const struct exercise *exercise)
+{
+    const struct exercise_case *chosen = &exercise->cases.items[0];
+    for (size_t i = 0; i < exercise->cases.count && !chosen->is_profiled; i++)
+        if (exercise->cases.items[i].is_checked)
+            chosen = &exercise->cases.items[i];
+    return chosen;
 }
 
 static void read_divisor(struct node per, const struct exercise *exercise,
@@ -136,7 +145,7 @@ static struct demand read_demand(struct node node, const struct exercise *exerci
     return demand;
 }
 
-static void read_demands(struct node demands, struct exercise *exercise)
+void exercise_read_demands(struct node demands, struct exercise *exercise)
 {
     const struct exercise_case *profiled = NULL;
     for (size_t i = 0; i < exercise->cases.count; i++)
@@ -211,9 +220,9 @@ bool exercise_read(struct arena *arena, const char *folder, file_list files, str
     }
     exercise->time_limit_ms = node_duration_ms(node_get(root, "time_limit"), USUAL_TIME_LIMIT_MS);
     exercise->hints = node_texts(node_get(root, "hints"));
-    read_cases(node_require(root, "cases"), exercise);
+    exercise_read_cases(node_require(root, "cases"), exercise);
     exercise->bench = bench_spec_read(node_get(root, "bench"), exercise);
-    read_demands(node_get(root, "demands"), exercise);
+    exercise_read_demands(node_get(root, "demands"), exercise);
     read_wrong_variants(node_get(root, "wrong"), exercise);
     return document_close(&document) && has_file(folder, exercise, "reference.c", err) &&
            has_file(folder, exercise, str_format(arena, "starter/%s", exercise->hand_in.items[0]), err);

@@ -44,6 +44,14 @@ struct exercise_case {
     struct strings args;      /* of a program */
 };
 
+/* Only grading adds such cases. Nothing that comes of one may reach a student. */
+#define HIDDEN_CASE "hidden: "
+
+static inline bool case_is_hidden(const char *name)
+{
+    return name && str_starts_with(name, HIDDEN_CASE);
+}
+
 struct demand {
     LIST(enum count) counts; /* added up */
     const char *per;         /* as written; NULL for none */
@@ -82,6 +90,12 @@ struct exercise {
 /* `folder` is for messages, and its last part is NN-NAME or NAME. */
 bool exercise_read(struct arena *arena, const char *folder, file_list files, struct exercise *exercise,
                    struct error *err);
+/* Each adds to the exercise from a list in the form of exercise.yaml's. */
+struct node;
+void exercise_read_cases(struct node cases, struct exercise *exercise);
+void exercise_read_demands(struct node demands, struct exercise *exercise);
+/* The one that is marked, else the last that is small enough to check, else the first. */
+const struct exercise_case *exercise_profiled_case(const struct exercise *exercise);
 /* The name of the exercise in a folder of this name. */
 const char *exercise_name_of(const char *folder);
 

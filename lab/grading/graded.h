@@ -61,10 +61,6 @@ struct graded_student {
     LIST(struct graded_exercise) exercises; /* in the rubric's order, the same for everyone */
 };
 
-/* The student lives in `arena`, which is released after the call. */
-typedef bool graded_visitor(void *context, struct arena *arena, const struct graded_student *student,
-                            struct error *err);
-
 struct graded_class {
     const char *title; /* the rubric's, else the exercises' names */
     const char *runner, *device;
@@ -72,9 +68,6 @@ struct graded_class {
     struct strings warnings; /* for the instructor: a public solution, a weaker sandbox */
     size_t student_count;
     double max_score;
-    /* Visits everyone, in the order of their ids. Each call reads the whole class again. */
-    bool (*each)(const struct graded_class *graded, graded_visitor *visit, void *context, struct error *err);
-    void *source;
 };
 
 #endif

@@ -112,20 +112,10 @@ void attempt_add_execution(struct attempt *attempt, struct step step, struct exe
     *LIST_ADD(attempt->arena, &attempt->executions) = execution;
 }
 
-/* The one that is marked, else the last that is small enough to check, else the first. */
-static const struct exercise_case *profiled_case(const struct exercise *exercise)
-{
-    const struct exercise_case *chosen = &exercise->cases.items[0];
-    for (size_t i = 0; i < exercise->cases.count && !chosen->is_profiled; i++)
-        if (exercise->cases.items[i].is_checked)
-            chosen = &exercise->cases.items[i];
-    return chosen;
-}
-
 bool attempt_wants_case(const struct attempt *attempt, const struct exercise_case *candidate)
 {
     return attempt->cases == ALL_CASES || (attempt->cases == CHECKED_CASES && candidate->is_checked) ||
-           candidate == profiled_case(attempt->request->target.exercise);
+           candidate == exercise_profiled_case(attempt->request->target.exercise);
 }
 
 enum watch attempt_watch(const struct attempt *attempt)
@@ -141,7 +131,7 @@ enum watch attempt_watch(const struct attempt *attempt)
 
 enum watch attempt_watch_for(const struct attempt *attempt, const struct exercise_case *candidate)
 {
-    if (candidate == profiled_case(attempt->request->target.exercise) &&
+    if (candidate == exercise_profiled_case(attempt->request->target.exercise) &&
         (candidate->is_checked || attempt->request->purpose != PURPOSE_RUN))
         return attempt_watch(attempt);
     return candidate->is_checked ? WATCH_FAULTS : WATCH_NOTHING;

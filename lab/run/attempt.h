@@ -17,6 +17,7 @@ struct execution {
     size_t judge_step;     /* the judge's, or the reference program's */
     int pass;              /* a toolchain may want each execution several times */
     const char *case_name; /* NULL for the driver, which runs all the cases, and for the user's own program */
+    bool is_hidden;        /* a driver of hidden cases: whatever it says could give them away */
     enum watch watch;
     const char *output; /* the job's file that is judged, or NULL */
     struct report report;

@@ -149,33 +149,29 @@ static void plan_case(const struct attempt *attempt, const struct exercise_case 
     record_end(plan);
 }
 
-static const char *plan_for_judge(struct attempt *attempt, const struct exercise *exercise)
+/* NULL if there are no such cases. */
+static const char *plan_for_judge(struct attempt *attempt, const struct exercise *exercise, bool is_hidden)
 {
     struct text plan = {.arena = attempt->arena};
     record_begin(&plan, "seed");
-    record_add_int(&plan, "value", attempt->request->seed);
+    record_add_int(&plan, "value", is_hidden ? attempt->request->hidden_seed : attempt->request->seed);
     record_end(&plan);
+    size_t length_without_cases = plan.length;
     for (size_t i = 0; i < exercise->cases.count; i++) {
         const struct exercise_case *planned = &exercise->cases.items[i];
-        if (!attempt_wants_case(attempt, planned))
+        if (!attempt_wants_case(attempt, planned) || case_is_hidden(planned->name) != is_hidden)
             continue;
         plan_case(attempt, planned, &plan);
         result_case(attempt->arena, attempt->result, planned->name)->is_checked =
             attempt_watch_for(attempt, planned) != WATCH_NOTHING;
     }
-    return plan.data;
+    return plan.length > length_without_cases ? plan.data : NULL;
 }
 
-static bool add_steps(struct attempt *attempt, struct error *err)
+static void add_runs(struct attempt *attempt, const char *judge_path, bool is_hidden)
 {
-    const struct exercise *exercise = attempt->request->target.exercise;
-    if (attempt->request->has_args) {
-        error_set(err, ERROR_USAGE, "%s takes no arguments: lab calls its solve function", exercise->name);
-        return error_advise(err, "leave out '--' and what follows it");
-    }
-    const char *judge_path = add_judge_build(attempt, exercise), *plan = plan_for_judge(attempt, exercise);
-    add_driver_build(attempt, exercise);
-    for (int pass = 0; pass < attempt->pass_count; pass++) {
+    const char *plan = plan_for_judge(attempt, attempt->request->target.exercise, is_hidden);
+    for (int pass = 0; plan && pass < attempt->pass_count; pass++) {
         struct step judge = {.title = "run the judge",
                              .is_of_reference = true,
                              .phase = PHASE_CHECK,
@@ -189,10 +185,26 @@ static bool add_steps(struct attempt *attempt, struct error *err)
         strings_add(attempt->arena, &driver.argv, ATTEMPT_PROGRAM);
         driver.is_linked = true;
         size_t judge_step = job_add_step(attempt->arena, &attempt->job, judge);
-        attempt_add_execution(
-            attempt, driver,
-            (struct execution){.judge_step = judge_step, .pass = pass, .watch = attempt_watch(attempt)});
+        attempt_add_execution(attempt, driver,
+                              (struct execution){.judge_step = judge_step,
+                                                 .pass = pass,
+                                                 .is_hidden = is_hidden,
+                                                 .watch = is_hidden ? WATCH_FAULTS : attempt_watch(attempt)});
     }
+}
+
+static bool add_steps(struct attempt *attempt, struct error *err)
+{
+    const struct exercise *exercise = attempt->request->target.exercise;
+    if (attempt->request->has_args) {
+        error_set(err, ERROR_USAGE, "%s takes no arguments: lab calls its solve function", exercise->name);
+        return error_advise(err, "leave out '--' and what follows it");
+    }
+    const char *judge_path = add_judge_build(attempt, exercise);
+    add_driver_build(attempt, exercise);
+    /* Hidden cases come last, in a process of their own, so that nothing of them reaches a public result. */
+    add_runs(attempt, judge_path, false);
+    add_runs(attempt, judge_path, true);
     return true;
 }
 
@@ -223,6 +235,15 @@ static void take_verdict(struct attempt *attempt, struct execution *execution, c
     }
 }
 
+/* The execution's case that follows its first `judged`, or NULL. */
+static const char *case_after(const struct result *result, const struct execution *execution, size_t judged)
+{
+    for (size_t i = 0; i < result->cases.count; i++)
+        if (case_is_hidden(result->cases.items[i].name) == execution->is_hidden && judged-- == 0)
+            return result->cases.items[i].name;
+    return NULL;
+}
+
 static bool judge(struct attempt *attempt, struct error *err)
 {
     struct result *result = attempt->result;
@@ -235,9 +256,9 @@ static bool judge(struct attempt *attempt, struct error *err)
         size_t judged = 0;
         for (struct record verdict; record_next(attempt->arena, &cursor, &verdict); judged++)
             take_verdict(attempt, execution, &verdict);
-        if (judged < result->cases.count && driver->end == STEP_EXITED && !result_first_error(result) &&
-            !result->gap)
-            result_fail_case(attempt->arena, result, result->cases.items[judged].name,
+        const char *unjudged = case_after(result, execution, judged);
+        if (unjudged && driver->end == STEP_EXITED && !result_first_error(result) && !result->gap)
+            result_fail_case(attempt->arena, result, unjudged,
                              str_format(attempt->arena,
                                         "the program exited, with status %d, before solve returned",
                                         driver->code));

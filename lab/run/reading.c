@@ -60,6 +60,8 @@ void attempt_add_finding(struct attempt *attempt, struct execution *execution, s
     finding.other.excerpt = locate(attempt, &finding.other.file, finding.other.line);
     if (execution && execution->case_name)
         finding.case_name = execution->case_name;
+    if (execution && execution->is_hidden && !case_is_hidden(finding.case_name))
+        finding.case_name = HIDDEN_CASE;
     if (execution)
         execution->has_fault |= finding.is_error;
     if (finding.is_error && has_case(attempt->result, finding.case_name))
@@ -155,7 +157,8 @@ static void read_report(struct attempt *attempt, struct execution *execution)
     for (size_t i = 0; i < report->findings.count; i++)
         attempt_add_finding(attempt, execution, report->findings.items[i]);
     for (size_t i = 0; i < report->blames.count; i++)
-        if (has_case(attempt->result, report->blames.items[i].case_name))
+        if (has_case(attempt->result, report->blames.items[i].case_name) &&
+            (!execution->is_hidden || case_is_hidden(report->blames.items[i].case_name)))
             result_fail_case(attempt->arena, attempt->result, report->blames.items[i].case_name,
                              report->blames.items[i].message);
     attempt->stopped_at_budget |= report->stopped_at_budget;
@@ -223,7 +226,7 @@ static void keep_printed(struct attempt *attempt)
     for (size_t i = 0; i < attempt->executions.count; i++) {
         const struct execution *execution = &attempt->executions.items[i];
         const struct step_result *ran = &attempt->outcome.steps[execution->step];
-        if (execution->pass == 0) {
+        if (execution->pass == 0 && !execution->is_hidden) {
             text_add_bytes(&out, ran->out.data, ran->out.length);
             text_add_bytes(&err, ran->err.data, ran->err.length);
         }

@@ -17,6 +17,7 @@ struct request {
     bool skips_hot_path;  /* --no-hot */
     double time_limit_ms; /* 0: the usual one */
     int64_t seed;
+    int64_t hidden_seed; /* for hidden cases */
     bool takes_input; /* the user's own program reads our stdin */
     const struct sandbox
         *sandbox;            /* confines the target's code (sandbox.h); NULL: it has the user's rights */

@@ -31,6 +31,7 @@ struct result {
     const char *folder; /* where the paths of `file` and of the findings start; NULL for a solution */
     const char *file;   /* the one that was judged */
     const char *source_hash;
+    const char *grading_key; /* what `lab grade` finds it by, or NULL */
     struct strings args;
     int64_t seed;
     const char *runner, *device, *toolchain, *toolchain_version;

@@ -31,6 +31,7 @@ static const struct field run_fields[] = {
     {"folder", FIELD_TEXT, RUN(folder)},
     {"file", FIELD_TEXT, RUN(file)},
     {"source_hash", FIELD_TEXT, RUN(source_hash)},
+    {"grading_key", FIELD_TEXT, RUN(grading_key)},
     {"seed", FIELD_INT64, RUN(seed)},
     {"runner", FIELD_TEXT, RUN(runner)},
     {"device", FIELD_TEXT, RUN(device)},
@@ -209,6 +210,15 @@ bool store_record(struct arena *arena, const char *path, struct result *result, 
     return ok;
 }
 
+bool store_forget_gradings(struct store *store, const char *prefix, struct error *err)
+{
+    char *sql =
+        sqlite3_mprintf("UPDATE runs SET grading_key = NULL WHERE instr(grading_key, %Q) = 1", prefix);
+    bool ok = execute(store, sql);
+    sqlite3_free(sql);
+    return ok || store_complain(store, err);
+}
+
 static bool load_parts(struct store *store, const struct profile_tables *profile, bool wants_output,
                        struct result *result)
 {
@@ -236,9 +246,10 @@ static bool load_parts(struct store *store, const struct profile_tables *profile
 static bool load_heads(struct store *store, struct run_filter filter, result_list *results)
 {
     const char *sql = str_format(
-        store->arena, "SELECT id, %s FROM runs WHERE 1%s%s%s%s ORDER BY id DESC LIMIT ?4",
+        store->arena, "SELECT id, %s FROM runs WHERE 1%s%s%s%s%s ORDER BY id DESC LIMIT ?4",
         table_columns(store->arena, &runs), filter.id ? " AND id = ?1" : "",
-        filter.target ? " AND target = ?2" : "", filter.runner ? " AND runner = ?3" : "",
+        filter.grading_key ? " AND grading_key = ?9" : "", filter.target ? " AND target = ?2" : "",
+        filter.runner ? " AND runner = ?3" : "",
         filter.is_own_attempt
             ? " AND command = 'run' AND version = 'work' AND NOT EXISTS (SELECT 1 FROM args WHERE run = id)"
             : "");
@@ -248,6 +259,7 @@ static bool load_heads(struct store *store, struct run_filter filter, result_lis
     sqlite3_bind_int64(statement, 1, filter.id);
     sqlite3_bind_text(statement, 2, filter.target, -1, SQLITE_STATIC);
     sqlite3_bind_text(statement, 3, filter.runner, -1, SQLITE_STATIC);
+    sqlite3_bind_text(statement, 9, filter.grading_key, -1, SQLITE_STATIC);
     sqlite3_bind_int64(statement, 4, filter.limit ? filter.limit : -1);
     while (sqlite3_step(statement) == SQLITE_ROW) {
         struct result *result = LIST_ADD(store->arena, results);

@@ -54,6 +54,7 @@ static const char *const migrations[] = {
     "ALTER TABLE kernels ADD COLUMN constant_load_requests INTEGER;\n"
     "ALTER TABLE kernel_lines ADD COLUMN constant_load_requests INTEGER;\n"
     "CREATE INDEX runs_by_runner ON runs (runner);\n"
+    "ALTER TABLE runs ADD COLUMN grading_key TEXT; CREATE UNIQUE INDEX runs_by_grading_key ON runs (grading_key);\n"
 };
 // clang-format on
 

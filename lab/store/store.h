@@ -22,10 +22,14 @@ bool store_save(struct store *store, struct result *result, struct error *err);
 /* Opens or makes the record, saves, and closes it. */
 bool store_record(struct arena *arena, const char *path, struct result *result, struct error *err);
 
+/* Takes away the grading keys that start so. Their runs stay. */
+bool store_forget_gradings(struct store *store, const char *prefix, struct error *err);
+
 /* What is NULL or 0 matches every run. */
 struct run_filter {
     int64_t id, limit;
     const char *target, *runner;
+    const char *grading_key;
     bool is_own_attempt; /* `lab run` of the learner's work on the exercise's own cases */
     bool wants_output;   /* else `out` and `err` are left empty */
 };
