@@ -18,6 +18,7 @@ enum option {
     OPTION_BASELINE,
     OPTION_REPEAT,
     OPTION_PAUSE,
+    OPTION_KIND,
     OPTION_IDENTITY,
     OPTION_PORT,
     OPTION_SSH_CONFIG,
@@ -65,6 +66,10 @@ struct command {
 
 extern const struct command init_command;
 extern const struct command list_command;
+extern const struct command watch_command;
+extern const struct command hint_command;
+extern const struct command solution_command;
+extern const struct command reset_command;
 extern const struct command run_command;
 extern const struct command check_command;
 extern const struct command profile_command;
@@ -74,6 +79,7 @@ extern const struct command run_stub_command;
 extern const struct command shims_command;
 extern const struct command shim_command;
 extern const struct command makefile_command;
+extern const struct command new_command;
 extern const struct command verify_command;
 extern const struct command doctor_command;
 extern const struct command runner_command;

@@ -1,76 +1,20 @@
 #include "cli/command.h"
+#include "cli/layout.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
-#include "lab/course/bundle.h"
-#include "lab/course/course.h"
 #include "reports/json.h"
 #include "reports/page.h"
 #include "runners/runners.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
-
-struct layout {
-    struct arena *arena;
-    struct strings written, kept;
-};
-
-static bool write_unless_there(struct layout *layout, const char *path, const struct file *file,
-                               struct error *err)
-{
-    if (!folder_make(path_folder(layout->arena, path), err))
-        return false;
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fd < 0 && errno == EEXIST) {
-        strings_add(layout->arena, &layout->kept, path);
-        return true;
-    }
-    if (fd < 0)
-        return error_from_errno(err, "write", path);
-    bool is_whole = fd_write_all(fd, file->bytes, file->length);
-    if (close(fd) != 0 || !is_whole) {
-        error_from_errno(err, "write", path);
-        unlink(path); /* else the next init would keep it as the learner's work */
-        return false;
-    }
-    strings_add(layout->arena, &layout->written, path);
-    return true;
-}
-
-static bool lay_out_settings(struct layout *layout, struct error *err)
-{
-    struct arena *arena = layout->arena;
-    file_list templates = bundle_below(arena, "templates/workspace/");
-    for (size_t i = 0; i < templates.count; i++)
-        if (!write_unless_there(layout, str_replace(arena, templates.items[i].path, "dot-", "."),
-                                &templates.items[i], err))
-            return false;
-    /* For editors alone. They are lab's, so they follow its version. */
-    file_list headers = bundle_below(arena, "runners/emulator/include/");
-    for (size_t i = 0; i < headers.count; i++)
-        if (!file_write(path_join(arena, ".lab/include", headers.items[i].path), headers.items[i].bytes,
-                        headers.items[i].length, 0644, err))
-            return false;
-    return true;
-}
 
 static bool lay_out_exercise(struct layout *layout, const struct course_entry *entry, struct error *err)
 {
-    struct arena *arena = layout->arena;
     struct exercise exercise;
-    if (!course_load(arena, entry, &exercise, err))
+    if (!course_load(layout->arena, entry, &exercise, err))
         return false;
-    file_list given = {0};
-    files_put_below(arena, &given, &exercise.files, "starter/");
-    const struct file *lesson = files_find(&exercise.files, "lesson.md");
-    if (lesson)
-        files_put(arena, &given, *lesson);
-    for (size_t i = 0; i < given.count; i++)
-        if (!write_unless_there(layout, path_join(arena, exercise.name, given.items[i].path), &given.items[i],
-                                err))
-            return false;
-    return true;
+    file_list given = layout_given(layout->arena, &exercise);
+    return layout_files(layout, exercise.name, &given, err);
 }
 
 static void tell(struct invocation *call, const struct layout *layout, const char *folder, const char *first)
@@ -87,8 +31,8 @@ static void tell(struct invocation *call, const struct layout *layout, const cha
                layout->written.count == 1 ? "" : "s", path_real(arena, "."));
     if (layout->kept.count > 0)
         page_print(&page, TONE_PLAIN, "; kept the %zu already there", layout->kept.count);
-    page_print(&page, TONE_PLAIN, "\nnext: %sread %s/lesson.md, and run `lab run %s`\n",
-               str_equal(folder, ".") ? "" : "go there, ", first, first);
+    page_print(&page, TONE_PLAIN, "\nnext: %sread %s/lesson.md, and start `lab watch`\n",
+               str_equal(folder, ".") ? "" : "go there, ", first);
 }
 
 static bool init(struct invocation *call, struct error *err)
@@ -101,7 +45,7 @@ static bool init(struct invocation *call, struct error *err)
     }
     struct layout layout = {.arena = arena};
     if (!folder_make(folder, err) || (chdir(folder) != 0 && !error_from_errno(err, "enter", folder)) ||
-        !lay_out_settings(&layout, err) || !config_load(arena, toolchain_names(arena), &call->config, err))
+        !layout_settings(&layout, err) || !config_load(arena, toolchain_names(arena), &call->config, err))
         return false;
     course entries = course_list(arena, &call->config);
     for (size_t i = 0; i < entries.count; i++)

@@ -1,9 +1,6 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "reports/json.h"
-#include "reports/page.h"
-
-static const char *const status_names[] = {"todo", "failed", "changed", "passed"};
 
 static void print_json(struct arena *arena, const standing_list *standings)
 {
@@ -12,28 +9,12 @@ static void print_json(struct arena *arena, const standing_list *standings)
         const struct exercise *exercise = &standings->items[i].exercise;
         json_array_append_new(list,
                               json_pack("{so ss so so ss}", "name", json_from_text(arena, exercise->name),
-                                        "status", status_names[standings->items[i].progress], "title",
+                                        "status", progress_names[standings->items[i].progress], "title",
                                         json_from_text(arena, exercise->title), "suite",
                                         json_from_text(arena, exercise->suite), "kind",
                                         exercise->kind == EXERCISE_KERNEL ? "kernel" : "program"));
     }
     json_print(list);
-}
-
-static void print_table(struct arena *arena, const standing_list *standings, const struct standing *current)
-{
-    static const enum tone tones[] = {TONE_FAINT, TONE_BAD, TONE_WARY, TONE_GOOD};
-    struct page page = page_open(arena, stdout);
-    size_t passed = 0;
-    for (size_t i = 0; i < standings->count; i++) {
-        const struct standing *standing = &standings->items[i];
-        page_print(&page, tones[standing->progress], "%c %-8s", standing == current ? '>' : ' ',
-                   status_names[standing->progress]);
-        page_print(&page, TONE_PLAIN, " %-20s %s\n", standing->exercise.name,
-                   standing->exercise.title ? standing->exercise.title : "");
-        passed += standing->progress == PROGRESS_PASSED;
-    }
-    page_print(&page, TONE_PLAIN, "%zu of %zu passed\n", passed, standings->count);
 }
 
 static bool list(struct invocation *call, struct error *err)
@@ -44,7 +25,7 @@ static bool list(struct invocation *call, struct error *err)
     if (call->options[OPTION_JSON])
         print_json(call->arena, &standings);
     else
-        print_table(call->arena, &standings, progress_current(call->arena, &call->config, &standings));
+        progress_print(call->arena, &call->config, &standings, progress_current(call->arena, &call->config, &standings));
     return true;
 }
 

@@ -3,10 +3,14 @@
 #include "lab/base/path.h"
 #include "lab/course/target.h"
 #include "lab/store/store.h"
+#include "reports/page.h"
+
+const char *const progress_names[] = {"todo", "failed", "changed", "passed"};
 
 static bool read_standing(struct store *store, const struct config *config, struct standing *standing,
                           struct error *err)
 {
+    standing->folder = target_work_folder(store->arena, config, &standing->exercise);
     result_list latest;
     struct run_filter filter = {.target = standing->exercise.name, .is_own_attempt = true, .limit = 1};
     if (!store_find(store, filter, &latest, err))
@@ -40,17 +44,82 @@ bool progress_read(struct arena *arena, const struct config *config, standing_li
     return ok;
 }
 
+const struct standing *progress_next(const standing_list *standings, const struct standing *after)
+{
+    bool is_any_laid_out = false;
+    for (size_t i = 0; i < standings->count; i++)
+        is_any_laid_out |= standings->items[i].folder != NULL;
+    size_t start = after ? (size_t)(after - standings->items) + 1 : 0;
+    for (size_t i = 0; i < standings->count; i++) {
+        const struct standing *standing = &standings->items[(start + i) % standings->count];
+        if (standing->progress != PROGRESS_PASSED && (standing->folder || !is_any_laid_out))
+            return standing;
+    }
+    return NULL;
+}
+
 const struct standing *progress_current(struct arena *arena, const struct config *config,
                                         const standing_list *standings)
 {
     const char *here = path_real(arena, ".");
     for (size_t i = 0; here && i < standings->count; i++) {
-        const char *folder = target_work_folder(arena, config, &standings->items[i].exercise);
-        if (folder && (str_equal(folder, here) || path_below(folder, here)))
+        const char *folder = standings->items[i].folder;
+        bool is_inside = folder && path_below(folder, here) && !str_equal(folder, config->workspace);
+        if (is_inside || str_equal(folder, here))
             return &standings->items[i];
     }
-    for (size_t i = 0; i < standings->count; i++)
-        if (standings->items[i].progress != PROGRESS_PASSED)
-            return &standings->items[i];
+    return progress_next(standings, NULL);
+}
+
+const struct exercise *progress_choose(struct arena *arena, const struct config *config, const char *word,
+                                       struct error *err)
+{
+    if (word) {
+        course entries = course_list(arena, config);
+        const struct course_entry *entry = course_choose(arena, &entries, word, err);
+        struct exercise *exercise = arena_alloc(arena, 1, sizeof *exercise);
+        return entry && course_load(arena, entry, exercise, err) ? exercise : NULL;
+    }
+    standing_list standings;
+    if (!progress_read(arena, config, &standings, err))
+        return NULL;
+    const struct standing *current = progress_current(arena, config, &standings);
+    if (current && current->folder)
+        return &current->exercise;
+    error_set(err, ERROR_USAGE, current ? "there is no exercise here" : "you have passed every exercise here");
+    error_advise(err, "name one (`lab list` shows them)%s",
+                 current ? ", or lay out the course with `lab init DIR`" : "");
     return NULL;
 }
+
+const char *progress_path(struct arena *arena, const struct config *config, const char *kind, const char *name)
+{
+    return str_format(arena, "%s/%s/%s", path_folder(arena, config_database_path(arena, config)), kind, name);
+}
+
+/* The operand that `lab init` needs from here. */
+static const char *workspace_word(struct arena *arena, const struct config *config)
+{
+    return !config->workspace ? " DIR" : str_equal(config->workspace, path_real(arena, ".")) ? "" : str_format(arena, " %s", config->workspace);
+}
+
+void progress_print(struct arena *arena, const struct config *config, const standing_list *standings, const struct standing *current)
+{
+    static const enum tone tones[] = {TONE_FAINT, TONE_BAD, TONE_WARY, TONE_GOOD};
+    struct page page = page_open(arena, stdout);
+    size_t passed = 0, absent = 0;
+    for (size_t i = 0; i < standings->count; i++) {
+        const struct standing *standing = &standings->items[i];
+        page_print(&page, tones[standing->progress], "%c %-8s", standing == current ? '>' : ' ',
+                   progress_names[standing->progress]);
+        page_print(&page, TONE_PLAIN, " %-20s %s\n", standing->exercise.name,
+                   standing->exercise.title ? standing->exercise.title : "");
+        passed += standing->progress == PROGRESS_PASSED;
+        absent += !standing->folder;
+    }
+    page_print(&page, TONE_PLAIN, "%zu of %zu passed\n", passed, standings->count);
+    if (absent > 0)
+        page_print(&page, TONE_PLAIN, "%zu not laid out here: `lab init%s` adds what is missing, and keeps your work\n",
+                   absent, workspace_word(arena, config));
+}
+

@@ -17,7 +17,7 @@
 #include <sys/prctl.h>
 #endif
 
-enum { MOST_WORKERS = 128, DEFAULT_IDLE_SECONDS = 180, LONGEST_WAIT_MS = 250, INHERITED_FDS = 1024 };
+enum { MOST_WORKERS = 128, LONGEST_WAIT_MS = 250, INHERITED_FDS = 1024 };
 
 struct worker {
     pid_t pid; /* 0: a free slot */
@@ -210,7 +210,7 @@ static double idle_limit_ms(void)
     const char *setting = getenv("LAB_HOT_IDLE");
     double seconds;
     if (!setting || !str_to_double(setting, &seconds))
-        seconds = DEFAULT_IDLE_SECONDS;
+        seconds = HOT_IDLE_SECONDS;
     return seconds > 0.5 ? seconds * 1e3 : 500;
 }
 

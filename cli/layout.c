@@ -1,0 +1,66 @@
+#include "cli/layout.h"
+
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/course/bundle.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+bool layout_file(struct layout *layout, const char *path, const struct file *file,
+                               struct error *err)
+{
+    if (!folder_make(path_folder(layout->arena, path), err))
+        return false;
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0 && errno == EEXIST) {
+        strings_add(layout->arena, &layout->kept, path);
+        return true;
+    }
+    if (fd < 0)
+        return error_from_errno(err, "write", path);
+    bool is_whole = fd_write_all(fd, file->bytes, file->length);
+    if (close(fd) != 0 || !is_whole) {
+        error_from_errno(err, "write", path);
+        unlink(path); /* else the next init would keep it as the learner's work */
+        return false;
+    }
+    strings_add(layout->arena, &layout->written, path);
+    return true;
+}
+
+bool layout_settings(struct layout *layout, struct error *err)
+{
+    struct arena *arena = layout->arena;
+    file_list templates = bundle_below(arena, "templates/workspace/");
+    for (size_t i = 0; i < templates.count; i++)
+        if (!layout_file(layout, str_replace(arena, templates.items[i].path, "dot-", "."),
+                                &templates.items[i], err))
+            return false;
+    /* For editors alone. They are lab's, so they follow its version. */
+    file_list headers = bundle_below(arena, "runners/emulator/include/");
+    for (size_t i = 0; i < headers.count; i++)
+        if (!file_write(path_join(arena, ".lab/include", headers.items[i].path), headers.items[i].bytes,
+                        headers.items[i].length, 0644, err))
+            return false;
+    return true;
+}
+
+bool layout_files(struct layout *layout, const char *folder, const file_list *files, struct error *err)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (!layout_file(layout, path_join(layout->arena, folder, files->items[i].path), &files->items[i], err))
+            return false;
+    return true;
+}
+
+file_list layout_given(struct arena *arena, const struct exercise *exercise)
+{
+    file_list given = {0};
+    files_put_below(arena, &given, &exercise->files, "starter/");
+    const struct file *lesson = files_find(&exercise->files, "lesson.md");
+    if (lesson)
+        files_put(arena, &given, *lesson);
+    return given;
+}
