@@ -32,7 +32,7 @@ static bool solution(struct invocation *call, struct error *err)
         progress_choose(arena, &call->config, call->operands.count ? call->operands.items[0] : NULL, err);
     if (!exercise)
         return false;
-    bool wants_tuned = false;
+    bool wants_tuned = call->options[OPTION_TUNED];
     file_list files = {0};
     files_put_below(arena, &files, &exercise->files, wants_tuned ? "tuned/" : "solution/");
     if (files.count == 0) {
@@ -53,6 +53,7 @@ const struct command solution_command = {
     .operands = "[EXERCISE]",
     .summary = "print an exercise's solution",
     .details = "Prints the solution, and leaves your work as it is. `lab run --solution` runs it.",
+    .options = TAKES(OPTION_TUNED),
     .most_operands = 1,
     .needs_config = true,
     .run = solution,
