@@ -50,6 +50,11 @@ bool intake_open(struct arena *arena, const char *path, struct intake *intake, s
 /* Whatever is wrong is that student's alone, so this cannot fail. The result lives in `arena`. */
 struct submission intake_read(struct arena *arena, const struct intake *intake, const struct student *student,
                               const struct exercise *exercise);
+/* The same, but `chosen` (or NULL) settles which of several candidates counts. It is a path from `problem`.
+ */
+struct submission intake_read_chosen(struct arena *arena, const struct intake *intake,
+                                     const struct student *student, const struct exercise *exercise,
+                                     const char *chosen);
 void intake_close(struct intake *intake);
 
 #endif

@@ -23,6 +23,7 @@ struct hand_in {
     struct arena *arena;
     const struct intake *intake;
     const struct exercise *exercise;
+    const char *chosen;
     item_list
         items; /* no folders. A zip counts as a folder in their paths, which lack the platform's prefix */
     LIST(struct download *) zips;
@@ -130,14 +131,15 @@ static const char *without_copy_number(struct arena *arena, const char *name)
     return str_format(arena, "%.*s%s", (int)(mark - name), name, extension);
 }
 
-static item_list find_named(const struct hand_in *hand_in, const char *wanted)
+static item_list find_named(const struct hand_in *hand_in, const char *wanted, const char *chosen)
 {
     item_list all = {0};
     for (size_t i = 0; i < hand_in->items.count; i++) {
         const struct item *item = &hand_in->items.items[i];
         const char *name = path_name(item->path);
-        if (strcasecmp(name, wanted) == 0 ||
-            strcasecmp(without_copy_number(hand_in->arena, name), wanted) == 0)
+        if (chosen ? str_equal(name_as_utf8(hand_in->arena, item->path), chosen)
+                   : strcasecmp(name, wanted) == 0 ||
+                         strcasecmp(without_copy_number(hand_in->arena, name), wanted) == 0)
             *LIST_ADD(hand_in->arena, &all) = *item;
     }
     return all;
@@ -191,12 +193,27 @@ static bool take(struct hand_in *hand_in, const struct item *item, const char *p
     return true;
 }
 
+/* The folder of the first file settles which of several belongs with it. */
+static void prefer_beside(const struct hand_in *hand_in, item_list *candidates)
+{
+    const char *folder = path_folder(hand_in->arena, hand_in->origins.items[0]);
+    item_list beside = {0};
+    for (size_t i = 0; i < candidates->count; i++)
+        if (str_equal(path_folder(hand_in->arena, candidates->items[i].path), folder))
+            *LIST_ADD(hand_in->arena, &beside) = candidates->items[i];
+    if (beside.count > 0)
+        *candidates = beside;
+}
+
 static bool take_listed(struct hand_in *hand_in)
 {
     const struct strings *listed = &hand_in->exercise->hand_in;
     for (size_t i = 0; i < listed->count; i++) {
-        item_list candidates = find_named(hand_in, path_name(listed->items[i]));
-        if (!insist_on_one(hand_in, &candidates, listed->items[i]) ||
+        const char *chosen = i == 0 ? hand_in->chosen : NULL;
+        item_list candidates = find_named(hand_in, path_name(listed->items[i]), chosen);
+        if (i > 0)
+            prefer_beside(hand_in, &candidates);
+        if (!insist_on_one(hand_in, &candidates, chosen ? chosen : listed->items[i]) ||
             !take(hand_in, candidates.items, listed->items[i]))
             return false;
         if (!str_equal(candidates.items[0].path, listed->items[i]))
@@ -215,9 +232,8 @@ static const char *original_name(const struct hand_in *hand_in, const char *path
     return strcasecmp(path, "Makefile") == 0 ? "Makefile" : path;
 }
 
-static bool is_claimed(const struct hand_in *hand_in, const char *path)
+static bool is_claimed(const struct hand_in *hand_in, const struct strings *claimed, const char *path)
 {
-    const struct strings *claimed = &hand_in->intake->claimed;
     for (size_t i = 0; i < claimed->count; i++)
         if (strcasecmp(path_name(claimed->items[i]), without_copy_number(hand_in->arena, path_name(path))) ==
             0)
@@ -239,8 +255,8 @@ static bool take_rest_of_program(struct hand_in *hand_in)
         if (item->type == TYPE_LINK || strncmp(item->path, first, base) != 0)
             continue;
         const char *path = original_name(hand_in, item->path + base);
-        if (!path_belongs_to_program(path) || is_claimed(hand_in, path) ||
-            strings_contain(&hand_in->exercise->hand_in, path))
+        if (!path_belongs_to_program(path) || is_claimed(hand_in, &hand_in->intake->claimed, path) ||
+            is_claimed(hand_in, &hand_in->exercise->hand_in, path))
             continue;
         const struct file *same = files_find(&hand_in->files, path);
         if (same) {
@@ -300,8 +316,18 @@ static bool take_includes(struct hand_in *hand_in)
 struct submission intake_read(struct arena *arena, const struct intake *intake, const struct student *student,
                               const struct exercise *exercise)
 {
-    struct hand_in hand_in = {
-        .arena = arena, .intake = intake, .exercise = exercise, .result.state = SUBMISSION_REFUSED};
+    return intake_read_chosen(arena, intake, student, exercise, NULL);
+}
+
+struct submission intake_read_chosen(struct arena *arena, const struct intake *intake,
+                                     const struct student *student, const struct exercise *exercise,
+                                     const char *chosen)
+{
+    struct hand_in hand_in = {.arena = arena,
+                              .intake = intake,
+                              .exercise = exercise,
+                              .chosen = chosen,
+                              .result.state = SUBMISSION_REFUSED};
     bool ok = gather_student(&hand_in, student);
     for (size_t i = 0; i < hand_in.items.count; i++)
         if (hand_in.items.items[i].type == TYPE_LINK)

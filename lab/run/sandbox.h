@@ -19,7 +19,8 @@ bool sandbox_probe(struct runner *runner, struct sandbox_offer *offer, struct er
 /* The usual limits, and nothing weaker than bubblewrap. */
 struct sandbox sandbox_default(void);
 /* Probes, and lowers `sandbox->weakest` to what the place offers. Call it for each runner that a request will
- * use, the emulator too. Fails if it offers nothing: with --no-sandbox, leave the request's `sandbox` NULL.
+ * use, the emulator too. Fails if it offers nothing. For --no-sandbox, set `weakest` to CONFINED_NOT instead:
+ * nothing is then confined, but a submission that switches the checks off is still refused.
  */
 bool sandbox_admit(struct runner *runner, struct sandbox *sandbox, struct sandbox_offer *offer,
                    struct error *err);

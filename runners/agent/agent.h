@@ -33,6 +33,13 @@ struct child {
     bool is_told_to_stop;     /* so that at the deadline it is killed */
 };
 
+/* The lock that a job holds, or waits for. */
+struct lock_turn {
+    const char *name; /* NULL: none */
+    int fd;
+    bool is_waiting;
+};
+
 struct running_job {
     struct arena arena;
     const char *folder, *project;
@@ -40,6 +47,7 @@ struct running_job {
     struct pending_input early_input; /* for a step that has not started */
     LIST(struct step) steps;
     size_t next_step;
+    struct lock_turn turn;
     LIST(struct child) children;
     double started_ms;
     bool is_running, has_failed;
@@ -89,6 +97,10 @@ void agent_kill_children(struct agent *agent);
 /* Fills OUTPUT_STREAMS + 1 entries for each child, and gives the time to the next deadline, or -1. */
 int agent_watch_children(const struct agent *agent, struct pollfd *watched);
 void agent_serve_children(struct agent *agent, const struct pollfd *watched);
+
+/* turns.c. False while the next step must wait for its lock, or if it cannot have it. */
+bool agent_take_turn(struct agent *agent);
+void agent_end_turn(struct agent *agent);
 
 /* terminal.c. Our end is the first. */
 bool terminal_open(const struct step_terminal *wanted, int ends[2]);

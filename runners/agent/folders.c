@@ -155,6 +155,7 @@ void agent_return_file(struct agent *agent, const char *name)
 void agent_discard_job(struct agent *agent)
 {
     agent_kill_children(agent);
+    agent_end_turn(agent);
     if (agent->job.mirror)
         mirror_close(agent->job.mirror);
     if (agent->job.folder)

@@ -1,6 +1,7 @@
 #include "lab/base/file.h"
 #include "lab/base/process.h"
 #include "runners/agent/agent.h"
+#include "runners/agent/batch.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -155,6 +156,10 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && str_equal(argv[1], "--name"))
         return puts("lab-agent") < 0;
+    if (argc == 4 && str_equal(argv[3], "--batch")) {
+        signal(SIGPIPE, SIG_IGN);
+        return batch_serve(argv[1], argv[2]);
+    }
     double timeout_ms = 0;
     if (argc != 3 && (argc != 4 || !str_to_double(argv[3], &timeout_ms))) {
         fputs("usage: agent HOME VERSION [LINK-TIMEOUT-MS]\n", stderr);

@@ -18,6 +18,7 @@ enum {
     GRACE_MS = 500,              /* between SIGTERM and SIGKILL: time to say where a kernel was */
     SIGNAL_GRACE_MS = 2000,      /* after a signal that the client has passed on */
     BACKLOG_LIMIT = 1024 * 1024, /* beyond this, a slow client makes the steps wait */
+    LOCK_RETRY_MS = 20,
     REPORT_LIMIT = 64 * 1024 * 1024,
     REPORT_STREAM = JOB_REPORT_FD - 1,
     FINAL_READS = 32 /* more than a pipe holds; a stray that keeps writing cannot hold the job up */
@@ -353,9 +354,9 @@ void agent_advance(struct agent *agent)
     if (!job->is_running || (is_sound && job->mirror && job->mirror->stage < MIRROR_IN_USE))
         return;
     while (job->children.count == 0 && !job->has_failed && job->err.kind == ERROR_NONE &&
-           job->next_step < job->steps.count)
+           job->next_step < job->steps.count && agent_take_turn(agent))
         start_group(agent);
-    if (job->children.count == 0)
+    if (job->children.count == 0 && !job->turn.is_waiting)
         wind_up(agent);
 }
 
@@ -430,6 +431,8 @@ int agent_watch_children(const struct agent *agent, struct pollfd *watched)
     const struct mirror *mirror = agent->job.mirror;
     if (mirror && mirror->stage == MIRROR_RETURNS && stream_backlog(&agent->stream) == 0)
         return 0;
+    if (agent->job.turn.is_waiting)
+        return LOCK_RETRY_MS;
     if (soonest_ms <= 0)
         return -1;
     double wait_ms = soonest_ms - clock_ms();
