@@ -24,4 +24,7 @@ static inline double random_fraction(uint64_t *state)
     return (double)(random_next(state) >> 11) * 0x1p-53;
 }
 
+/* From the system, so that nobody can foresee it. Ends the process with status 3 if it has none. */
+uint64_t random_secret(void);
+
 #endif

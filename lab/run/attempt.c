@@ -17,7 +17,8 @@ enum {
 bool attempt_start(struct attempt *attempt, struct error *err)
 {
     const struct exercise *exercise = attempt->request->target.exercise;
-    attempt->plan = !exercise                           ? &sources_plan
+    attempt->plan = attempt->plan                       ? attempt->plan
+                    : !exercise                         ? &sources_plan
                     : exercise->kind == EXERCISE_KERNEL ? &kernel_plan
                                                         : &program_plan;
     attempt->pass_count = 1;

@@ -40,7 +40,7 @@ struct attempt {
     size_t toolchain_step;
     bool may_run_hot; /* docs/hot-path.md */
 
-    const struct plan *plan;
+    const struct plan *plan; /* if NULL, the one for the kind of target */
     struct job job;
     size_t build_step;
     LIST(struct execution) executions;

@@ -1,11 +1,10 @@
 /* A kernel exercise: the learner's solve in our driver, linked by pipes to the judge. */
-#include "lab/run/attempt.h"
 #include "lab/run/kit.h"
+#include "lab/run/plan_parts.h"
 
 /* Holds a whole block of 1,024 threads that strays by one float each, and keeps cudaMalloc's alignment. */
 enum { GUARD_BYTES = 4096 };
 
-#define JUDGE_OBJECT "products/judge.o"
 #define HOT_FOLDER JOB_FOLDER "/hot"
 
 static const char *parameter_type(struct arena *arena, const struct argument *argument)
@@ -37,23 +36,31 @@ static const char *call_solve(struct arena *arena, const struct exercise *exerci
                       declare_solve(arena, exercise), strings_join(arena, &values, ", "));
 }
 
-static const char *call_reference(struct arena *arena, const struct exercise *exercise)
+const char *kernel_reference_arguments(struct arena *arena, const struct exercise *exercise,
+                                       const char *array_type)
 {
     struct strings values = {0};
     for (size_t i = 0; i < exercise->arguments.count; i++) {
         const struct argument *argument = &exercise->arguments.items[i];
-        if (argument->role != ROLE_OUTPUT)
+        if (argument->role != ROLE_OUTPUT && argument->role != ROLE_SCALAR && array_type)
+            strings_add(arena, &values, str_format(arena, "*(const %s *)inputs[%zu]", array_type, i));
+        else if (argument->role != ROLE_OUTPUT)
             strings_add(arena, &values,
                         str_format(arena, "%s(const %s *)inputs[%zu]",
                                    argument->role == ROLE_SCALAR ? "*" : "", argument->type->c_name, i));
         if (argument->role == ROLE_OUTPUT || argument->role == ROLE_INOUT)
             strings_add(arena, &values, str_format(arena, "outputs[%zu]", i));
     }
+    return strings_join(arena, &values, ", ");
+}
+
+static const char *call_reference(struct arena *arena, const struct exercise *exercise)
+{
     return str_format(
         arena,
         "#include \"reference.c\"\nvoid lab_call_reference(void *const *inputs, struct expected "
         "*const *outputs)\n{\n    reference(%s);\n}\n",
-        strings_join(arena, &values, ", "));
+        kernel_reference_arguments(arena, exercise, NULL));
 }
 
 static void add_text_file(struct attempt *attempt, const char *path, const char *text)
@@ -63,27 +70,28 @@ static void add_text_file(struct attempt *attempt, const char *path, const char 
     job_add_file(attempt->arena, &attempt->job, path, content.data, content.length);
 }
 
-/* Gives the judge's path. All of it but the reference is compiled once, for every exercise. */
-static const char *add_judge_build(struct attempt *attempt, const struct exercise *exercise)
+/* All of a judge but the reference is compiled once, for every exercise. */
+struct step kernel_judge_build(struct attempt *attempt, const char *unit, const char *key)
 {
     struct arena *arena = attempt->arena;
-    struct step common = kit_product_step(attempt->runner, "build the judge", JUDGE_OBJECT);
-    strings_add_each(arena, &common.argv, "-c", "runners/harness/judge_unit.c", NULL);
+    const struct exercise *exercise = attempt->request->target.exercise;
+    const char *object = str_format(arena, "products/%s.o", unit);
+    struct step common = kit_product_step(attempt->runner, "build the judge", object);
+    strings_add_each(arena, &common.argv, "-c", str_format(arena, "runners/harness/%s.c", unit), NULL);
     job_add_step(arena, &attempt->job, common);
 
     const char *reference = files_find(&exercise->files, "reference.c")->bytes;
     const char *call = call_reference(arena, exercise);
     add_text_file(attempt, "judge/reference.c", reference);
     add_text_file(attempt, "judge/call.c", call);
-    struct step own =
-        kit_product_step(attempt->runner, "build the exercise's reference.c",
-                         kit_product_path(arena, "judge", (const char *const[]){reference, call, NULL}));
+    struct step own = kit_product_step(
+        attempt->runner, "build the exercise's reference.c",
+        kit_product_path(arena, "judge", (const char *const[]){reference, call, unit, key, NULL}));
     strings_add_each(arena, &own.argv, "-O2", "-ffp-contract=off", "-Irunners/harness",
                      "-Werror=incompatible-pointer-types", "-Werror=int-conversion",
-                     JOB_FOLDER "/judge/call.c", JUDGE_OBJECT, "-lm", NULL);
+                     JOB_FOLDER "/judge/call.c", object, "-lm", NULL);
     own.is_of_reference = true;
-    job_add_step(arena, &attempt->job, own);
-    return str_format(arena, JOB_KIT "/%s", own.product);
+    return own;
 }
 
 static bool tries_hot_path(const struct attempt *attempt)
@@ -91,13 +99,14 @@ static bool tries_hot_path(const struct attempt *attempt)
     return attempt->may_run_hot && attempt->request->target.sources.count == 1;
 }
 
-static void add_driver_build(struct attempt *attempt, const struct exercise *exercise)
+void kernel_add_driver_build(struct attempt *attempt, const char *source)
 {
     struct arena *arena = attempt->arena;
+    const struct exercise *exercise = attempt->request->target.exercise;
     const char *call = call_solve(arena, exercise);
     add_text_file(attempt, "driver/lab_call_solve.h", call);
     add_text_file(attempt, "driver/solve.h", declare_solve(arena, exercise));
-    struct step driver = attempt_harness_step(attempt, "build the driver", "runners/harness/driver.c", call);
+    struct step driver = attempt_harness_step(attempt, "build the driver", source, call);
     strings_add_each(arena, &driver.argv, "-DLAB_HAS_CALL_SOLVE", "-I" JOB_FOLDER "/driver", NULL);
     driver.with_previous = true;
     job_add_step(arena, &attempt->job, driver);
@@ -120,7 +129,7 @@ static void add_driver_build(struct attempt *attempt, const struct exercise *exe
     attempt->build_step = job_add_step(arena, &attempt->job, build);
 }
 
-static void plan_case(const struct attempt *attempt, const struct exercise_case *planned, struct text *plan)
+void kernel_plan_case(const struct attempt *attempt, const struct exercise_case *planned, struct text *plan)
 {
     const struct exercise *exercise = attempt->request->target.exercise;
     record_begin(plan, "case");
@@ -161,36 +170,41 @@ static const char *plan_for_judge(struct attempt *attempt, const struct exercise
         const struct exercise_case *planned = &exercise->cases.items[i];
         if (!attempt_wants_case(attempt, planned) || case_is_hidden(planned->name) != is_hidden)
             continue;
-        plan_case(attempt, planned, &plan);
+        kernel_plan_case(attempt, planned, &plan);
         result_case(attempt->arena, attempt->result, planned->name)->is_checked =
             attempt_watch_for(attempt, planned) != WATCH_NOTHING;
     }
     return plan.length > length_without_cases ? plan.data : NULL;
 }
 
-static void add_runs(struct attempt *attempt, const char *judge_path, bool is_hidden)
+void kernel_add_run(struct attempt *attempt, size_t judge_build, const char *plan, struct execution execution)
+{
+    struct arena *arena = attempt->arena;
+    struct step judge = {.title = "run the judge",
+                         .is_of_reference = true,
+                         .phase = PHASE_CHECK,
+                         .is_trusted = true,
+                         .input = plan};
+    struct step driver = attempt_run_step(attempt, ATTEMPT_WORK);
+    judge.time_limit_ms = 2 * driver.time_limit_ms + 60e3;
+    strings_add(arena, &judge.argv,
+                str_format(arena, JOB_KIT "/%s", attempt_step(attempt, judge_build)->product));
+    if (tries_hot_path(attempt))
+        strings_add_each(arena, &driver.argv, KIT_LAB_HOT, "run", HOT_FOLDER, NULL);
+    strings_add(arena, &driver.argv, ATTEMPT_PROGRAM);
+    driver.is_linked = true;
+    execution.judge_step = job_add_step(arena, &attempt->job, judge);
+    attempt_add_execution(attempt, driver, execution);
+}
+
+static void add_runs(struct attempt *attempt, size_t judge_build, bool is_hidden)
 {
     const char *plan = plan_for_judge(attempt, attempt->request->target.exercise, is_hidden);
-    for (int pass = 0; plan && pass < attempt->pass_count; pass++) {
-        struct step judge = {.title = "run the judge",
-                             .is_of_reference = true,
-                             .phase = PHASE_CHECK,
-                             .is_trusted = true,
-                             .input = plan};
-        struct step driver = attempt_run_step(attempt, ATTEMPT_WORK);
-        judge.time_limit_ms = 2 * driver.time_limit_ms + 60e3;
-        strings_add(attempt->arena, &judge.argv, judge_path);
-        if (tries_hot_path(attempt))
-            strings_add_each(attempt->arena, &driver.argv, KIT_LAB_HOT, "run", HOT_FOLDER, NULL);
-        strings_add(attempt->arena, &driver.argv, ATTEMPT_PROGRAM);
-        driver.is_linked = true;
-        size_t judge_step = job_add_step(attempt->arena, &attempt->job, judge);
-        attempt_add_execution(attempt, driver,
-                              (struct execution){.judge_step = judge_step,
-                                                 .pass = pass,
-                                                 .is_hidden = is_hidden,
-                                                 .watch = is_hidden ? WATCH_FAULTS : attempt_watch(attempt)});
-    }
+    for (int pass = 0; plan && pass < attempt->pass_count; pass++)
+        kernel_add_run(attempt, judge_build, plan,
+                       (struct execution){.pass = pass,
+                                          .is_hidden = is_hidden,
+                                          .watch = is_hidden ? WATCH_FAULTS : attempt_watch(attempt)});
 }
 
 static bool add_steps(struct attempt *attempt, struct error *err)
@@ -200,15 +214,16 @@ static bool add_steps(struct attempt *attempt, struct error *err)
         error_set(err, ERROR_USAGE, "%s takes no arguments: lab calls its solve function", exercise->name);
         return error_advise(err, "leave out '--' and what follows it");
     }
-    const char *judge_path = add_judge_build(attempt, exercise);
-    add_driver_build(attempt, exercise);
+    size_t judge_build =
+        job_add_step(attempt->arena, &attempt->job, kernel_judge_build(attempt, "judge_unit", ""));
+    kernel_add_driver_build(attempt, "runners/harness/driver.c");
     /* Hidden cases come last, in a process of their own, so that nothing of them reaches a public result. */
-    add_runs(attempt, judge_path, false);
-    add_runs(attempt, judge_path, true);
+    add_runs(attempt, judge_build, false);
+    add_runs(attempt, judge_build, true);
     return true;
 }
 
-static void take_verdict(struct attempt *attempt, struct execution *execution, const struct record *verdict)
+void kernel_take_verdict(struct attempt *attempt, struct execution *execution, const struct record *verdict)
 {
     const char *name = record_get(verdict, "name"), *message = record_get(verdict, "message");
     struct case_result *judged = result_case(attempt->arena, attempt->result, name);
@@ -244,6 +259,16 @@ static const char *case_after(const struct result *result, const struct executio
     return NULL;
 }
 
+void kernel_blame_exit(struct attempt *attempt, const struct execution *execution, const char *case_name)
+{
+    const struct step_result *driver = &attempt->outcome.steps[execution->step];
+    if (driver->end == STEP_EXITED && !result_first_error(attempt->result) && !attempt->result->gap)
+        result_fail_case(attempt->arena, attempt->result, case_name,
+                         str_format(attempt->arena,
+                                    "the program exited, with status %d, before solve returned",
+                                    driver->code));
+}
+
 static bool judge(struct attempt *attempt, struct error *err)
 {
     struct result *result = attempt->result;
@@ -255,13 +280,10 @@ static bool judge(struct attempt *attempt, struct error *err)
         const char *cursor = text_string(&attempt->outcome.steps[execution->judge_step].out);
         size_t judged = 0;
         for (struct record verdict; record_next(attempt->arena, &cursor, &verdict); judged++)
-            take_verdict(attempt, execution, &verdict);
+            kernel_take_verdict(attempt, execution, &verdict);
         const char *unjudged = case_after(result, execution, judged);
-        if (unjudged && driver->end == STEP_EXITED && !result_first_error(result) && !result->gap)
-            result_fail_case(attempt->arena, result, unjudged,
-                             str_format(attempt->arena,
-                                        "the program exited, with status %d, before solve returned",
-                                        driver->code));
+        if (unjudged)
+            kernel_blame_exit(attempt, execution, unjudged);
     }
     return true;
 }

@@ -2,8 +2,8 @@
  * compared here. The reference's has left the place before a case of the learner's starts. */
 #include "lab/base/file.h"
 #include "lab/base/path.h"
-#include "lab/run/attempt.h"
 #include "lab/run/kit.h"
+#include "lab/run/plan_parts.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,8 +21,7 @@ static bool has_makefile(const struct target *target)
     return false;
 }
 
-/* Gives the program's path. */
-static const char *add_build(struct attempt *attempt, const struct exercise *exercise)
+const char *program_add_build(struct attempt *attempt, const struct exercise *exercise)
 {
     struct arena *arena = attempt->arena;
     attempt_add_work(attempt);
@@ -66,9 +65,8 @@ static void add_input(struct attempt *attempt, const char *path, const struct fi
     job_add_file(attempt->arena, &attempt->job, job_path, file->bytes, file->length);
 }
 
-/* The arguments as both programs get them: inputs are carried along, and the output is a bare name. */
-static bool carry_arguments(struct attempt *attempt, const struct strings *args, struct strings *carried,
-                            struct error *err)
+bool program_carry_arguments(struct attempt *attempt, const struct strings *args, struct strings *carried,
+                             struct error *err)
 {
     struct arena *arena = attempt->arena;
     const struct exercise *exercise = attempt->request->target.exercise;
@@ -94,9 +92,8 @@ static bool carry_arguments(struct attempt *attempt, const struct strings *args,
     return true;
 }
 
-/* Gives the job's path of the output, or NULL if it is stdout. */
-static const char *add_command(struct attempt *attempt, struct step *step, const char *program,
-                               const struct strings *args, size_t number)
+const char *program_add_command(struct attempt *attempt, struct step *step, const char *program,
+                                const struct strings *args, size_t number)
 {
     size_t output_argument = attempt->request->target.exercise->output_argument;
     strings_add(attempt->arena, &step->argv, program);
@@ -113,7 +110,7 @@ static bool add_case(struct attempt *attempt, const char *reference, const char 
                      const struct exercise_case *planned, enum watch watch, struct error *err)
 {
     struct strings args = {0};
-    if (!carry_arguments(attempt, &planned->args, &args, err))
+    if (!program_carry_arguments(attempt, &planned->args, &args, err))
         return false;
     bool is_own = attempt->request->has_args;
     struct step expect = {.title = "run the exercise's reference",
@@ -123,12 +120,12 @@ static bool add_case(struct attempt *attempt, const char *reference, const char 
                           .folder = EXPECTED_FOLDER,
                           .time_limit_ms = REFERENCE_LIMIT_MS,
                           .on_failure = is_own ? NOTHING_ENDS_JOB : FAILURE_ENDS_JOB};
-    add_command(attempt, &expect, reference, &args, attempt->job.steps.count);
+    program_add_command(attempt, &expect, reference, &args, attempt->job.steps.count);
     size_t judge_step = job_add_step(attempt->arena, &attempt->job, expect);
     for (int pass = 0; pass < attempt->pass_count; pass++) {
         struct step run = attempt_run_step(attempt, ATTEMPT_WORK);
         run.with_previous = is_own && pass == 0; /* no grade rests on it, and the reference may be slow */
-        const char *output = add_command(attempt, &run, program, &args, attempt->job.steps.count);
+        const char *output = program_add_command(attempt, &run, program, &args, attempt->job.steps.count);
         attempt_add_execution(attempt, run,
                               (struct execution){.judge_step = judge_step,
                                                  .pass = pass,
@@ -140,7 +137,7 @@ static bool add_case(struct attempt *attempt, const char *reference, const char 
     return true;
 }
 
-static bool check_own_arguments(struct arena *arena, const struct request *request, struct error *err)
+bool program_check_own_arguments(struct arena *arena, const struct request *request, struct error *err)
 {
     const struct exercise *exercise = request->target.exercise;
     size_t needed = exercise->output_argument;
@@ -161,9 +158,10 @@ static bool add_steps(struct attempt *attempt, struct error *err)
 {
     const struct request *request = attempt->request;
     const struct exercise *exercise = request->target.exercise;
-    const char *reference = add_reference_build(attempt, exercise), *program = add_build(attempt, exercise);
+    const char *reference = add_reference_build(attempt, exercise),
+               *program = program_add_build(attempt, exercise);
     if (request->has_args)
-        return check_own_arguments(attempt->arena, request, err) &&
+        return program_check_own_arguments(attempt->arena, request, err) &&
                add_case(attempt, reference, program,
                         &(struct exercise_case){.name = OWN_CASE, .args = request->args},
                         attempt_watch(attempt), err);
@@ -193,8 +191,8 @@ static const char *quote_line(struct arena *arena, const struct text *output, si
     return text_string(&quoted);
 }
 
-static void compare(struct attempt *attempt, const char *name, const struct text *expected,
-                    const struct text *actual)
+void program_compare(struct attempt *attempt, const char *name, const struct text *expected,
+                     const struct text *actual)
 {
     size_t same = 0, line = 1, line_start = 0;
     for (; same < expected->length && same < actual->length && expected->data[same] == actual->data[same];
@@ -226,9 +224,8 @@ static const char *first_line(struct arena *arena, const char *text)
     return str_slice(arena, text, length > 300 ? 300 : length);
 }
 
-/* What is wrong with the run, whatever the answer; NULL if nothing is. */
-static const char *misconduct(struct attempt *attempt, const struct step_result *ran,
-                              const struct text *actual)
+const char *program_misconduct(struct attempt *attempt, const struct step_result *ran,
+                               const struct text *actual)
 {
     struct arena *arena = attempt->arena;
     const struct exercise *exercise = attempt->request->target.exercise;
@@ -255,12 +252,12 @@ static void judge_execution(struct attempt *attempt, const struct execution *exe
     const struct strings *wanted = &attempt_step(attempt, execution->judge_step)->wants;
     const struct text *expected =
         wanted->count ? job_returned(&attempt->outcome, wanted->items[0]) : &reference->out;
-    const char *wrong = misconduct(attempt, ran, actual);
+    const char *wrong = program_misconduct(attempt, ran, actual);
     if (wrong) {
         if (!attempt->result->gap)
             result_fail_case(arena, attempt->result, execution->case_name, wrong);
     } else if (step_succeeded(reference->end, reference->code) && expected) {
-        compare(attempt, execution->case_name, expected, actual);
+        program_compare(attempt, execution->case_name, expected, actual);
     } else if (attempt->request->has_args) {
         struct case_result *judged = result_case(arena, attempt->result, execution->case_name);
         const char *why = reference->end == STEP_OUT_OF_TIME

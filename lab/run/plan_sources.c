@@ -1,11 +1,10 @@
 /* Sources of the user's own: built and run where they lie, or in a synced copy. There is no answer to judge
  * but the exit status.
  */
-#include "lab/run/attempt.h"
+#include "lab/run/plan_parts.h"
 
-static bool add_steps(struct attempt *attempt, struct error *err)
+void sources_add_build(struct attempt *attempt)
 {
-    (void)err;
     const struct request *request = attempt->request;
     attempt->job.project = request->target.folder;
     for (size_t i = 0; i < request->target.files.count; i++)
@@ -13,14 +12,26 @@ static bool add_steps(struct attempt *attempt, struct error *err)
     struct step build = attempt_build_step(attempt, JOB_PROJECT);
     attempt_add_compile_command(attempt, &build);
     attempt->build_step = job_add_step(attempt->arena, &attempt->job, build);
+}
 
+struct step sources_run_step(const struct attempt *attempt)
+{
+    const struct request *request = attempt->request;
+    struct step run = attempt_run_step(attempt, JOB_PROJECT);
+    strings_add(attempt->arena, &run.argv, ATTEMPT_PROGRAM);
+    for (size_t i = 0; i < request->args.count; i++)
+        strings_add(attempt->arena, &run.argv, job_literal(attempt->arena, request->args.items[i]));
+    return run;
+}
+
+static bool add_steps(struct attempt *attempt, struct error *err)
+{
+    (void)err;
+    sources_add_build(attempt);
     for (int pass = 0; pass < attempt->pass_count; pass++) {
-        struct step run = attempt_run_step(attempt, JOB_PROJECT);
-        strings_add(attempt->arena, &run.argv, ATTEMPT_PROGRAM);
-        for (size_t i = 0; i < request->args.count; i++)
-            strings_add(attempt->arena, &run.argv, job_literal(attempt->arena, request->args.items[i]));
+        struct step run = sources_run_step(attempt);
         run.is_shown = pass == 0;
-        run.takes_input = request->takes_input;
+        run.takes_input = attempt->request->takes_input;
         attempt_add_execution(attempt, run,
                               (struct execution){.pass = pass, .watch = attempt_watch(attempt)});
     }

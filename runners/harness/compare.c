@@ -58,37 +58,33 @@ static double tolerance_of(const struct trial *trial, const struct operand *oper
     return trial->absolute + trial->relative * fmax(fabs(expected.value), expected.magnitude);
 }
 
-static bool element_is_right(const struct trial *trial, const struct operand *operand, size_t index)
+bool value_is_right(const struct trial *trial, const struct operand *operand, double actual,
+                    struct expected expected)
 {
-    struct expected expected = operand->expected[index];
-    double actual = element_load(operand->type, operand->returned + trial->wire.guard_bytes +
-                                                    index * operand->wire.element_bytes);
     /* No float can be nearer than the rounded value, whatever the tolerance. */
     bool is_nearest = operand->type == ELEMENT_FLOAT && actual == (double)(float)expected.value;
     return isfinite(actual) &&
            (is_nearest || fabs(actual - expected.value) <= tolerance_of(trial, operand, expected));
 }
 
-static void describe_wrong(const struct trial *trial, const struct operand *operand, size_t index,
-                           size_t wrong, struct text *verdict)
+void describe_wrong(const struct trial *trial, const struct operand *operand,
+                    const struct wrong_element *wrong, const char *among, struct text *verdict)
 {
-    size_t offset = trial->wire.guard_bytes + index * operand->wire.element_bytes;
-    struct expected expected = operand->expected[index];
-    double actual = element_load(operand->type, operand->returned + offset);
+    struct expected expected = wrong->expected;
+    double actual = wrong->actual;
     double tolerance = tolerance_of(trial, operand, expected);
     int digits = operand->type == ELEMENT_FLOAT ? 9 : 17;
     const char *shown_expected = str_format(verdict->arena, "%.*g", digits, expected.value);
     const char *shown_actual = isnan(actual) ? "nan" : str_format(verdict->arena, "%.*g", digits, actual);
-    const char *why =
-        operand->wire.role == WIRE_OUTPUT && !element_changed(operand, offset) ? " (it was never written)"
-        : isnan(actual) ? " (was it computed from an output's old content, or from beyond an array?)"
-                        : "";
-    fail_at(verdict, operand, (int64_t)index,
+    const char *why = operand->wire.role == WIRE_OUTPUT && wrong->is_unchanged ? " (it was never written)"
+                      : isnan(actual)
+                          ? " (was it computed from an output's old content, or from beyond an array?)"
+                          : "";
+    fail_at(verdict, operand, (int64_t)wrong->index,
             str_format(verdict->arena,
-                       "%s[%zu]: expected %s, actual %s%s, tolerance %.3g; wrong in %zu of %" PRIu64
-                       " element%s",
-                       operand->wire.name, index, shown_expected, shown_actual, why, tolerance, wrong,
-                       operand->wire.count, operand->wire.count == 1 ? "" : "s"));
+                       "%s[%zu]: expected %s, actual %s%s, tolerance %.3g; wrong in %zu of %s",
+                       operand->wire.name, wrong->index, shown_expected, shown_actual, why, tolerance,
+                       wrong->count, among));
     record_add(verdict, "expected", shown_expected);
     record_add(verdict, "actual", shown_actual);
     record_add_double(verdict, "tolerance", tolerance);
@@ -96,13 +92,20 @@ static void describe_wrong(const struct trial *trial, const struct operand *oper
 
 static bool output_holds(const struct trial *trial, const struct operand *operand, struct text *verdict)
 {
-    size_t wrong = 0, first = 0;
-    for (size_t i = 0; i < operand->wire.count; i++)
-        if (!element_is_right(trial, operand, i) && wrong++ == 0)
-            first = i;
-    if (wrong > 0)
-        describe_wrong(trial, operand, first, wrong, verdict);
-    return wrong == 0;
+    struct wrong_element wrong = {0};
+    for (size_t i = 0; i < operand->wire.count; i++) {
+        size_t offset = trial->wire.guard_bytes + i * operand->wire.element_bytes;
+        double actual = element_load(operand->type, operand->returned + offset);
+        if (!value_is_right(trial, operand, actual, operand->expected[i]) && wrong.count++ == 0)
+            wrong =
+                (struct wrong_element){i, 1, operand->expected[i], actual, !element_changed(operand, offset)};
+    }
+    if (wrong.count > 0)
+        describe_wrong(trial, operand, &wrong,
+                       str_format(verdict->arena, "%" PRIu64 " element%s", operand->wire.count,
+                                  operand->wire.count == 1 ? "" : "s"),
+                       verdict);
+    return wrong.count == 0;
 }
 
 void trial_compare(const struct trial *trial, struct text *verdict)

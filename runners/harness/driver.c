@@ -3,12 +3,9 @@
  *
  * It is both C11 and C++17, and all its names start with lab_, so that it can share a unit with the
  * learner's file. */
-#include "runners/harness/tell.h"
-#include "runners/harness/wire.h"
+#include "runners/harness/driving.h"
 
-#include <errno.h>
 #include <string.h>
-#include <time.h>
 
 #ifdef __LAB_EMULATOR__
 #include <lab/abi.h>
@@ -57,20 +54,6 @@ static void lab_watch_bounds(const struct lab_buffer *buffer, size_t guard_bytes
 
 #endif
 
-static int lab_transfer(int is_sending, void *bytes, size_t length)
-{
-    for (char *rest = (char *)bytes; length > 0;) {
-        ssize_t moved = is_sending ? write(WIRE_OUT_FD, rest, length) : read(WIRE_IN_FD, rest, length);
-        if (moved < 0 && errno == EINTR)
-            continue;
-        if (moved <= 0)
-            return 0;
-        rest += moved;
-        length -= (size_t)moved;
-    }
-    return 1;
-}
-
 static int lab_receive(struct lab_trial *trial)
 {
     memset(trial, 0, sizeof *trial);
@@ -88,14 +71,6 @@ static int lab_receive(struct lab_trial *trial)
             return 0;
     }
     return 1;
-}
-
-static void lab_must(cudaError_t error, const char *call)
-{
-    if (error == cudaSuccess)
-        return;
-    lab_tell_error(error, "setup", call);
-    exit(3);
 }
 
 static void lab_upload(struct lab_trial *trial, void **arguments)
@@ -161,19 +136,10 @@ static int lab_run_trial(struct lab_trial *trial)
     return is_sent && fault == cudaSuccess && lost == cudaSuccess;
 }
 
-static double lab_now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 static void lab_drive(double started_ms)
 {
     static struct lab_trial trial;
-    setvbuf(stdout, NULL, _IOLBF, 0); /* what the learner printed survives a crash */
-    lab_must(cudaFree(NULL), "creating a context");
-    lab_tell("ready\tms=%.3f\n", lab_now_ms() - started_ms);
+    lab_start_driving(started_ms);
     while (lab_receive(&trial) && lab_run_trial(&trial))
         continue;
 }

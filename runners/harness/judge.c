@@ -3,11 +3,8 @@
 #include "lab/base/file.h"
 #include "lab/base/random.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
-
-enum { PLAN_LIMIT = 16 * 1024 * 1024 };
 
 /* Each array has a stream of its own, so its values do not depend on which other cases run. */
 static uint64_t stream_for(uint64_t seed, const char *case_name, uint32_t argument)
@@ -30,20 +27,13 @@ static void fill(struct operand *operand, const struct record *plan, uint64_t ra
 
 static bool add_operand(struct arena *arena, struct trial *trial, const struct record *plan, uint64_t seed)
 {
-    uint32_t index = trial->wire.argument_count++;
-    struct operand *operand = &trial->operands[index % WIRE_MAX_ARGUMENTS];
-    const char *name = record_get(plan, "name");
-    if (index >= WIRE_MAX_ARGUMENTS || !name || !element_by_name(record_get(plan, "type"), &operand->type))
+    uint32_t index = trial->wire.argument_count;
+    if (!trial_add_operand(trial, plan))
         return false;
-    size_t size = element_size(operand->type);
-    operand->wire = (struct wire_argument){.role = (uint32_t)record_int(plan, "role"),
-                                           .element_bytes = (uint32_t)size,
-                                           .count = (uint64_t)record_int(plan, "count")};
-    snprintf(operand->wire.name, sizeof operand->wire.name, "%s", name);
-    if (operand->wire.role == WIRE_SCALAR) {
-        element_store(operand->type, operand->wire.scalar, record_double(plan, "value"));
+    struct operand *operand = &trial->operands[index];
+    size_t size = operand->wire.element_bytes;
+    if (operand->wire.role == WIRE_SCALAR)
         return true;
-    }
     operand->bytes = operand->wire.count * size + 2 * trial->wire.guard_bytes;
     operand->sent = arena_alloc(arena, operand->bytes, 1);
     operand->returned = arena_alloc(arena, operand->bytes, 1);
@@ -105,16 +95,6 @@ static bool judge_trial(struct arena *arena, struct trial *trial)
     return fd_write_all(STDOUT_FILENO, verdict.data, verdict.length);
 }
 
-static void begin_trial(struct trial *trial, const struct record *plan)
-{
-    const char *name = record_get(plan, "name");
-    *trial = (struct trial){.wire = {.watch = (uint32_t)record_int(plan, "watch"),
-                                     .guard_bytes = (uint64_t)record_int(plan, "guard_bytes")},
-                            .absolute = record_double(plan, "absolute"),
-                            .relative = record_double(plan, "relative")};
-    snprintf(trial->wire.name, sizeof trial->wire.name, "%s", name ? name : "");
-}
-
 static int follow_plan(const char *cursor)
 {
     static struct trial trial;
@@ -125,7 +105,7 @@ static int follow_plan(const char *cursor)
         if (str_equal(record.type, "seed")) {
             seed = (uint64_t)record_int(&record, "value");
         } else if (str_equal(record.type, "case")) {
-            begin_trial(&trial, &record);
+            trial_begin(&trial, &record);
         } else if (str_equal(record.type, "argument")) {
             is_understood = add_operand(&arena, &trial, &record, seed);
         } else if (str_equal(record.type, "solve")) {
@@ -141,13 +121,8 @@ static int follow_plan(const char *cursor)
 
 int main(void)
 {
-    signal(SIGPIPE, SIG_IGN);
     struct arena arena = {0};
-    struct text plan = {.arena = &arena};
-    char chunk[4096];
-    for (size_t got; plan.length < PLAN_LIMIT && (got = fread(chunk, 1, sizeof chunk, stdin)) > 0;)
-        text_add_bytes(&plan, chunk, got);
-    int status = follow_plan(text_string(&plan));
+    int status = follow_plan(judge_start(&arena));
     arena_release(&arena);
     return status;
 }

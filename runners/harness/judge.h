@@ -35,6 +35,12 @@ struct trial {
 /* Generated for each exercise. `inputs[i]` points at argument i's value or elements. */
 void lab_call_reference(void *const *inputs, struct expected *const *outputs);
 
+/* plan.c. Gives the plan. */
+const char *judge_start(struct arena *arena);
+void trial_begin(struct trial *trial, const struct record *plan);
+/* With no buffers. False if the record is not understood. */
+bool trial_add_operand(struct trial *trial, const struct record *plan);
+
 /* elements.c */
 bool element_by_name(const char *name, enum element *type);
 size_t element_size(enum element type);
@@ -46,5 +52,19 @@ void element_poison(enum element type, unsigned char *at, unsigned argument);
 
 /* compare.c: adds the fields of a `case` record. */
 void trial_compare(const struct trial *trial, struct text *verdict);
+
+/* The first of `count` wrong elements. */
+struct wrong_element {
+    size_t index, count;
+    struct expected expected;
+    double actual;
+    bool is_unchanged;
+};
+
+bool value_is_right(const struct trial *trial, const struct operand *operand, double actual,
+                    struct expected expected);
+/* The same fields. `among` is as in "1000 elements". */
+void describe_wrong(const struct trial *trial, const struct operand *operand,
+                    const struct wrong_element *wrong, const char *among, struct text *verdict);
 
 #endif

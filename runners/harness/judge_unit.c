@@ -1,12 +1,6 @@
 /* The judge as one unit: a place compiles it once, and links it with each exercise's reference. */
 /* NOLINTBEGIN(bugprone-suspicious-include) */
-#include "lab/base/arena.c"
-#include "lab/base/error.c"
-#include "lab/base/file.c"
-#include "lab/base/path.c"
-#include "lab/base/record.c"
-#include "lab/base/text.c"
-#include "runners/harness/compare.c"
-#include "runners/harness/elements.c"
+#include "runners/harness/judge_parts.c"
+
 #include "runners/harness/judge.c"
 /* NOLINTEND(bugprone-suspicious-include) */

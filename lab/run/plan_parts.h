@@ -1,0 +1,50 @@
+/* What the plans of a benchmark take from those of a run, so that both build and judge in one way. */
+#ifndef LAB_RUN_PLAN_PARTS_H
+#define LAB_RUN_PLAN_PARTS_H
+
+#include "lab/run/attempt.h"
+
+/* ---- plan_kernel.c ---- */
+
+/* What follows "reference(" in a call, from `inputs` and `outputs`. Unless `array_type` is NULL, an input
+ * array is passed as a value of that type. */
+const char *kernel_reference_arguments(struct arena *arena, const struct exercise *exercise,
+                                       const char *array_type);
+/* Adds the build of runners/harness/UNIT.c, and gives the step, not yet added, that links it with the
+ * exercise's reference. `key` stands for whatever more the caller adds to that. */
+struct step kernel_judge_build(struct attempt *attempt, const char *unit, const char *key);
+/* Builds the target with this one of the kit's sources as its main. */
+void kernel_add_driver_build(struct attempt *attempt, const char *source);
+/* The records that tell the judge of a case. */
+void kernel_plan_case(const struct attempt *attempt, const struct exercise_case *planned, struct text *plan);
+/* The judge that the step `judge_build` makes, linked to the driver. */
+void kernel_add_run(struct attempt *attempt, size_t judge_build, const char *plan,
+                    struct execution execution);
+void kernel_take_verdict(struct attempt *attempt, struct execution *execution, const struct record *verdict);
+/* Fails the case, unless something else already says why the driver left it unjudged. */
+void kernel_blame_exit(struct attempt *attempt, const struct execution *execution, const char *case_name);
+
+/* ---- plan_program.c ---- */
+
+/* Gives the program's path. */
+const char *program_add_build(struct attempt *attempt, const struct exercise *exercise);
+bool program_check_own_arguments(struct arena *arena, const struct request *request, struct error *err);
+/* The arguments as a program gets them: inputs are carried along, and the output is a bare name. */
+bool program_carry_arguments(struct attempt *attempt, const struct strings *args, struct strings *carried,
+                             struct error *err);
+/* Gives the job's path of the output, or NULL if it is stdout. */
+const char *program_add_command(struct attempt *attempt, struct step *step, const char *program,
+                                const struct strings *args, size_t number);
+/* What is wrong with the run, whatever the answer; NULL if nothing is. */
+const char *program_misconduct(struct attempt *attempt, const struct step_result *ran,
+                               const struct text *actual);
+void program_compare(struct attempt *attempt, const char *name, const struct text *expected,
+                     const struct text *actual);
+
+/* ---- plan_sources.c ---- */
+
+void sources_add_build(struct attempt *attempt);
+/* With the request's arguments. */
+struct step sources_run_step(const struct attempt *attempt);
+
+#endif
