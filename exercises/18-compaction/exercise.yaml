@@ -1,0 +1,37 @@
+name: compaction
+title: Keep some elements, in order
+suite: reductions
+kind: kernel
+# out is inout so that the judge sees a write beyond the kept elements.
+arguments:
+  - {name: in, type: int, role: input, count: n, values: {integers: [-999, 999]}}
+  - {name: out, type: int, role: inout, count: n, values: {integers: [-1, -1]}}
+  - {name: count, type: int, role: output, count: 1}
+  - {name: n, type: int}
+cases:
+  - {name: "n=1, kept", with: {n: 1}, values: {integers: [1, 999]}}
+  - {with: {n: 31}}
+  - {name: "n=300, none kept", with: {n: 300}, values: {integers: [-3, 0]}}
+  - {name: "n=2049, all kept", with: {n: 2049}, values: {integers: [1, 999]}}
+  - {name: "n=4096, few kept", with: {n: 4096}, values: {integers: [-200, 3]}}
+  - {with: {n: 8209}, profiled: true}
+  - {with: {n: 270001}, checked: false}
+demands:
+  - count: global_load_requests
+    per: n / 32
+    at_most: 16
+    why: "Pass over global memory only a few times, with whole warps: count each piece, scan the counts, then copy."
+bench:
+  gpu: {with: {n: 67108864}}
+  cpu: {with: {n: 32768}}
+hints:
+  - "A kept element's place is the number of kept elements before it. That is an exclusive scan of ones and zeros."
+  - "The plainest way has three steps: write the flags to an array, scan it with your code from scan, and copy. It passes."
+  - "With ballots, give each warp a segment. A first kernel counts each segment's keepers, a second scans those counts, and a third copies."
+  - "votes = __ballot_sync(FULL_MASK, keep) has a bit for each lane. __popc(votes & ((1u << lane) - 1)) counts the keepers below this lane."
+  - "A warp begins at its segment's scanned count. After each 32 elements, it moves that place on by __popc(votes)."
+wrong:
+  - {name: atomic-slots, fails_with: wrong-answer, why: "An atomic hands out places in the order of arrival, which is not the order of the elements."}
+  - {name: inclusive-rank, fails_with: out-of-bounds, why: "A lane counts itself, so every element lands one place late, and the last may fall off the end."}
+  - {name: carry-dropped, fails_with: wrong-answer, why: "The scan of the counts starts again from 0 after 32 segments."}
+  - {name: one-thread, fails_with: demand, why: "The answer is right, but one thread does all the work."}
