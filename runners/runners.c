@@ -3,7 +3,7 @@
 #include "lab/base/file.h"
 #include "runners/shims/script.h"
 
-static const struct place *const places[] = {&local_place, &ssh_place};
+static const struct place *const places[] = {&local_place, &ssh_place, &slurm_place};
 static const struct toolchain *const toolchains[] = {&cpu_toolchain, &nvcc_toolchain};
 
 const char *const *toolchain_names(struct arena *arena)

@@ -4,7 +4,7 @@
 
 #include "lab/run/runner.h"
 
-extern const struct place local_place, ssh_place;
+extern const struct place local_place, ssh_place, slurm_place;
 extern const struct toolchain cpu_toolchain, nvcc_toolchain;
 
 /* Ends with NULL. */

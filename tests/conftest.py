@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass
 
 import pytest
+from cluster import Cluster, Slurm
 from driving import BUILD, ROOT, Lab
 from remote import SSHD, Remote
 
@@ -114,4 +115,16 @@ def remote(tmp_path):
     if not SSHD:
         pytest.skip("sshd is not installed")
     with Remote(tmp_path) as lab:
+        yield lab
+
+
+@pytest.fixture(scope="session")
+def slurm():
+    with Slurm() as running:
+        yield running
+
+
+@pytest.fixture
+def cluster(tmp_path, slurm):
+    with Cluster(tmp_path, slurm) as lab:
         yield lab

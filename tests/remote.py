@@ -56,6 +56,7 @@ class Sshd:
         self.authorized_keys = folder / "authorized_keys"
         self.authorized_keys.write_text(public(self.key))
         self.log = folder / "log"
+        self.prefix = []  # a command that runs the server somewhere else
         self.process = None
         self.port = None
 
@@ -92,7 +93,9 @@ class Sshd:
         config.write_text(settings_text({**own, **settings}))
         self.log.write_text("")
         self.process = subprocess.Popen(
-            [SSHD, "-D", "-f", config, "-E", self.log], stdin=subprocess.DEVNULL, env={**os.environ, **env}
+            [*self.prefix, SSHD, "-D", "-f", config, "-E", self.log],
+            stdin=subprocess.DEVNULL,
+            env={**os.environ, **env},
         )
         wait_for(lambda: "Server listening" in self.log.read_text() or self.process.poll() is not None)
         return self.process.poll() is None

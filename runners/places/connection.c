@@ -6,6 +6,7 @@
 #include "runners/sync/sync.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/select.h>
 #include <unistd.h>
 
@@ -36,8 +37,9 @@ struct collector {
     double started_ms, slow_at_ms;
 };
 
-static bool report_loss(const struct connection *connection, struct error *err)
+static bool report_loss(struct connection *connection, struct error *err)
 {
+    connection->is_lost = true;
     error_set(err, ERROR_RUNNER, "lost contact with %s; the job was stopped, or never began",
               connection->runner->config->name);
     return error_advise(err, "run the command again: it will reconnect");
@@ -95,14 +97,24 @@ static void queue_kit(struct connection *connection)
     stream_end(&connection->stream, NULL, 0);
 }
 
+static void keep_greeting(struct connection *connection, const struct record *record)
+{
+    struct arena *arena = connection->runner->arena;
+    for (size_t i = 0; i < record->fields.count; i++)
+        *LIST_ADD(arena, &connection->greeting.fields) = (struct record_field){
+            str_copy(arena, record->fields.items[i].key), str_copy(arena, record->fields.items[i].value)};
+}
+
 bool connection_open(struct connection *connection, struct runner *runner, int in, int out, struct error *err)
 {
-    connection->runner = runner;
+    *connection = (struct connection){.runner = runner};
     stream_open(&connection->stream, runner->arena, in, out);
     while (check_not_stopped(err) && exchange(connection, false, &(bool){false}, err))
         for (struct frame frame; stream_next(&connection->stream, &frame);)
-            if (str_equal(frame.record.type, "hello"))
+            if (str_equal(frame.record.type, "hello")) {
+                keep_greeting(connection, &frame.record);
                 return true;
+            }
     return false;
 }
 
@@ -191,6 +203,9 @@ static void take_step_event(struct collector *collector, const struct frame *fra
     const struct step *step = &collector->job->steps.items[index];
     if (str_equal(record->type, "output"))
         take_output(collector, frame, step, &collector->result.steps[index]);
+    else if (str_equal(record->type, "waiting"))
+        runner_progress(collector->connection->runner, "waiting for another benchmark on %s to end",
+                        collector->connection->runner->config->name);
     else if (str_equal(record->type, "started"))
         take_start(collector, step);
     else if (str_equal(record->type, "input-taken") && collector->feed.step == step)
@@ -256,6 +271,7 @@ static void attend_to_foreground(struct collector *collector)
                    job_signal_name(runner_stop_signal));
         stream_end(stream, NULL, 0);
         collector->passed_signal = runner_stop_signal;
+        collector->connection->was_interrupted = true;
         runner_stop_signal = 0;
     }
     if (collector->terminal.is_wanted && console_was_resized(&collector->terminal)) {
@@ -387,4 +403,25 @@ void connection_close(struct connection *connection)
     end_job(connection);
     if (connection->runner)
         stream_close(&connection->stream);
+}
+
+bool connection_read_events(struct runner *runner, const struct text *events, size_t step_count,
+                            struct job_result *result, struct error *err)
+{
+    struct connection connection = {
+        .runner = runner,
+        .stream = {.in = -1, .out = -1, .received = *events, .queued = {.arena = runner->arena}}};
+    struct job job = {0};
+    while (job.steps.count < step_count)
+        job_add_step(runner->arena, &job, (struct step){.title = ""});
+    struct collector *collector = begin_job(&connection, &job);
+    bool ok = true;
+    for (struct frame frame; ok && !collector->is_done && stream_next(&connection.stream, &frame);)
+        ok = take_event(collector, &frame, err);
+    *result = collector->result;
+    for (size_t i = 0; i < step_count; i++)
+        result->total_ms = fmax(result->total_ms, result->steps[i].start_ms + result->steps[i].elapsed_ms);
+    connection_close(&connection);
+    return ok && (collector->is_done ||
+                  error_set(err, ERROR_RUNNER, "a result from %s is cut short", runner->config->name));
 }

@@ -8,6 +8,9 @@ struct connection {
     struct runner *runner;
     struct stream stream;
     struct collector *collector; /* the job that has been started */
+    struct record greeting;
+    bool is_lost;         /* the agent has gone */
+    bool was_interrupted; /* a request to stop has been passed on to a step */
 };
 
 /* Takes over the descriptors, and waits for the agent's greeting. */
@@ -19,5 +22,9 @@ bool connection_start(struct connection *connection, const struct job *job, stru
 bool connection_start_synced(struct connection *connection, const struct job *job, struct error *err);
 bool connection_finish(struct connection *connection, struct job_result *result, struct error *err);
 void connection_close(struct connection *connection);
+
+/* The result of a job of `step_count` steps that has run without us, from all of its events. */
+bool connection_read_events(struct runner *runner, const struct text *events, size_t step_count,
+                            struct job_result *result, struct error *err);
 
 #endif

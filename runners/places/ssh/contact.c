@@ -11,15 +11,17 @@
 #include "runners/places/ssh/library.h"
 
 #include <errno.h>
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define WORD "lab-says:"
+#define OPENING_SCRIPT "echo; echo " WORD "ready; read -r script; eval \"$script\""
 
-static const char opening_command[] =
-    "exec sh -c 'echo; echo " WORD "ready; read -r script; eval \"$script\"'";
+const char contact_opening_script[] = OPENING_SCRIPT;
+static const char opening_command[] = "exec sh -c '" OPENING_SCRIPT "'";
 
 enum {
     PROMPT_LIMIT_MS = 5 * 60 * 1000,
@@ -35,6 +37,7 @@ struct contact {
     struct host host;
     struct transport *transport;
     int cancel_fd;
+    const struct contact_wait *wait; /* or NULL */
     struct text source, unsent, line;
     struct text said, unshown;
     const char *fault, *greeting;
@@ -179,23 +182,20 @@ static bool take_turn(struct contact *contact)
 }
 
 /* Until the greeting, the transport's end or the deadline. */
-static bool converse(struct contact *contact, enum transport_kind kind, struct error *err)
+static bool await_greeting(struct contact *contact, double limit_ms, struct error *err)
 {
-    const struct host *host = &contact->host;
-    struct text empty = {.arena = host->arena};
+    struct text empty = {.arena = contact->runner->arena};
     contact->said = contact->unshown = contact->unsent = contact->line = empty;
     contact->has_ended = false;
     contact->started_ms = clock_ms();
-    bool may_prompt = kind == TRANSPORT_SSH && (host->has_terminal || getenv("SSH_ASKPASS"));
-    contact->deadline_ms =
-        contact->started_ms +
-        (may_prompt ? PROMPT_LIMIT_MS : TIMEOUTS_IN_LOGIN * 1e3 * host_connect_seconds(host));
-    if (!transport_start(contact->transport, kind, host, opening_command, err))
-        return false;
+    contact->deadline_ms = contact->started_ms + limit_ms;
     bool is_wanted = true;
     while (is_wanted && !contact->greeting && !contact->has_ended &&
            !(contact->is_late = clock_ms() > contact->deadline_ms)) {
-        show_requests(contact);
+        if (!contact->wait)
+            show_requests(contact);
+        else if (!contact->has_spoken && !contact->wait->goes_on(contact->wait->context, err))
+            return false;
         is_wanted = take_turn(contact);
     }
     /* Its last words may come after its end, and a proxy may hold their pipe open. */
@@ -203,6 +203,16 @@ static bool converse(struct contact *contact, enum transport_kind kind, struct e
          is_wanted && contact->has_ended && contact->transport->errors_fd >= 0 && clock_ms() < until_ms;)
         is_wanted = take_turn(contact);
     return is_wanted || error_set(err, ERROR_RUNNER, "interrupted");
+}
+
+static bool converse(struct contact *contact, enum transport_kind kind, struct error *err)
+{
+    const struct host *host = &contact->host;
+    bool may_prompt = kind == TRANSPORT_SSH && (host->has_terminal || getenv("SSH_ASKPASS"));
+    return transport_start(contact->transport, kind, host, opening_command, err) &&
+           await_greeting(contact,
+                          may_prompt ? PROMPT_LIMIT_MS : TIMEOUTS_IN_LOGIN * 1e3 * host_connect_seconds(host),
+                          err);
 }
 
 static bool explain(const struct contact *contact, struct error *err)
@@ -213,6 +223,8 @@ static bool explain(const struct contact *contact, struct error *err)
                                     err);
     if (contact->is_late)
         return explain_failed_setup(&contact->host, "no-shell", said, err);
+    if (contact->wait)
+        return contact->wait->explain(contact->wait->context, said, err);
     return explain_failed_login(&contact->host, contact->transport->kind, said, err);
 }
 
@@ -243,14 +255,34 @@ static bool reach(struct contact *contact, struct error *err)
     return contact->greeting || explain(contact, err);
 }
 
-bool contact_make(struct runner *runner, int cancel_fd, struct transport *transport, const char **greeting,
-                  struct error *err)
+static bool conclude(const struct contact *contact, bool ok, struct link *link)
 {
-    *transport = (struct transport){.fd = -1, .errors_fd = -1};
-    struct contact contact = {.runner = runner, .transport = transport, .cancel_fd = cancel_fd};
-    bool ok = host_resolve(runner->arena, runner->config, &contact.host, err) && reach(&contact, err);
     if (!ok)
-        transport_stop(transport);
-    *greeting = contact.greeting;
+        transport_stop(&link->transport);
+    link->greeting = contact->greeting;
+    link->said = text_string(&contact->said);
+    link->has_logged_in = contact->has_logged_in;
     return ok;
+}
+
+bool contact_make(struct runner *runner, int cancel_fd, struct link *link, struct error *err)
+{
+    struct contact contact = {.runner = runner, .transport = &link->transport, .cancel_fd = cancel_fd};
+    bool ok = host_resolve(runner->arena, runner->config, &contact.host, err) && reach(&contact, err);
+    link->host = runner->config->ssh;
+    link->carrier = transport_names[link->transport.kind];
+    return conclude(&contact, ok, link);
+}
+
+bool contact_make_through(struct runner *runner, int cancel_fd, const struct contact_wait *wait,
+                          struct link *link, struct error *err)
+{
+    struct contact contact = {.runner = runner,
+                              .host = {.arena = runner->arena, .config = runner->config},
+                              .transport = &link->transport,
+                              .cancel_fd = cancel_fd,
+                              .wait = wait};
+    return conclude(&contact,
+                    await_greeting(&contact, INFINITY, err) && (contact.greeting || explain(&contact, err)),
+                    link);
 }

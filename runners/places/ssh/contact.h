@@ -6,9 +6,36 @@
 #include "lab/run/runner.h"
 #include "runners/places/ssh/transport.h"
 
-/* Gives up once `cancel_fd` can be read. The greeting is one whole record. */
-bool contact_make(struct runner *runner, int cancel_fd, struct transport *transport, const char **greeting,
-                  struct error *err);
+struct link {
+    struct transport transport;
+    const char *greeting;       /* one whole record */
+    const char *host, *carrier; /* as `lab disconnect` names them */
+    /* After a failure: what the transport and the host printed, and whether a shell had answered. */
+    const char *said;
+    bool has_logged_in;
+    double idle_ms;      /* after which it is closed */
+    double retire_at_ms; /* from when it takes no new command; 0: never */
+};
+
+/* Over SSH. Gives up once `cancel_fd` can be read. */
+bool contact_make(struct runner *runner, int cancel_fd, struct link *link, struct error *err);
+
+/* For a transport whose command may wait any time for its turn. */
+struct contact_wait {
+    void *context;
+    /* Asked several times a second, until the command has started. */
+    bool (*goes_on)(void *context, struct error *err);
+    /* Why it never did. Always false. */
+    bool (*explain)(void *context, const char *said, struct error *err);
+};
+
+/* The link's transport has been started, and gives this script to sh. */
+extern const char contact_opening_script[];
+bool contact_make_through(struct runner *runner, int cancel_fd, const struct contact_wait *wait,
+                          struct link *link, struct error *err);
+
+/* The last lines, safe to print, after a colon; or nothing. */
+const char *explain_quote(struct arena *arena, const char *said);
 
 /* explain.c. Each always returns false. `said` is what the transport and the host have printed. */
 bool explain_failed_login(const struct host *host, enum transport_kind kind, const char *said,

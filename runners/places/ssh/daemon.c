@@ -20,18 +20,22 @@
 enum {
     STARTER_FD = 3, /* in the daemon, until it is ready: a socket to the command that started it */
     LATENCY_MS = 100,
-    CANCEL_LIMIT_MS = 1000,
+    CANCEL_LIMIT_MS = 3000,
     RENDEZVOUS_CHECK_MS = 1000,
 };
 
 struct daemon {
     struct runner *runner;
-    const struct rendezvous *rendezvous;
+    struct rendezvous rendezvous;
     int lock_fd, listener;
-    struct transport transport;
-    const char *greeting;
+    const struct route *route;
+    struct link link;
     struct lanes lanes;
 };
+
+/* For the listeners and the signal handler, which take no context. A process holds one daemon at most. */
+static int description_fd = -1;
+static volatile sig_atomic_t is_unwanted;
 
 static void write_record(int fd, const char *type, const char *const *keys_and_values)
 {
@@ -50,10 +54,25 @@ static void tell_progress(const char *message)
     write_record(STARTER_FD, "progress", (const char *const[]){"message", message, NULL});
 }
 
+/* The lock's file holds one record at a time. */
+static void describe(const char *type, const char *const *keys_and_values)
+{
+    if (ftruncate(description_fd, 0) == 0 && lseek(description_fd, 0, SEEK_SET) == 0)
+        write_record(description_fd, type, keys_and_values);
+}
+
+/* Other commands may be waiting too. */
+static void tell_notice(const char *message)
+{
+    write_record(STARTER_FD, "notice", (const char *const[]){"message", message, NULL});
+    describe("notice", (const char *const[]){"message", message, NULL});
+}
+
 static void admit_client(struct daemon *daemon)
 {
+    is_unwanted = false;
     int fd = rendezvous_accept(daemon->listener);
-    if (fd >= 0 && fd_write_all(fd, daemon->greeting, strlen(daemon->greeting)))
+    if (fd >= 0 && fd_write_all(fd, daemon->link.greeting, strlen(daemon->link.greeting)))
         lanes_add(&daemon->lanes, fd);
     else
         fd_close(&fd);
@@ -69,12 +88,22 @@ static void discard_errors(struct transport *transport)
 /* A cleaner of /tmp may take either file. With the lock's gone, another daemon is free to start. */
 static bool stay_reachable(struct daemon *daemon)
 {
-    if (!rendezvous_is_ours(daemon->rendezvous, daemon->lock_fd))
+    if (!rendezvous_is_ours(&daemon->rendezvous, daemon->lock_fd))
         return false;
-    if (file_exists(daemon->rendezvous->socket_path))
+    if (!daemon->rendezvous.socket_path)
+        return false;
+    if (file_exists(daemon->rendezvous.socket_path))
         return true;
     fd_close(&daemon->listener);
-    return rendezvous_listen(daemon->rendezvous, &daemon->listener, &(struct error){0});
+    return rendezvous_listen(&daemon->rendezvous, &daemon->listener, &(struct error){0});
+}
+
+/* The commands that it has may finish. The next one gets another daemon. */
+static void retire(struct daemon *daemon)
+{
+    daemon->link.retire_at_ms = 0;
+    rendezvous_step_aside(daemon->runner->arena, &daemon->rendezvous, daemon->lock_fd);
+    fd_close(&daemon->listener);
 }
 
 static void serve(struct daemon *daemon)
@@ -82,27 +111,31 @@ static void serve(struct daemon *daemon)
     enum { CLIENTS, ERRORS };
     const struct runner_config *config = daemon->runner->config;
     struct lanes *lanes = &daemon->lanes;
-    lanes_open(lanes, daemon->runner->arena, daemon->transport.fd, daemon->transport.fd,
+    lanes_open(lanes, daemon->runner->arena, daemon->link.transport.fd, daemon->link.transport.fd,
                config->link_timeout_ms);
-    daemon->transport.fd = -1;
+    daemon->link.transport.fd = -1;
     for (double used_ms = clock_ms(), checked_ms = used_ms; !runner_stop_signal;) {
         /* A command that is kept waiting has sent nothing, so it can reconnect if the link proves dead. */
         int extras[] = {[CLIENTS] = lanes_are_in_doubt(lanes) ? -1 : daemon->listener,
-                        [ERRORS] = daemon->transport.errors_fd};
+                        [ERRORS] = daemon->link.transport.errors_fd};
         bool is_ready[LANES_MOST_EXTRAS], was_busy = lanes->open.count > 0;
         if (!lanes_turn(lanes, extras, is_ready))
             break;
         if (is_ready[CLIENTS] && !lanes_are_in_doubt(lanes))
             admit_client(daemon);
         if (is_ready[ERRORS])
-            discard_errors(&daemon->transport);
+            discard_errors(&daemon->link.transport);
         double now_ms = clock_ms();
         bool is_busy = was_busy || lanes->open.count > 0;
         used_ms = is_busy ? now_ms : used_ms;
+        if (is_unwanted && lanes->open.count == 0)
+            break;
+        if (daemon->link.retire_at_ms > 0 && now_ms >= daemon->link.retire_at_ms)
+            retire(daemon);
         if (now_ms - checked_ms < RENDEZVOUS_CHECK_MS)
             continue;
         checked_ms = now_ms;
-        if ((!stay_reachable(daemon) && !is_busy) || now_ms - used_ms >= config->idle_timeout_ms)
+        if ((!stay_reachable(daemon) && !is_busy) || now_ms - used_ms >= daemon->link.idle_ms)
             break;
     }
 }
@@ -112,46 +145,57 @@ static void note_stop(int number)
     runner_stop_signal = number;
 }
 
-static void take_own_signals(void)
+static void note_unwanted(int number)
+{
+    (void)number;
+    is_unwanted = true;
+}
+
+void daemon_take_own_signals(void)
 {
     static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < COUNT_OF(stops); i++)
         sigaction(stops[i], &(struct sigaction){.sa_handler = note_stop}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_unwanted}, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGWINCH, SIG_DFL);
 }
 
 static bool get_ready(struct daemon *daemon, struct error *err)
 {
-    if (!contact_make(daemon->runner, STARTER_FD, &daemon->transport, &daemon->greeting, err))
+    description_fd = daemon->lock_fd;
+    if (!daemon->route->reach(daemon->runner, STARTER_FD, &daemon->link, err))
         return false;
     setsid();
-    write_record(daemon->lock_fd, "connection",
-                 (const char *const[]){"host", daemon->runner->config->ssh, "transport",
-                                       transport_names[daemon->transport.kind], "pid",
-                                       str_format(daemon->runner->arena, "%d", (int)getpid()), NULL});
+    daemon->runner->listener = (struct listener){0};
+    describe("connection",
+             (const char *const[]){"host", daemon->link.host, "transport", daemon->link.carrier, "pid",
+                                   str_format(daemon->runner->arena, "%d", (int)getpid()), NULL});
     return (chdir("/") == 0 || error_from_errno(err, "enter", "/")) &&
-           rendezvous_listen(daemon->rendezvous, &daemon->listener, err);
+           rendezvous_listen(&daemon->rendezvous, &daemon->listener, err);
 }
 
 static void remove_file(const struct daemon *daemon, const char *path)
 {
-    if (daemon->lock_fd >= 0 && rendezvous_is_ours(daemon->rendezvous, daemon->lock_fd))
+    if (path && daemon->lock_fd >= 0 && rendezvous_is_ours(&daemon->rendezvous, daemon->lock_fd))
         unlink(path);
 }
 
-static _Noreturn void run_daemon(struct runner *runner, const struct rendezvous *rendezvous, int starter)
+static _Noreturn void run_daemon(struct runner *runner, const struct route *route,
+                                 const struct rendezvous *rendezvous, int starter)
 {
     /* A pipe of the command's that stayed open here would keep its reader waiting. */
     if (!keep_only_descriptors((const int[]){-1, -1, -1, starter}, STARTER_FD + 1))
         _exit(ERROR_RUNNER);
     fcntl(STARTER_FD, F_SETFD, FD_CLOEXEC);
-    take_own_signals();
+    daemon_take_own_signals();
 #ifdef __linux__
     prctl(PR_SET_NAME, "lab-connection");
 #endif
-    runner->listener = (struct listener){.progress = tell_progress};
-    struct daemon daemon = {runner, rendezvous, .listener = -1, .transport = {.fd = -1, .errors_fd = -1}};
+    runner->listener = (struct listener){.progress = tell_progress, .notice = tell_notice};
+    struct daemon daemon = {
+        runner, *rendezvous, .listener = -1, .route = route,
+        .link = {.transport = {.fd = -1, .errors_fd = -1}, .idle_ms = runner->config->idle_timeout_ms}};
     struct error err = {0};
     bool ok = rendezvous_lock(rendezvous, &daemon.lock_fd, &err) &&
               (daemon.lock_fd < 0 || get_ready(&daemon, &err));
@@ -165,12 +209,14 @@ static _Noreturn void run_daemon(struct runner *runner, const struct rendezvous 
     if (is_serving)
         serve(&daemon);
     /* In this order, so that a command that is cut off finds no dying daemon when it is run again. */
-    remove_file(&daemon, rendezvous->socket_path);
+    remove_file(&daemon, daemon.rendezvous.socket_path);
     fd_close(&daemon.listener);
     if (is_serving)
         lanes_close(&daemon.lanes);
-    transport_stop(&daemon.transport);
-    remove_file(&daemon, rendezvous->lock_path);
+    transport_stop(&daemon.link.transport);
+    if (is_serving && route->leave)
+        route->leave(runner);
+    remove_file(&daemon, daemon.rendezvous.lock_path);
     _exit(0);
 }
 
@@ -184,14 +230,15 @@ static bool await_daemon(struct runner *runner, struct stream *stream, struct er
             const char *type = frame.record.type, *message = record_get(&frame.record, "message");
             if (str_equal(type, "ready"))
                 return true;
-            if (!str_equal(type, "progress")) {
+            if (!str_equal(type, "progress") && !str_equal(type, "notice")) {
                 error_set(err, str_equal(type, "failed") ? ERROR_RUNNER : ERROR_USAGE, "%s", message);
                 return error_advise(err, "%s", record_get(&frame.record, "next"));
             }
-            runner_progress(runner, "%s", message);
+            (str_equal(type, "notice") ? runner_notice : runner_progress)(runner, "%s", message);
         }
     }
-    /* An ssh in mid-prompt must have given the terminal back before we do. */
+    /* An ssh in mid-prompt must have given the terminal back, and a queued job be cancelled, before we end.
+     */
     shutdown(stream->out, SHUT_WR);
     poll(&(struct pollfd){.fd = stream->in, .events = POLLIN}, 1, CANCEL_LIMIT_MS);
     error_set(err, ERROR_RUNNER, "the connection to %s was ended while it was being made",
@@ -199,7 +246,8 @@ static bool await_daemon(struct runner *runner, struct stream *stream, struct er
     return error_advise(err, "run the command again");
 }
 
-bool daemon_start(struct runner *runner, const struct rendezvous *rendezvous, struct error *err)
+bool daemon_start(struct runner *runner, const struct route *route, const struct rendezvous *rendezvous,
+                  struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
@@ -208,7 +256,7 @@ bool daemon_start(struct runner *runner, const struct rendezvous *rendezvous, st
     pid_t middle = fork();
     if (middle == 0) {
         if (fork() == 0)
-            run_daemon(runner, rendezvous, ends[1]);
+            run_daemon(runner, route, rendezvous, ends[1]);
         _exit(0);
     }
     bool ok = middle > 0 || error_from_errno(err, "start", "a connection");
@@ -220,4 +268,11 @@ bool daemon_start(struct runner *runner, const struct rendezvous *rendezvous, st
     ok = ok && await_daemon(runner, &stream, err);
     stream_close(&stream);
     return ok;
+}
+
+void daemon_dismiss(const struct rendezvous *rendezvous)
+{
+    pid_t pid = rendezvous_holder(rendezvous->lock_path);
+    if (pid > 0)
+        kill(pid, SIGUSR1);
 }

@@ -4,10 +4,26 @@
 #ifndef LAB_PLACES_SSH_DAEMON_H
 #define LAB_PLACES_SSH_DAEMON_H
 
-#include "lab/run/runner.h"
+#include "runners/places/connection.h"
+#include "runners/places/ssh/contact.h"
 #include "runners/places/ssh/rendezvous.h"
 
+/* How a daemon comes by its hub. Both run in the daemon. */
+struct route {
+    bool (*reach)(struct runner *runner, int cancel_fd, struct link *link, struct error *err);
+    void (*leave)(struct runner *runner); /* optional; once the link has been closed */
+};
+
 /* Returns once a new daemon is listening, or has found that another has the lock. */
-bool daemon_start(struct runner *runner, const struct rendezvous *rendezvous, struct error *err);
+bool daemon_start(struct runner *runner, const struct route *route, const struct rendezvous *rendezvous,
+                  struct error *err);
+/* It ends as soon as no command is using it. */
+void daemon_dismiss(const struct rendezvous *rendezvous);
+/* For a fork that outlives its command: a request to stop sets runner_stop_signal. */
+void daemon_take_own_signals(void);
+
+/* client.c: opens a connection through the runner's daemon, which is started if there is none. */
+bool daemon_connect(struct runner *runner, const struct route *route, struct connection *connection,
+                    struct error *err);
 
 #endif

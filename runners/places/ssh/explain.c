@@ -7,8 +7,7 @@
 
 enum { QUOTED_LINES = 6, QUOTED_LINE_BYTES = 240 };
 
-/* The last lines, safe to print, after a colon; or nothing. */
-static const char *quote(struct arena *arena, const char *said)
+const char *explain_quote(struct arena *arena, const char *said)
 {
     struct strings lines = str_split(arena, said, "\r\n");
     struct text quoted = {.arena = arena};
@@ -78,7 +77,7 @@ static bool advise_on_denial(const struct host *host, const char *said, struct e
 bool explain_failed_login(const struct host *host, enum transport_kind kind, const char *said,
                           struct error *err)
 {
-    const char *name = host->config->name, *quoted = quote(host->arena, said);
+    const char *name = host->config->name, *quoted = explain_quote(host->arena, said);
     if (is_about_host_key(host, said, err))
         return false;
     if (strstr(said, "Permission denied (") || strstr(said, "Too many authentication failures")) {
@@ -121,9 +120,10 @@ bool explain_failed_setup(const struct host *host, const char *fault, const char
     while (faults[i].fault && !str_equal(faults[i].fault, fault))
         i++;
     error_set(err, ERROR_RUNNER, "cannot set %s up: %s%s", host->config->name, faults[i].what,
-              quote(host->arena, said));
+              explain_quote(host->arena, said));
     if (strstr(said, "No space left") || strstr(said, "quota exceeded"))
         return error_advise(err, "free some disk space there, or " MOVE_ADVICE);
     return error_advise(err, "%s",
-                        str_replace(host->arena, faults[i].next, "ssh HOST", host_command_line(host)));
+                        str_replace(host->arena, faults[i].next, "ssh HOST",
+                                    host->config->slurm ? "srun" : host_command_line(host)));
 }

@@ -14,6 +14,7 @@
 #include <poll.h>
 #include <pwd.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -22,7 +23,7 @@
 #include <unistd.h>
 
 enum {
-    LONGEST_BASE = 64, /* with a name, a socket's path then fits the 103 bytes of macOS */
+    LONGEST_BASE = 58, /* with a name, a socket's path then fits the 103 bytes of macOS */
     DESCRIPTION_LIMIT = 64 * 1024,
     ENDING_LIMIT_MS = 3000,
 };
@@ -56,8 +57,13 @@ static const char *short_hash(struct arena *arena, const char *const *parts, siz
 
 static const char *destination_name(struct arena *arena, const struct runner_config *config)
 {
-    const char *parts[] = {config->ssh, config->user, config->ssh_config,
-                           str_format(arena, "%d", config->port)};
+    const struct cloud_config *cloud = config->cloud;
+    /* A VM's address changes, and Slurm on this machine has none. */
+    const char *host =
+        cloud ? str_format(arena, "%s %s", cloud->instance, strings_join(arena, &cloud->scope, " "))
+        : config->slurm && !config->ssh ? str_format(arena, "slurm %s", config->name)
+                                        : config->ssh;
+    const char *parts[] = {host, config->user, config->ssh_config, str_format(arena, "%d", config->port)};
     return short_hash(arena, parts, COUNT_OF(parts));
 }
 
@@ -71,17 +77,32 @@ static const char *ssh_config_text(struct arena *arena, const struct runner_conf
     return path && file_read(path, SIZE_MAX, &content, &absent) ? content.data : NULL;
 }
 
+#define ALLOCATION_MARK "-slurm"
+
+static const char *allocation_name(struct arena *arena, const struct slurm_config *slurm)
+{
+    const char *parts[] = {strings_join(arena, &slurm->request, "\n"),
+                           strings_join(arena, &slurm->modules, "\n"),
+                           str_format(arena, "%d %.0f", slurm->minutes, slurm->idle_ms)};
+    return short_hash(arena, parts, COUNT_OF(parts));
+}
+
 bool rendezvous_find(struct arena *arena, const struct runner_config *config, struct rendezvous *rendezvous,
                      struct error *err)
 {
     const char *folder = private_folder(arena, err);
     if (!folder)
         return false;
-    const char *parts[] = {bundle_kit_version, config->identity, config->dir, ssh_config_text(arena, config),
+    const char *parts[] = {bundle_kit_version,
+                           config->identity,
+                           config->dir,
+                           ssh_config_text(arena, config),
                            str_format(arena, "%d %.0f %.0f", config->transport, config->link_timeout_ms,
-                                      config->idle_timeout_ms)};
-    const char *stem = str_format(arena, "%s/%s-%s", folder, destination_name(arena, config),
-                                  short_hash(arena, parts, COUNT_OF(parts)));
+                                      config->idle_timeout_ms),
+                           config->slurm ? allocation_name(arena, config->slurm) : config->ssh};
+    const char *stem =
+        str_format(arena, "%s/%s-%s%s", folder, destination_name(arena, config),
+                   short_hash(arena, parts, COUNT_OF(parts)), config->slurm ? ALLOCATION_MARK : "");
     *rendezvous = (struct rendezvous){str_format(arena, "%s.sock", stem), str_format(arena, "%s.lock", stem)};
     return true;
 }
@@ -173,7 +194,18 @@ bool rendezvous_lock(const struct rendezvous *rendezvous, int *fd, struct error 
     return ok;
 }
 
-static struct kept_connection describe(struct arena *arena, const char *lock_path)
+void rendezvous_step_aside(struct arena *arena, struct rendezvous *rendezvous, int lock_fd)
+{
+    const char *aside = str_format(arena, "%s.%d.lock", rendezvous->lock_path, (int)getpid());
+    if (rendezvous_is_ours(rendezvous, lock_fd)) {
+        unlink(rendezvous->socket_path);
+        if (rename(rendezvous->lock_path, aside) != 0)
+            unlink(rendezvous->lock_path);
+    }
+    *rendezvous = (struct rendezvous){.lock_path = aside};
+}
+
+struct kept_connection rendezvous_describe(struct arena *arena, const char *lock_path)
 {
     struct kept_connection kept = {.lock_path = lock_path, .pid = rendezvous_holder(lock_path)};
     struct text content = {.arena = arena};
@@ -184,6 +216,7 @@ static struct kept_connection describe(struct arena *arena, const char *lock_pat
     if (record_next(arena, &cursor, &record)) {
         kept.host = record_get(&record, "host");
         kept.transport = record_get(&record, "transport");
+        kept.notice = record_get(&record, "message");
     }
     return kept;
 }
@@ -196,10 +229,13 @@ bool rendezvous_list(struct arena *arena, const struct runner_config *config, ke
     if (!folder)
         return false;
     struct strings names = folder_list(arena, folder);
-    for (size_t i = 0; i < names.count; i++) {
-        if (!str_starts_with(names.items[i], prefix) || !str_ends_with(names.items[i], ".lock"))
+    for (size_t i = 0; i < 2 * names.count; i++) {
+        const char *name = names.items[i % names.count];
+        bool is_allocation = strstr(name, ALLOCATION_MARK);
+        if (is_allocation != (i < names.count) || !str_starts_with(name, prefix) ||
+            !str_ends_with(name, ".lock"))
             continue;
-        struct kept_connection found = describe(arena, path_join(arena, folder, names.items[i]));
+        struct kept_connection found = rendezvous_describe(arena, path_join(arena, folder, name));
         if (found.pid > 0)
             *LIST_ADD(arena, kept) = found;
     }

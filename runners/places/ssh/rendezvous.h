@@ -17,6 +17,7 @@ struct rendezvous {
 struct kept_connection {
     const char *lock_path;
     const char *host, *transport; /* NULL while it is still connecting */
+    const char *notice;           /* and then, what it last said that it was waiting for; or NULL */
     pid_t pid;
 };
 
@@ -33,11 +34,16 @@ pid_t rendezvous_holder(const char *lock_path);
 bool rendezvous_lock(const struct rendezvous *rendezvous, int *fd, struct error *err);
 /* Whether the lock's file is still in place. Logging out may remove the folder. */
 bool rendezvous_is_ours(const struct rendezvous *rendezvous, int lock_fd);
+/* Frees the names for another daemon. `lab disconnect` still finds this one, which then has no socket_path.
+ */
+void rendezvous_step_aside(struct arena *arena, struct rendezvous *rendezvous, int lock_fd);
 bool rendezvous_listen(const struct rendezvous *rendezvous, int *fd, struct error *err);
 /* A client of this user's, or -1. */
 int rendezvous_accept(int listener);
 
-/* The daemons that reach the runner's host as it does, or all of them if `config` is NULL. */
+struct kept_connection rendezvous_describe(struct arena *arena, const char *lock_path);
+/* The daemons that reach the runner's host as it does, or all of them if `config` is NULL. Those that hold an
+ * allocation come first, since they release it through the others. */
 bool rendezvous_list(struct arena *arena, const struct runner_config *config, kept_list *kept,
                      struct error *err);
 /* Returns once the daemon has ended. */

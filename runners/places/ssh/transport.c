@@ -94,39 +94,71 @@ static bool start_ssh(const struct host *host, const char *command, const int fd
     return process_start(&spec, pid, err);
 }
 
-static bool start_library(const struct host *host, const char *command, const int fds[3], pid_t *pid,
-                          struct error *err)
-{
-    if ((*pid = fork()) != 0)
-        return *pid > 0 || error_from_errno(err, "start", "a connection");
-    setsid();
-    signal(SIGTERM, SIG_DFL);
-    _exit((int)(keep_only_descriptors(fds, 3) ? library_run(host, command) : LIBRARY_DECLINED));
-}
-
-bool transport_start(struct transport *transport, enum transport_kind kind, const struct host *host,
-                     const char *command, struct error *err)
+/* The far ends go into `fds`, for the transport's process. */
+static bool open_ends(struct transport *transport, enum transport_kind kind, int fds[3], struct error *err)
 {
     int data[2] = {-1, -1}, errors[2] = {-1, -1};
-    pid_t pid = 0;
     bool ok = (socketpair(AF_UNIX, SOCK_STREAM, 0, data) == 0 && fd_pipe(errors)) ||
               error_from_errno(err, "start", "a connection");
     for (int i = 0; ok && i < 2; i++) {
         fcntl(data[i], F_SETFD, FD_CLOEXEC);
         lanes_widen_socket(data[i]);
     }
-    ok = ok && (kind == TRANSPORT_LIBSSH2 ? start_library : start_ssh)(
-                   host, command, (const int[]){data[1], data[1], errors[1]}, &pid, err);
-    fd_close(&data[1]);
-    fd_close(&errors[1]);
-    *transport = (struct transport){kind, ok ? pid : 0, data[0], errors[0]};
-    if (!ok) {
+    *transport = (struct transport){kind, 0, data[0], errors[0]};
+    fds[STDIN_FILENO] = fds[STDOUT_FILENO] = data[1];
+    fds[STDERR_FILENO] = errors[1];
+    return ok;
+}
+
+/* `pid` is not above 0 if the process could not be started. */
+static bool finish_start(struct transport *transport, int fds[3], pid_t pid)
+{
+    fd_close(&fds[STDIN_FILENO]);
+    fd_close(&fds[STDERR_FILENO]);
+    if (pid <= 0) {
         transport_stop(transport);
         return false;
     }
+    transport->pid = pid;
     fd_set_nonblocking(transport->fd);
     fd_set_nonblocking(transport->errors_fd);
     return true;
+}
+
+bool transport_fork(struct transport *transport, int (*carry)(const void *context), const void *context,
+                    struct error *err)
+{
+    int fds[3];
+    pid_t pid = -1;
+    if (open_ends(transport, TRANSPORT_LIBSSH2, fds, err) && (pid = fork()) < 0)
+        error_from_errno(err, "start", "a connection");
+    if (pid != 0)
+        return finish_start(transport, fds, pid);
+    setsid();
+    signal(SIGTERM, SIG_DFL);
+    _exit(keep_only_descriptors(fds, 3) ? carry(context) : LIBRARY_DECLINED);
+}
+
+struct library_call {
+    const struct host *host;
+    const char *command;
+};
+
+static int carry_by_library(const void *context)
+{
+    const struct library_call *call = context;
+    return (int)library_run(call->host, call->command);
+}
+
+bool transport_start(struct transport *transport, enum transport_kind kind, const struct host *host,
+                     const char *command, struct error *err)
+{
+    if (kind == TRANSPORT_LIBSSH2)
+        return transport_fork(transport, carry_by_library, &(struct library_call){host, command}, err);
+    int fds[3];
+    pid_t pid = -1;
+    bool ok = open_ends(transport, kind, fds, err) && start_ssh(host, command, fds, &pid, err);
+    return finish_start(transport, fds, ok ? pid : -1);
 }
 
 /* It is left unreaped, so that its number still names its process group and no other. */

@@ -15,6 +15,10 @@ struct transport {
 
 bool transport_start(struct transport *transport, enum transport_kind kind, const struct host *host,
                      const char *command, struct error *err);
+/* A fork of ours, in which `carry` moves its stdin and stdout to and from the command, and gives its status.
+ */
+bool transport_fork(struct transport *transport, int (*carry)(const void *context), const void *context,
+                    struct error *err);
 /* Ends it if need be, and gives its exit code. Does nothing the second time. */
 int transport_stop(struct transport *transport);
 
