@@ -27,7 +27,7 @@ CLI := $(wildcard cli/*.c)
 KIT := lab/base lab/run/job.c lab/run/job.h lab/run/stream.c lab/run/stream.h lab/run/lanes.c lab/run/lanes.h \
        $(wildcard $(addprefix runners/sync/,digest.h ledger.* transfer.* tree.*)) \
        runners/agent runners/compiler runners/emulator runners/harness runners/hot runners/shims/compute-sanitizer.sh
-BUNDLED := $(sort $(shell find exercises templates $(KIT) -type f ! -name '.*' ! -name '*~' ! -name '* *'))
+BUNDLED := $(sort $(shell find exercises templates $(KIT) -type f ! -name '.*' ! -name '*~' ! -name '*.pyc' ! -name '* *'))
 
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))

@@ -3,12 +3,21 @@
 #include "cli/progress.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
+#include "lab/course/python.h"
 #include "reports/page.h"
 #include "runners/runners.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+static bool names_python_runner(struct invocation *call)
+{
+    const char *origin, *name = named_runner(call, &origin);
+    struct runner runner;
+    struct error told_later;
+    return name && make_runner(call, name, origin, &runner, &told_later) && runner.toolchain->runs_python;
+}
 
 static bool from_exercise(struct invocation *call, const struct exercise *exercise, const char *file,
                           struct target *target, struct error *err)
@@ -23,6 +32,9 @@ static bool from_exercise(struct invocation *call, const struct exercise *exerci
     }
     if (call->options[OPTION_TUNED])
         return target_from_tuned(call->arena, exercise, target, err);
+    if (!file && names_python_runner(call))
+        return given ? target_from_triton_solution(call->arena, exercise, target, err)
+                     : target_from_triton_work(call->arena, &call->config, exercise, target, err);
     if (call->options[OPTION_SOLUTION])
         return target_from_solution(call->arena, exercise, target, err);
     return file ? target_from_file(call->arena, &call->config, exercise, file, target, err)
@@ -74,11 +86,14 @@ static bool from_sources(struct invocation *call, const course *entries, struct 
     const struct strings *words = &call->operands;
     for (size_t i = 0; i < words->count; i++) {
         const char *word = words->items[i];
-        if (path_is_source(word) || path_is_header(word))
+        if (path_is_source(word) || path_is_header(word) || (words->count == 1 && path_is_python(word)))
             continue;
         if (words->count == 1 && !file_exists(word) && !*path_extension(word))
             return course_complain(call->arena, entries, word, err);
-        error_set(err, ERROR_USAGE, "'%s' is not a .cu, .c or .cpp file", word);
+        error_set(err, ERROR_USAGE,
+                  path_is_python(word) ? "'%s' is a script, and runs alone"
+                                       : "'%s' is not a .cu, .c, .cpp or .py file",
+                  word);
         return error_advise(err,
                             "name one exercise, or source files; a program's own arguments go after '--'");
     }
@@ -87,7 +102,8 @@ static bool from_sources(struct invocation *call, const course *entries, struct 
         return error_advise(err, "for example: lab %s vector-add --file %s", call->command->name,
                             words->items[0]);
     }
-    if (!target_from_sources(call->arena, words, target, err))
+    if (path_is_python(words->items[0]) ? !target_from_python(call->arena, NULL, words->items[0], target, err)
+                                        : !target_from_sources(call->arena, words, target, err))
         return false;
     const struct course_entry *entry = entry_of_file(call->arena, entries, target);
     return !entry || from_entry(call, entry, words->items[0], target, err);

@@ -70,6 +70,7 @@ extern const struct command watch_command;
 extern const struct command hint_command;
 extern const struct command solution_command;
 extern const struct command reset_command;
+extern const struct command triton_command;
 extern const struct command run_command;
 extern const struct command check_command;
 extern const struct command profile_command;

@@ -13,6 +13,7 @@ const struct command *const commands[] = {
     &hint_command,
     &solution_command,
     &reset_command,
+    &triton_command,
     &run_command,
     &check_command,
     &profile_command,
@@ -35,7 +36,7 @@ const struct command *const commands[] = {
 // clang-format on
 
 const struct option_spec option_specs[OPTION_KINDS] = {
-    [OPTION_ON] = {"--on", "RUNNER", "the runner: cpu, gpu, or one from lab.yaml"},
+    [OPTION_ON] = {"--on", "RUNNER", "the runner: cpu, gpu, metal, or one from lab.yaml"},
     [OPTION_SOLUTION] = {"--solution", NULL, "take the exercise's solution in place of your work"},
     [OPTION_TUNED] = {"--tuned", NULL, "take the exercise's tuned solution in place of your work"},
     [OPTION_FILE] = {"--file", "FILE", "take this file in place of your work"},
@@ -49,7 +50,7 @@ const struct option_spec option_specs[OPTION_KINDS] = {
     [OPTION_IDENTITY] = {"--identity", "KEY", "log in with this private key (also -i)"},
     [OPTION_PORT] = {"--port", "N", "the server's port (also -p)"},
     [OPTION_SSH_CONFIG] = {"--ssh-config", "FILE", "read this in place of ~/.ssh/config (also -F)"},
-    [OPTION_TOOLCHAIN] = {"--toolchain", "NAME", "nvcc (the default), or cpu for the emulator"},
+    [OPTION_TOOLCHAIN] = {"--toolchain", "NAME", "nvcc (the default), cpu, cumetal, cudametal or triton"},
     [OPTION_CUDA] = {"--cuda", "FOLDER", "the toolkit there, if lab does not find it"},
     [OPTION_DIR] = {"--dir", "FOLDER", "where lab keeps its files there"},
     [OPTION_DEFAULT] = {"--default", NULL, "use it whenever no runner is named"},

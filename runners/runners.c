@@ -4,7 +4,8 @@
 #include "runners/shims/script.h"
 
 static const struct place *const places[] = {&local_place, &ssh_place, &slurm_place};
-static const struct toolchain *const toolchains[] = {&cpu_toolchain, &nvcc_toolchain};
+static const struct toolchain *const toolchains[] = {&cpu_toolchain, &nvcc_toolchain, &cumetal_toolchain,
+                                                     &cudametal_toolchain, &triton_toolchain};
 
 const char *const *toolchain_names(struct arena *arena)
 {
@@ -24,6 +25,8 @@ bool runner_from_config(struct arena *arena, const struct runner_config *config,
     for (size_t i = 0; i < COUNT_OF(toolchains); i++)
         if (str_equal(toolchains[i]->name, config->toolchain))
             runner->toolchain = toolchains[i];
+    runner->configured_toolchain = runner->toolchain;
+    runner->python_toolchain = &triton_toolchain;
     if (runner->place && runner->toolchain)
         return true;
     error_set(err, ERROR_USAGE, "%s: this lab cannot use the %s place with the %s toolchain", config->origin,

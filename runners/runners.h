@@ -5,7 +5,9 @@
 #include "lab/run/runner.h"
 
 extern const struct place local_place, ssh_place, slurm_place;
-extern const struct toolchain cpu_toolchain, nvcc_toolchain;
+extern const struct toolchain cpu_toolchain, nvcc_toolchain, cumetal_toolchain, cudametal_toolchain;
+/* The first becomes the second when it is prepared at a runner that has no GPU, or asks for none. */
+extern const struct toolchain triton_toolchain, triton_interpreter_toolchain;
 
 /* Ends with NULL. */
 const char *const *toolchain_names(struct arena *arena);

@@ -17,6 +17,7 @@ const char *const transport_names[] = {"auto", "libssh2", "ssh", NULL};
 static const struct runner_config built_in_runners[] = {
     {.name = "cpu", .place = "local", .toolchain = "cpu"},
     {.name = "gpu", .place = "local", .toolchain = "nvcc"},
+    {.name = "metal", .place = "local", .toolchain = "cumetal"},
 };
 
 static void put_runner(struct arena *arena, struct config *config, struct runner_config runner)
@@ -114,19 +115,21 @@ static void check_ssh_keys(struct node node, const struct runner_config *runner)
 
 static struct runner_config read_runner(struct node node, const char *const *toolchains)
 {
-    node_expect_keys(node, WORDS("toolchain", "cuda", "flags", "env", "host_compiler", "python", "dir",
-                                 "slurm", "cloud", SSH_KEYS));
+    node_expect_keys(node, WORDS("toolchain", "cuda", "flags", "env", "host_compiler", "python", "command",
+                                 "dir", "slurm", "cloud", SSH_KEYS));
     int toolchain = node_choice(node_get(node, "toolchain"), toolchains, -1);
     struct runner_config runner = {
         .name = node.key,
         .place = read_place(node),
-        .toolchain = toolchain >= 0               ? toolchains[toolchain]
-                     : str_equal(node.key, "cpu") ? "cpu"
-                                                  : "nvcc",
+        .toolchain = toolchain >= 0                 ? toolchains[toolchain]
+                     : str_equal(node.key, "metal") ? "cumetal"
+                     : str_equal(node.key, "cpu")   ? "cpu"
+                                                    : "nvcc",
         .origin = origin_of(node),
         .cuda = node_text(node_get(node, "cuda"), NULL),
         .host_compiler = node_text(node_get(node, "host_compiler"), NULL),
         .python = node_text(node_get(node, "python"), NULL),
+        .command = node_text(node_get(node, "command"), NULL),
         .flags = read_flags(node_get(node, "flags")),
         .env = read_env(node_get(node, "env")),
         .ssh = node_text(node_get(node, "ssh"), NULL),
@@ -147,6 +150,10 @@ static struct runner_config read_runner(struct node node, const char *const *too
         runner.dir = read_local_path(node_get(node, "dir"));
         if (runner.host_compiler && strchr(runner.host_compiler, '/'))
             runner.host_compiler = read_local_path(node_get(node, "host_compiler"));
+        if (runner.python && strchr(runner.python, '/'))
+            runner.python = read_local_path(node_get(node, "python"));
+        if (runner.command && strchr(runner.command, '/'))
+            runner.command = read_local_path(node_get(node, "command"));
     }
     return runner;
 }

@@ -13,7 +13,7 @@ extern const char *const transport_names[];
 struct runner_config {
     const char *name, *place, *toolchain;
     const char *origin; /* "lab.yaml:3" */
-    const char *cuda, *host_compiler, *python;
+    const char *cuda, *host_compiler, *python, *command;
     struct strings flags;
     struct strings env; /* NAME=VALUE */
     const char *ssh, *ssh_config, *user, *identity;

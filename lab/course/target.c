@@ -2,6 +2,7 @@
 
 #include "lab/base/file.h"
 #include "lab/base/path.h"
+#include "lab/course/python.h"
 
 #include <string.h>
 
@@ -150,6 +151,8 @@ static bool load_rest_of_program(struct arena *arena, const struct config *confi
 bool target_from_file(struct arena *arena, const struct config *config, const struct exercise *exercise,
                       const char *path, struct target *target, struct error *err)
 {
+    if (path_is_python(path))
+        return target_from_python(arena, exercise, path, target, err);
     *target = (struct target){.name = exercise->name, .exercise = exercise, .version = "file"};
     const char *first = exercise->hand_in.items[0];
     file_list given = {0};

@@ -12,6 +12,7 @@ struct target {
     file_list files;                 /* with the headers that they include */
     struct strings sources;          /* those to compile; the first is the one that is said to be judged */
     const char *standing_in;         /* what the first source is really called, if --file named another */
+    bool is_python;                  /* see python.h */
 };
 
 /* The learner's own work on it. */

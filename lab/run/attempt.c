@@ -23,9 +23,11 @@ bool attempt_start(struct attempt *attempt, struct error *err)
                                                         : &program_plan;
     attempt->pass_count = 1;
     struct runner *runner = attempt->runner;
+    runner_suit(runner, attempt->request->target.is_python);
     if (!runner_prepare(runner, err))
         return false;
-    job_add_step(attempt->arena, &attempt->job, kit_lab_cc_step(runner));
+    if (!runner->toolchain->runs_python)
+        job_add_step(attempt->arena, &attempt->job, kit_lab_cc_step(runner));
     return runner->toolchain->plan_build(attempt, err) && attempt->plan->add_steps(attempt, err) &&
            runner->place->start(runner, &attempt->job, err);
 }

@@ -17,7 +17,7 @@ struct finding {
      * timeout or unsupported */
     const char *kind;
     bool is_error;    /* else a warning, which fails no run */
-    const char *tool; /* emulator, compiler, lab, memcheck, racecheck, initcheck or synccheck */
+    const char *tool; /* emulator, compiler, lab, metal, python, interpreter, or one of compute-sanitizer's */
     const char *message;
     const char *cure; /* one sentence; may be NULL, like the next three */
     const char *kernel, *case_name;

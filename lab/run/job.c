@@ -14,6 +14,12 @@ const char *job_literal(struct arena *arena, const char *text)
     return str_replace(arena, text, JOB_MARK, JOB_VARIABLE(""));
 }
 
+const char *job_home_path(struct arena *arena, const char *path)
+{
+    path = job_literal(arena, path);
+    return str_starts_with(path, "~/") ? str_format(arena, JOB_VARIABLE("HOME") "%s", path + 1) : path;
+}
+
 void job_add_file(struct arena *arena, struct job *job, const char *path, const char *bytes, size_t length)
 {
     *LIST_ADD(arena, &job->files) = (struct job_file){.path = path, .bytes = bytes, .length = length};

@@ -153,6 +153,8 @@ struct job_result {
 };
 
 const char *job_literal(struct arena *arena, const char *text);
+/* The same for a path at the place, where a first "~/" means the home folder. */
+const char *job_home_path(struct arena *arena, const char *path);
 void job_add_file(struct arena *arena, struct job *job, const char *path, const char *bytes, size_t length);
 /* The new step's index. */
 size_t job_add_step(struct arena *arena, struct job *job, struct step step);

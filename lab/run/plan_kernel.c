@@ -103,6 +103,11 @@ void kernel_add_driver_build(struct attempt *attempt, const char *source)
 {
     struct arena *arena = attempt->arena;
     const struct exercise *exercise = attempt->request->target.exercise;
+    if (attempt->runner->toolchain->add_build) {
+        attempt_add_work(attempt);
+        attempt->runner->toolchain->add_build(attempt, ATTEMPT_WORK);
+        return;
+    }
     const char *call = call_solve(arena, exercise);
     add_text_file(attempt, "driver/lab_call_solve.h", call);
     add_text_file(attempt, "driver/solve.h", declare_solve(arena, exercise));

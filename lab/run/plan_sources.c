@@ -9,6 +9,10 @@ void sources_add_build(struct attempt *attempt)
     attempt->job.project = request->target.folder;
     for (size_t i = 0; i < request->target.files.count; i++)
         strings_add(attempt->arena, &attempt->job.inputs, request->target.files.items[i].path);
+    if (attempt->runner->toolchain->add_build) {
+        attempt->runner->toolchain->add_build(attempt, JOB_PROJECT);
+        return;
+    }
     struct step build = attempt_build_step(attempt, JOB_PROJECT);
     attempt_add_compile_command(attempt, &build);
     attempt->build_step = job_add_step(attempt->arena, &attempt->job, build);

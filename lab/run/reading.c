@@ -145,7 +145,8 @@ static bool read_build(struct attempt *attempt, struct error *err)
         findings = diagnostics_read(arena, output, !attempt->is_built, (struct own_files){own_name, attempt});
     for (size_t i = 0; i < findings.count; i++)
         attempt_add_finding(attempt, NULL, findings.items[i]);
-    if (!attempt->is_built)
+    /* With a gap, the toolchain has said that the fault is its own. */
+    if (!attempt->is_built && !attempt->result->gap)
         attempt->result->failure = "it does not build";
     return true;
 }

@@ -39,7 +39,7 @@ static void read_finding(struct arena *arena, const struct record *record, struc
     struct finding finding = {
         .kind = text_or(record, "kind", "crash"),
         .is_error = !str_equal(record_get(record, "severity"), "warning"),
-        .tool = "emulator",
+        .tool = text_or(record, "tool", "emulator"),
         .message = text_or(record, "message", ""),
         .cure = text_of(record, "cure"),
         .kernel = text_of(record, "kernel"),

@@ -3,6 +3,7 @@
 #include "lab/base/clock.h"
 #include "lab/run/attempt.h"
 #include "lab/run/demands.h"
+#include "lab/run/second_opinion.h"
 
 static void describe(struct arena *arena, const struct request *request, struct result *result)
 {
@@ -15,7 +16,8 @@ static void describe(struct arena *arena, const struct request *request, struct 
 static bool has_demands(const struct request *request)
 {
     const struct exercise *exercise = request->target.exercise;
-    return exercise && exercise->demands.count > 0 && request->purpose == PURPOSE_RUN && !request->has_args;
+    return exercise && exercise->demands.count > 0 && request->purpose == PURPOSE_RUN && !request->has_args &&
+           !request->target.is_python;
 }
 
 /* Choosing a GPU must not weaken the verdict. */
@@ -85,7 +87,8 @@ static void take_from_emulator(struct arena *arena, const struct attempt *beside
     }
 }
 
-static void finish_beside(struct attempt *beside, bool has_started, struct error *failure,
+/* False if the emulator had nothing to say. */
+static bool finish_beside(struct attempt *beside, bool has_started, struct error *failure,
                           struct result *result)
 {
     const char *why = has_started && attempt_finish(beside, failure) ? why_unusable(beside) : failure->what;
@@ -95,6 +98,7 @@ static void finish_beside(struct attempt *beside, bool has_started, struct error
                                "not checked for faults, since the emulator could not run it: %s", why));
     else
         take_from_emulator(beside->arena, beside, result);
+    return !why;
 }
 
 /* The emulator has checked as much of a long run as it had time for. The answer comes from a fast build. */
@@ -138,13 +142,18 @@ bool request_run(struct arena *arena, const struct request *request, struct runn
         return false;
 
     double waited_from_ms = clock_ms();
+    bool is_emulated = false;
     if (needs_emulator && main.is_built && !main.met_limit)
-        finish_beside(&beside, has_started, &failure, result);
+        is_emulated = finish_beside(&beside, has_started, &failure, result);
     else if (!runner->toolchain->is_emulator && request->purpose == PURPOSE_RUN && main.is_built)
-        result_note(arena, result, "not checked for races or stray accesses: `lab check` does that");
+        result_note(arena, result,
+                    runner->toolchain->is_translator || request->target.is_python
+                        ? "not checked for races or stray accesses: `lab check --on cpu` does that"
+                        : "not checked for races or stray accesses: `lab check` does that");
+    second_opinion_seek(&main, is_emulated ? &seen : NULL);
     if (runner_stop_signal)
         return error_set(err, ERROR_RUNNER, "interrupted");
-    if (has_demands(request))
+    if (has_demands(request) && (main.is_built || !result->gap))
         demands_judge(arena, request->target.exercise, result);
 
     result->runner = runner->config->name;

@@ -26,6 +26,16 @@ bool runner_prepare(struct runner *runner, struct error *err)
     return runner->is_prepared;
 }
 
+void runner_suit(struct runner *runner, bool is_python)
+{
+    const struct toolchain *wanted = is_python ? runner->python_toolchain : runner->configured_toolchain;
+    if (!wanted || wanted->runs_python == runner->toolchain->runs_python)
+        return;
+    runner->toolchain = wanted;
+    runner->toolchain_version = NULL;
+    runner->is_prepared = false;
+}
+
 void runner_close(struct runner *runner)
 {
     if (runner->is_open)

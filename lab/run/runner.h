@@ -25,10 +25,13 @@ struct place {
     bool (*run_array)(struct runner *runner, const struct job_array *array, struct error *err);
 };
 
-/* How CUDA is built and watched. Both build through lab-cc, which has nvcc's command line. */
+/* How kernels are built and watched. CUDA is built through lab-cc, which has nvcc's command line. */
 struct toolchain {
     const char *name;
     bool is_emulator;
+    bool is_translator;    /* it may refuse valid CUDA, or get it wrong */
+    bool distrusts_events; /* CUDA's events do not time a kernel there */
+    bool runs_python;      /* and builds no CUDA */
     /* Finds out what the place has, and sets the runner's `device`. */
     bool (*prepare)(struct runner *runner, struct error *err);
     /* Gives a command of the user's own this toolchain's nvcc, without asking the place. May add steps. */
@@ -39,6 +42,8 @@ struct toolchain {
                           struct error *err);
     /* Sets the attempt's `build_env`, `harness_flags`, `build_key` and `pass_count`. May add steps. */
     bool (*plan_build)(struct attempt *attempt, struct error *err);
+    /* Adds the attempt's `build_step`, in place of lab-cc's. NULL for CUDA. */
+    void (*add_build)(struct attempt *attempt, const char *folder);
     /* The execution's step has just been added. May change it, and add steps after it. */
     void (*plan_execution)(struct attempt *attempt, struct execution *execution);
     /* Fails if what the build printed shows the host to be at fault. */
@@ -59,6 +64,8 @@ struct runner {
     const struct runner_config *config;
     const struct place *place;
     const struct toolchain *toolchain;
+    /* `toolchain` is the first of these, or for a target in Python the second. */
+    const struct toolchain *configured_toolchain, *python_toolchain;
     struct listener listener;
     void *place_state, *toolchain_state;
     bool is_open, is_prepared;
@@ -73,6 +80,9 @@ extern volatile sig_atomic_t runner_stop_signal;
 bool runner_open(struct runner *runner, struct error *err);
 bool runner_prepare(struct runner *runner, struct error *err);
 void runner_close(struct runner *runner);
+
+/* Takes up the toolchain for such a target. If that is a change, the runner is no longer prepared. */
+void runner_suit(struct runner *runner, bool is_python);
 
 /* Starts and finishes. */
 bool runner_run(struct runner *runner, const struct job *job, struct job_result *result, struct error *err);

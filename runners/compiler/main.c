@@ -6,6 +6,7 @@
 #include "runners/compiler/build.h"
 #include "runners/compiler/disguise.h"
 #include "runners/compiler/forward.h"
+#include "runners/compiler/metal.h"
 #include "runners/compiler/replay.h"
 
 #include <stdio.h>
@@ -18,6 +19,9 @@ enum { SHELL_STATUS_NOT_FOUND = 127 };
 /* Makefiles look for "release X.Y". */
 static const char version[] = "lab-cc: builds CUDA for the CPU emulator of lab\n"
                               "Stands in for nvcc of CUDA release 12.4, V12.4.0\n";
+
+static const char metal_version[] = "lab-cc: builds CUDA for an Apple GPU, through a translator\n"
+                                    "Stands in for nvcc of CUDA release 12.0, V12.0.0\n";
 
 static const char help[] =
     "usage: lab-cc [nvcc options] FILE...\n"
@@ -121,6 +125,10 @@ static enum status emulate(struct arena *arena, const struct options *options)
     if (!only_describes &&
         !(options_check(options, &err) && read_mode(&build.mode, &err) && find_emulator(&build, &err)))
         return fail_with(&err);
+    for (size_t i = 0; i < options->inputs.count; i++)
+        if (options->inputs.items[i].language == LANGUAGE_NONE &&
+            !metal_check_not_object(arena, options->inputs.items[i].path, &err))
+            return fail_with(&err);
     if (options->is_dry_run)
         return STATUS_BUILT;
     tools_set_verbose(options->is_verbose);
@@ -156,6 +164,10 @@ static enum status run_command(struct arena *arena, struct strings *arguments)
     }
     if (arguments->count > 2 && str_equal(arguments->items[0], "--lab-cached"))
         return run_with_cache(arena, arguments);
+    if (arguments->count > 1 && str_equal(arguments->items[0], "--lab-metal-run"))
+        metal_run(arena, &(struct strings){.items = arguments->items + 1, .count = arguments->count - 1});
+    if (arguments->count == 2 && str_equal(arguments->items[0], "--lab-metal-probe"))
+        return metal_probe(arena, arguments->items[1]);
     nvcc = getenv("LAB_CC_NVCC");
     if (nvcc && *nvcc && !strings_contain(arguments, "--lab-describe"))
         return forward(arena, nvcc, arguments);
@@ -166,11 +178,14 @@ static enum status run_command(struct arena *arena, struct strings *arguments)
     if (options.goal >= GOAL_VERSION && options.goal != GOAL_DESCRIBE) {
         const char *list =
             options.goal_flag && strstr(options.goal_flag, "code") ? "sm_70\n" : "compute_70\n";
-        fputs(options.goal == GOAL_VERSION ? version : options.goal == GOAL_HELP ? help : list, stdout);
+        const char *own_version = metal_is_chosen() ? metal_version : version;
+        fputs(options.goal == GOAL_VERSION ? own_version : options.goal == GOAL_HELP ? help : list, stdout);
         return STATUS_BUILT;
     }
     take_over_cpath(arena, &options);
-    enum status status = emulate(arena, &options);
+    enum status status = metal_is_chosen() && options.goal != GOAL_DESCRIBE
+                             ? metal_build(arena, arguments, &options)
+                             : emulate(arena, &options);
     if (status == STATUS_BUILT && options.runs && options.goal == GOAL_PROGRAM && !options.is_dry_run)
         return run_program(arena, &options);
     return status;

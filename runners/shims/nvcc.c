@@ -93,6 +93,15 @@ static void read_messages(struct shim_call *call, const struct options *options)
         shim_note_error(call, &hosts_fault);
         return;
     }
+    const char *refusal = strstr(errors, " cannot build this valid CUDA: ");
+    if (has_failed && refusal) {
+        call->result.gap = "the translator cannot build it, through no fault of the code";
+        findings_add(call, (struct finding){.kind = "unsupported",
+                                            .tool = "compiler",
+                                            .message = str_format(call->arena, "the translator%.*s",
+                                                                  (int)strcspn(refusal, "\n"), refusal)});
+        return;
+    }
     /* With -run, a failure may be the program's. */
     finding_list findings = diagnostics_read(call->arena, errors, has_failed && !options->runs,
                                              (struct own_files){own_name, call});

@@ -42,8 +42,7 @@ static void add_searches(const struct runner *runner, struct job *job, const cha
     struct arena *arena = runner->arena;
     const char *cuda = runner->config->cuda;
     if (cuda) {
-        cuda = job_literal(arena, cuda);
-        cuda = str_starts_with(cuda, "~/") ? str_format(arena, JOB_VARIABLE("HOME") "%s", cuda + 1) : cuda;
+        cuda = job_home_path(arena, cuda);
         strings_add(arena, &job->searches, str_format(arena, "%s/bin/%s", cuda, program));
         if (str_equal(program, "nvcc"))
             return;

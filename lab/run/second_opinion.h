@@ -1,0 +1,13 @@
+/* A translator can get a right program wrong, so on one a failure is not the learner's until that is shown.
+ */
+#ifndef LAB_RUN_SECOND_OPINION_H
+#define LAB_RUN_SECOND_OPINION_H
+
+#include "lab/run/attempt.h"
+
+/* If the finished attempt has failed a case, runs the exercise's solution on the same runner. Where the
+ * translator is the likelier cause, the failure becomes a gap. `emulated` is the same code's result on the
+ * emulator, or NULL. */
+void second_opinion_seek(const struct attempt *attempt, const struct result *emulated);
+
+#endif

@@ -1,0 +1,160 @@
+#include "runners/toolchains/metal_report.h"
+
+#include "runners/readers/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define NAMES_THE_LINE "`lab check --on cpu` names the line."
+
+/* "_ZN3ops5shiftEPf" gives "shift". */
+static const char *plain_kernel_name(struct arena *arena, const char *symbol)
+{
+    if (!str_starts_with(symbol, "_Z"))
+        return *symbol ? symbol : NULL;
+    const char *name = symbol, *rest = symbol + 2 + strspn(symbol + 2, "NL");
+    do {
+        char *start;
+        size_t length = *rest >= '1' && *rest <= '9' ? strtoul(rest, &start, 10) : 0;
+        if (length == 0 || length > strlen(start))
+            break;
+        name = str_slice(arena, start, length);
+        rest = start + length;
+    } while (symbol[2] == 'N');
+    return name;
+}
+
+static const char *word_after(struct arena *arena, const char *text, const char *marker, const char *enders)
+{
+    const char *rest = text_after(text, marker);
+    return str_slice(arena, rest, strcspn(rest, enders));
+}
+
+/* Invalid device store at offset 128000, executing kernel function: "k" */
+static struct finding read_fault(struct arena *arena, const char *line)
+{
+    const char *kernel = plain_kernel_name(arena, word_after(arena, line, "kernel function: \"", "\""));
+    int64_t offset = number_at(text_after(line, "at offset "));
+    return (struct finding){
+        .kind = "out-of-bounds",
+        .tool = "metal",
+        .kernel = kernel,
+        .message = str_format(arena, "%s %s %s memory out of bounds%s", kernel ? kernel : "a kernel",
+                              strstr(line, " load") ? "reads" : "writes",
+                              strstr(line, "Invalid threadgroup") ? "shared" : "global",
+                              offset < 0 ? "" : str_format(arena, ", at byte %lld", (long long)offset)),
+        .cure = "Guard each access with a test of its index; " NAMES_THE_LINE};
+}
+
+/* Metal tells of every thread's access, and the first stands for its kernel's others. */
+static struct finding *add_once(struct arena *arena, finding_list *findings, struct finding finding)
+{
+    size_t same = strcspn(finding.message, ",");
+    for (size_t i = 0; i < findings->count; i++)
+        if (strncmp(findings->items[i].message, finding.message, same) == 0) {
+            findings->items[i].count++;
+            return NULL;
+        }
+    finding.is_error = true;
+    finding.count = 1;
+    struct finding *added = LIST_ADD(arena, findings);
+    *added = finding;
+    return added;
+}
+
+/* CuMetal forgets an error at the next call that succeeds, so a launch is known to have failed by its log. */
+static struct finding read_refusal(struct arena *arena, const char *line, const char *detail)
+{
+    const char *why = *detail ? detail : word_after(arena, line, " why=", "=");
+    why = str_ends_with(why, " func") ? str_slice(arena, why, strlen(why) - strlen(" func")) : why;
+    const char *shape = strstr(line, " grid=");
+    return (struct finding){
+        .kind = "api-error",
+        .tool = "metal",
+        .message =
+            str_format(arena, "a launch%s%s failed: %s", shape ? " with" : "", shape ? shape : "", why),
+        .cure =
+            strstr(why, "buffer arg")
+                ? "Give a kernel only pointers from cudaMalloc."
+                : "Check the launch. An Apple GPU has 32 KB of shared memory, and may allow a large kernel "
+                  "fewer than 1024 threads in a block."};
+}
+
+static void read_cuda_error(struct arena *arena, const struct record *record, const char *case_name,
+                            struct metal_report *report)
+{
+    const char *name = record_get(record, "name");
+    if (str_equal(record_get(record, "during"), "setup"))
+        report->setup_error = name ? name : "an error";
+    else if (report->findings.count == 0)
+        add_once(
+            arena, &report->findings,
+            (struct finding){
+                .kind = str_equal(name, "cudaErrorIllegalAddress") ? "out-of-bounds" : "api-error",
+                .tool = "lab",
+                .case_name = case_name,
+                .message = str_format(arena, "a kernel or a CUDA call failed: %s", name ? name : "an error"),
+                .cure = NAMES_THE_LINE});
+}
+
+static void read_tally(const struct record *record, struct metal_report *report)
+{
+    const char *device = record_get(record, "device");
+    report->on_gpu = record_int(record, "on_gpu") > 0;
+    report->elsewhere = record_int(record, "elsewhere") > 0;
+    report->is_validated = record_int(record, "validated");
+    report->device = device && *device ? device : report->device;
+}
+
+struct metal_report metal_report_read(struct arena *arena, const char *text)
+{
+    struct metal_report report = {0};
+    struct finding *fault = NULL; /* if the record before was the first of its kind */
+    const char *case_name = NULL, *detail = "";
+    for (struct record record; record_next(arena, &text, &record);) {
+        const char *line = record_get(&record, "text") ? record_get(&record, "text") : "";
+        int64_t length = number_at(text_after(line, "length:"));
+        if (str_equal(record.type, "metal-buffer") && fault && length >= 0)
+            fault->message = str_format(arena, "%s of %lld", fault->message, (long long)length);
+        fault = NULL;
+        if (str_equal(record.type, "translator")) {
+            report.translator = record_get(&record, "path");
+            report.version = record_get(&record, "version");
+        } else if (str_equal(record.type, "device")) {
+            report.device = record_get(&record, "name");
+        } else if (str_equal(record.type, "case")) {
+            case_name = record_get(&record, "name");
+        } else if (str_equal(record.type, "cuda-error")) {
+            read_cuda_error(arena, &record, case_name, &report);
+        } else if (str_equal(record.type, "metal")) {
+            read_tally(&record, &report);
+        } else if (str_equal(record.type, "metal-fault")) {
+            fault = add_once(arena, &report.findings, read_fault(arena, line));
+        } else if (str_equal(record.type, "metal-refused-launch") && strstr(line, " why=")) {
+            add_once(arena, &report.findings, read_refusal(arena, line, detail));
+            detail = "";
+        } else if (str_equal(record.type, "metal-refused-launch")) {
+            detail = text_after(line, " msg=");
+        } else if (str_equal(record.type, "metal-failed-kernel")) {
+            const char *kernel = plain_kernel_name(arena, line);
+            add_once(arena, &report.findings,
+                     (struct finding){
+                         .kind = "crash",
+                         .tool = "metal",
+                         .kernel = kernel,
+                         .message = str_format(arena, "Metal ended %s before it had finished",
+                                               kernel ? kernel : "a kernel"),
+                         .cure = "A bad address or a very long launch is the usual cause; " NAMES_THE_LINE});
+        } else if (str_equal(record.type, "metal-warning")) {
+            strings_add(arena, &report.warnings, str_format(arena, "CuMetal says: %s", line));
+        }
+    }
+    return report;
+}
+
+const char *metal_doubt(const struct metal_report *report)
+{
+    return report->elsewhere > 0 ? "CuMetal ran a kernel on the CPU, and not on the Apple GPU"
+           : report->on_gpu == 0 ? "CuMetal shows no kernel that ran on the Apple GPU"
+                                 : NULL;
+}

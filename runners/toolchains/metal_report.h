@@ -1,0 +1,20 @@
+/* What `lab-cc --lab-metal-run` and the program under it have reported (docs/metal.md). */
+#ifndef LAB_TOOLCHAINS_METAL_REPORT_H
+#define LAB_TOOLCHAINS_METAL_REPORT_H
+
+#include "lab/run/finding.h"
+
+struct metal_report {
+    const char *translator, *version; /* its path, and what --version printed; only from the probe */
+    const char *device, *setup_error;
+    int on_gpu, elsewhere; /* how many processes launched kernels there */
+    bool is_validated;
+    finding_list findings;
+    struct strings warnings;
+};
+
+struct metal_report metal_report_read(struct arena *arena, const char *text);
+/* Why it is not proven that the kernels ran on the Apple GPU; NULL if it is. */
+const char *metal_doubt(const struct metal_report *report);
+
+#endif
