@@ -2,6 +2,7 @@
 #ifndef LAB_GRADING_GRADED_H
 #define LAB_GRADING_GRADED_H
 
+#include "lab/grading/intake.h"
 #include "lab/run/result.h"
 
 /* In rising order: a student's standing is the highest of any exercise's. From GRADE_HELD on there is no
@@ -41,6 +42,7 @@ struct graded_exercise {
     const char *reason;       /* for the status, or for a 0 such as "it does not build"; may be NULL */
     const char *private_note; /* for the instructor alone; may be NULL */
     const char *file;         /* the one that was judged, as it was handed in; may be NULL */
+    struct strings notes;     /* which file was taken, and what was left out */
     double score, max_score;
     struct mark marks[PART_KINDS];
     /* The run with all trace of the hidden cases taken out: public cases, demands, findings and counts.
@@ -51,8 +53,8 @@ struct graded_exercise {
 };
 
 struct graded_student {
-    const struct student *who; /* lab/grading/intake.h */
-    const char *id;            /* unique in the class: the `student` column */
+    const struct student *who;
+    const char *id; /* unique in the class: the `student` column */
     enum grade_status status;
     double score, max_score; /* score = the exercises' scores - late_penalty + adjustment */
     double late_penalty, adjustment;
@@ -64,6 +66,7 @@ struct graded_student {
 struct graded_class {
     const char *title; /* the rubric's, else the exercises' names */
     const char *runner, *device;
+    enum platform platform; /* whose ids the students have */
     struct strings exercises;
     struct strings warnings; /* for the instructor: a public solution, a weaker sandbox */
     size_t student_count;

@@ -1,0 +1,123 @@
+#include "lab/grading/gradebook.h"
+
+#include "lab/base/file.h"
+#include "lab/base/hash.h"
+#include "lab/base/path.h"
+#include "lab/base/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { GRADEBOOK_VERSION = 1, SETTINGS_LIMIT = 1024 * 1024, SEED_DIGITS = 15 };
+
+int64_t secret_seed(int64_t secret, const char *exercise, const char *purpose)
+{
+    struct arena scratch = {0};
+    struct hash hash;
+    hash_start(&hash);
+    hash_add_string(&hash, str_format(&scratch, "%" PRId64 " %s %s", secret, exercise, purpose));
+    int64_t seed = strtoll(str_slice(&scratch, hash_finish(&scratch, &hash), SEED_DIGITS), NULL, 16);
+    arena_release(&scratch);
+    return seed;
+}
+
+static bool make_secret(int64_t *secret, struct error *err)
+{
+    uint64_t bits = 0;
+    int fd = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
+    bool ok =
+        (fd >= 0 && fd_read_exactly(fd, &bits, sizeof bits)) || error_from_errno(err, "read", "/dev/urandom");
+    fd_close(&fd);
+    *secret = (int64_t)(bits >> 1);
+    return ok;
+}
+
+static bool take_lock(struct arena *arena, struct gradebook *book, void (*notice)(const char *),
+                      struct error *err)
+{
+    const char *path = path_join(arena, book->folder, "lock");
+    if ((book->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+        return error_from_errno(err, "write", path);
+    if (flock(book->lock, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        notice(
+            str_format(arena, "waiting for the other `lab grade` in %s", path_folder(arena, book->folder)));
+    return flock(book->lock, LOCK_EX) == 0 || error_from_errno(err, "lock", path);
+}
+
+/* The last seed holds. The earlier ones stay, so that a slip with --seed can be undone. */
+static bool read_settings(struct arena *arena, const char *path, struct text *settings, int64_t *secret,
+                          struct error *err)
+{
+    if (!file_read(path, SETTINGS_LIMIT, settings, err))
+        return false;
+    int64_t version = 0;
+    const char *cursor = text_string(settings);
+    for (struct record record; record_next(arena, &cursor, &record);) {
+        const char *value = record_get(&record, "value");
+        if (str_equal(record.type, "grading"))
+            version = record_int(&record, "version");
+        if (str_equal(record.type, "seed") && !(value && str_to_int(value, secret)))
+            *secret = -1;
+    }
+    if (version > GRADEBOOK_VERSION) {
+        error_set(err, ERROR_RUNNER,
+                  "%s was written by a newer lab (its version is %" PRId64 ", and this lab knows %d)", path,
+                  version, GRADEBOOK_VERSION);
+        return error_advise(err, "it was left as it is; upgrade lab");
+    }
+    if (version > 0 && *secret >= 0)
+        return true;
+    error_set(err, ERROR_RUNNER, "%s is damaged, and the secret seed with it", path);
+    return error_advise(err, "restore it; or move it aside, and everyone is graded again with a new seed");
+}
+
+static bool settle_secret(struct arena *arena, struct gradebook *book, int64_t given, struct error *err)
+{
+    const char *path = path_join(arena, book->folder, "grading");
+    struct text settings = {.arena = arena};
+    book->is_new = !file_exists(path);
+    if (book->is_new) {
+        record_begin(&settings, "grading");
+        record_add_int(&settings, "version", GRADEBOOK_VERSION);
+        record_end(&settings);
+    } else if (!read_settings(arena, path, &settings, &book->secret, err)) {
+        return false;
+    } else if (given < 0 || given == book->secret) {
+        return true;
+    }
+    book->has_new_secret = !book->is_new;
+    book->secret = given;
+    if (given < 0 && !make_secret(&book->secret, err))
+        return false;
+    record_begin(&settings, "seed");
+    record_add_int(&settings, "value", book->secret);
+    record_end(&settings);
+    return file_write(path, settings.data, settings.length, 0600, err);
+}
+
+bool gradebook_open(struct arena *arena, const char *out, int64_t secret, void (*notice)(const char *message),
+                    struct gradebook *book, struct error *err)
+{
+    *book = (struct gradebook){.folder = path_join(arena, out, ".lab"), .lock = -1, .secret = -1};
+    book->record_path = path_join(arena, book->folder, "grading.db");
+    if (!folder_make(out, err) ||
+        (mkdir(book->folder, 0700) != 0 && errno != EEXIST && !error_from_errno(err, "make", book->folder))) {
+        err->kind = ERROR_USAGE;
+        return error_advise(err, "give --out a folder that you can write to");
+    }
+    /* It may be a workspace's, made without a thought for secrets. */
+    chmod(book->folder, 0700);
+    return take_lock(arena, book, notice, err) && settle_secret(arena, book, secret, err);
+}
+
+void gradebook_close(struct gradebook *book)
+{
+    fd_close(&book->lock);
+}

@@ -1,0 +1,25 @@
+/* What `lab grade` keeps in DIR/.lab: the secret seed, and the record of every run (docs/grading.md). Marks
+ * are never kept: they are worked out from the runs each time, so none can be lost or counted twice. */
+#ifndef LAB_GRADING_GRADEBOOK_H
+#define LAB_GRADING_GRADEBOOK_H
+
+#include "lab/base/error.h"
+
+struct gradebook {
+    const char *folder, *record_path;
+    int lock; /* children made by fork hold it too, so the next grader waits for the last of them */
+    int64_t secret;
+    bool is_new, has_new_secret;
+};
+
+/* Waits for any other grader of that folder, after telling `notice`. `secret` is negative to keep the one
+ * there, or make one. */
+bool gradebook_open(struct arena *arena, const char *out, int64_t secret, void (*notice)(const char *message),
+                    struct gradebook *book, struct error *err);
+/* Also after a failed open. */
+void gradebook_close(struct gradebook *book);
+
+/* A seed from which neither the secret nor another seed can be found. */
+int64_t secret_seed(int64_t secret, const char *exercise, const char *purpose);
+
+#endif

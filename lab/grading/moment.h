@@ -1,0 +1,12 @@
+/* Dates and times as people and platforms write them. */
+#ifndef LAB_GRADING_MOMENT_H
+#define LAB_GRADING_MOMENT_H
+
+#include "lab/base/text.h"
+
+/* "2026-03-02 18:04[:11[.123]][ Z | UTC | -08:00 | -0800 | -08]", with a T or a space, as seconds since 1970.
+ * A date alone means its last second, and so does a time without seconds. With no zone it is this machine's
+ * time if `is_local`, and else UTC. */
+bool moment_parse(const char *text, bool is_local, int64_t *moment);
+
+#endif

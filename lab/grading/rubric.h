@@ -1,0 +1,43 @@
+/* What earns points, and what lateness costs (docs/grading.md). */
+#ifndef LAB_GRADING_RUBRIC_H
+#define LAB_GRADING_RUBRIC_H
+
+#include "lab/course/course.h"
+#include "lab/course/document.h"
+#include "lab/grading/graded.h"
+
+/* The terms on which one exercise is graded. */
+struct terms {
+    struct exercise exercise; /* with the rubric's demands and time limit, and a profiled case */
+    bool is_public;           /* its solution comes with lab */
+    double points[PART_KINDS], weight;
+    bool has_own_points;
+    struct strings forbidden;        /* libraries */
+    bool is_against_tuned;           /* else speed is measured against the solution */
+    double full_within, none_beyond; /* times the reference's time */
+    bool needs_nvcc, needs_kernels, varies_sizes, uses_own_makefile;
+};
+
+struct late_policy {
+    int64_t due; /* in seconds since 1970; 0: there is no policy */
+    int64_t grace_s;
+    double per_day, at_most; /* percent of the score */
+    int zero_after_days;     /* negative: never */
+};
+
+struct rubric {
+    const char *title; /* may be NULL */
+    double out_of;     /* 0: the points as they stand */
+    struct late_policy late;
+    int64_t memory_mb, disk_mb, processes; /* 0: the sandbox's usual limit */
+    LIST(struct terms) exercises;
+};
+
+/* `file` is NULL for the default rubric. `chosen` names the exercises to grade; if empty, the file does. */
+bool rubric_read(struct arena *arena, const struct config *config, const struct file *file,
+                 const struct strings *chosen, struct rubric *rubric, struct error *err);
+
+/* A date and time, in seconds since 1970. 0 for an absent value. */
+int64_t node_moment(struct node node);
+
+#endif
