@@ -4,10 +4,9 @@
 #include "lab/run/claims.h"
 #include "lab/run/request.h"
 #include "reports/json.h"
-#include "reports/terminal.h"
+#include "reports/run_files.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,12 +33,8 @@ static bool gather_claims(struct verification *self, struct error *err)
 {
     struct invocation *call = self->call;
     course all = course_list(call->arena, &call->config), chosen = {0};
-    for (size_t i = 0; i < call->operands.count; i++) {
-        const struct course_entry *entry = course_choose(call->arena, &all, call->operands.items[i], err);
-        if (!entry)
-            return false;
-        *LIST_ADD(call->arena, &chosen) = *entry;
-    }
+    if (!course_choose_each(call->arena, &all, &call->operands, &chosen, err))
+        return false;
     chosen = chosen.count ? chosen : all;
     for (size_t i = 0; i < chosen.count; i++) {
         struct exercise *exercise = arena_alloc(call->arena, 1, sizeof *exercise);
@@ -57,21 +52,6 @@ static json_t *outcome_of(struct arena *arena, const struct claim *claim, enum v
     return json_pack("{so so ss so}", "exercise", json_from_text(arena, claim->exercise), "version",
                      json_from_text(arena, claim->version), "verdict", verdict_names[verdict], "message",
                      json_from_text(arena, message));
-}
-
-/* As `lab run` would show it. */
-static json_t *report_of(struct arena *arena, const struct result *result)
-{
-    char *bytes = NULL;
-    size_t length;
-    struct page page = {.arena = arena, .file = open_memstream(&bytes, &length)};
-    if (!page.file)
-        return json_null();
-    terminal_result(&page, result, false);
-    fclose(page.file);
-    json_t *report = json_from_text(arena, bytes);
-    free(bytes);
-    return report;
 }
 
 static json_t *try_claim(const struct verification *self, const struct claim *claim)
@@ -96,7 +76,7 @@ static json_t *try_claim(const struct verification *self, const struct claim *cl
     json_t *outcome = outcome_of(arena, claim, verdict, seen);
     json_object_set_new(outcome, "notes", json_from_texts(arena, &result.notes));
     if (verdict != VERDICT_PASS)
-        json_object_set_new(outcome, "report", report_of(arena, &result));
+        json_object_set_new(outcome, "report", json_from_text(arena, run_report(arena, &result, false)));
     return outcome;
 }
 

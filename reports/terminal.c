@@ -28,6 +28,12 @@ static void show_findings(struct page *page, const struct result *result)
                    result->findings.count - SHOWN_FINDINGS);
 }
 
+const char *terminal_case_remark(const struct case_result *shown)
+{
+    bool is_unchecked = shown->verdict == VERDICT_PASS && !shown->is_checked;
+    return !shown->message && is_unchecked ? "right answer; not checked for faults" : shown->message;
+}
+
 static void show_cases(struct page *page, const struct result *result)
 {
     size_t width = 0, judged = 0;
@@ -39,9 +45,7 @@ static void show_cases(struct page *page, const struct result *result)
     }
     for (size_t i = 0; judged > 0 && i < result->cases.count; i++) {
         const struct case_result *shown = &result->cases.items[i];
-        const char *remark = shown->message;
-        if (!remark && shown->verdict == VERDICT_PASS && !shown->is_checked)
-            remark = "right answer; not checked for faults";
+        const char *remark = terminal_case_remark(shown);
         page_print(page, verdict_tones[shown->verdict], "  %-7s ", verdict_names[shown->verdict]);
         page_print(page, TONE_PLAIN, "%-*s", remark ? (int)width : 0, shown->name);
         if (remark)

@@ -7,6 +7,8 @@
 
 /* `folder` is where the paths start, or NULL. */
 void terminal_finding(struct page *page, const char *folder, const struct finding *finding);
+/* What stands beside its verdict, or NULL. */
+const char *terminal_case_remark(const struct case_result *shown);
 void terminal_profile(struct page *page, const struct result *result);
 void terminal_latency(struct page *page, const struct result *result);
 void terminal_result(struct page *page, const struct result *result, bool shows_output);

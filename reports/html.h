@@ -1,0 +1,13 @@
+/* A page that is one file, and can neither run a script nor fetch anything. */
+#ifndef LAB_REPORTS_HTML_H
+#define LAB_REPORTS_HTML_H
+
+#include "reports/escape.h"
+
+#define HTML_SIGNATURE "<meta name=\"generator\" content=\"lab\">"
+
+/* Up to and with the heading. */
+void html_begin(struct page *page, const char *title);
+void html_end(struct page *page);
+
+#endif

@@ -1,0 +1,17 @@
+/* One run, in the forms that CI systems read (docs/exports.md). */
+#ifndef LAB_REPORTS_RUN_FILES_H
+#define LAB_REPORTS_RUN_FILES_H
+
+#include "lab/run/result.h"
+#include "reports/escape.h"
+
+void junit_print_run(struct page *page, const struct result *result);
+void sarif_print_run(struct page *page, const struct result *result);
+/* Either path may be NULL. */
+bool run_files_write(struct arena *arena, const struct result *result, const char *junit, const char *sarif,
+                     struct error *err);
+
+/* As the terminal shows it, without colour. */
+const char *run_report(struct arena *arena, const struct result *result, bool shows_output);
+
+#endif
