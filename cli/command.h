@@ -11,6 +11,8 @@ enum option {
     OPTION_FILE,
     OPTION_NO_EMULATOR,
     OPTION_NO_HOT,
+    OPTION_JUNIT,
+    OPTION_SARIF,
     OPTION_TIME_LIMIT,
     OPTION_ONLY_NAMED,
     OPTION_SEED,
@@ -19,6 +21,8 @@ enum option {
     OPTION_REPEAT,
     OPTION_PAUSE,
     OPTION_KIND,
+    OPTION_FROM,
+    OPTION_OUT,
     OPTION_IDENTITY,
     OPTION_PORT,
     OPTION_SSH_CONFIG,
@@ -82,6 +86,7 @@ extern const struct command shim_command;
 extern const struct command makefile_command;
 extern const struct command new_command;
 extern const struct command verify_command;
+extern const struct command pack_command;
 extern const struct command doctor_command;
 extern const struct command runner_command;
 extern const struct command disconnect_command;
@@ -98,5 +103,7 @@ bool invocation_parse(struct invocation *call, int argc, char **argv, struct err
 /* `otherwise` if the option was not given. */
 bool invocation_number(const struct invocation *call, enum option option, int64_t lowest, int64_t otherwise,
                        int64_t *value, struct error *err);
+/* Leaves `ms` alone if --time-limit was not given. */
+bool invocation_time_limit(const struct invocation *call, double *ms, struct error *err);
 
 #endif

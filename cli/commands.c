@@ -1,5 +1,6 @@
 /* The tables of commands and options, and the reading of a command line. */
 #include "cli/command.h"
+#include "lab/course/document.h"
 #include "lab/course/suggest.h"
 
 #include <inttypes.h>
@@ -25,6 +26,7 @@ const struct command *const commands[] = {
     &makefile_command,
     &new_command,
     &verify_command,
+    &pack_command,
     &doctor_command,
     &runner_command,
     &disconnect_command,
@@ -42,11 +44,15 @@ const struct option_spec option_specs[OPTION_KINDS] = {
     [OPTION_FILE] = {"--file", "FILE", "take this file in place of your work"},
     [OPTION_NO_EMULATOR] = {"--no-emulator", NULL, "on a GPU, skip the emulator's checks beside the run"},
     [OPTION_NO_HOT] = {"--no-hot", NULL, "on a GPU, build with nvcc and keep no worker"},
+    [OPTION_JUNIT] = {"--junit", "FILE", "also write the result as JUnit XML"},
+    [OPTION_SARIF] = {"--sarif", "FILE", "also write the findings as SARIF"},
     [OPTION_TIME_LIMIT] = {"--time-limit", "TIME", "stop the program after this long: 500ms, 10s, 2m"},
     [OPTION_ONLY_NAMED] = {"--only-named", NULL, "sync only the files that the command names"},
     [OPTION_SEED] = {"--seed", "N", "generate other inputs (1 by default)"},
     [OPTION_LIMIT] = {"--limit", "N", "show only the latest N runs"},
     [OPTION_KIND] = {"--kind", "KIND", "kernel (the default), or program"},
+    [OPTION_FROM] = {"--from", "PACK", "add the exercises of this pack, which `lab pack` made"},
+    [OPTION_OUT] = {"--out", "PATH", "where to write"},
     [OPTION_IDENTITY] = {"--identity", "KEY", "log in with this private key (also -i)"},
     [OPTION_PORT] = {"--port", "N", "the server's port (also -p)"},
     [OPTION_SSH_CONFIG] = {"--ssh-config", "FILE", "read this in place of ~/.ssh/config (also -F)"},
@@ -167,4 +173,13 @@ bool invocation_number(const struct invocation *call, enum option option, int64_
     return !text || (str_to_int(text, value) && *value >= lowest) ||
            error_set(err, ERROR_USAGE, "%s needs a whole number of at least %" PRId64 ", not '%s'",
                      option_specs[option].name, lowest, text);
+}
+
+bool invocation_time_limit(const struct invocation *call, double *ms, struct error *err)
+{
+    const char *limit = call->options[OPTION_TIME_LIMIT];
+    if (!limit || parse_duration_ms(limit, ms))
+        return true;
+    error_set(err, ERROR_USAGE, "'%s' is not a time limit", limit);
+    return error_advise(err, "write it as 500ms, 10s, 2m or 1h");
 }

@@ -3,7 +3,6 @@
 
 #include "cli/choose.h"
 #include "lab/base/path.h"
-#include "lab/course/document.h"
 #include "reports/page.h"
 #include "runners/runners.h"
 #include "runners/sync/project.h"
@@ -54,11 +53,8 @@ static bool exec(struct invocation *call, struct error *err)
                                    .scope = call->options[OPTION_ONLY_NAMED] ? SYNC_NAMED : SYNC_PROJECT,
                                    .takes_input = true,
                                    .made_by = strings_join(call->arena, &call->args, " ")};
-    const char *limit = call->options[OPTION_TIME_LIMIT];
-    if (limit && !parse_duration_ms(limit, &request.time_limit_ms)) {
-        error_set(err, ERROR_USAGE, "'%s' is not a time limit", limit);
-        return error_advise(err, "write it as 500ms, 10s, 2m or 1h");
-    }
+    if (!invocation_time_limit(call, &request.time_limit_ms, err))
+        return false;
     struct runner runner = {0};
     return run_and_conclude(call, &runner, choose_runner(call, &runner, err), &request, err);
 }

@@ -2,19 +2,53 @@
 #include "cli/layout.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
+#include "lab/course/pack.h"
 #include "reports/json.h"
 #include "reports/page.h"
 #include "runners/runners.h"
 
 #include <unistd.h>
 
-static bool lay_out_exercise(struct layout *layout, const struct course_entry *entry, struct error *err)
+static bool lay_out_exercise(struct layout *layout, const struct exercise *exercise, struct error *err)
 {
-    struct exercise exercise;
-    if (!course_load(layout->arena, entry, &exercise, err))
-        return false;
-    file_list given = layout_given(layout->arena, &exercise);
-    return layout_files(layout, exercise.name, &given, err);
+    file_list given = layout_given(layout->arena, exercise);
+    return layout_files(layout, exercise->name, &given, err);
+}
+
+static bool lay_out_course(struct layout *layout, const struct config *config, struct strings *names,
+                           struct error *err)
+{
+    course entries = course_list(layout->arena, config);
+    for (size_t i = 0; i < entries.count; i++) {
+        struct exercise exercise;
+        if (!course_load(layout->arena, &entries.items[i], &exercise, err) ||
+            !lay_out_exercise(layout, &exercise, err))
+            return false;
+        strings_add(layout->arena, names, exercise.name);
+    }
+    return true;
+}
+
+static bool lay_out_pack(struct layout *layout, const packed_list *pack, struct strings *names,
+                         struct error *err)
+{
+    for (size_t i = 0; i < pack->count; i++) {
+        if (!pack_install(layout->arena, &pack->items[i], err) ||
+            !lay_out_exercise(layout, &pack->items[i].exercise, err))
+            return false;
+        strings_add(layout->arena, names, pack->items[i].exercise.name);
+    }
+    return true;
+}
+
+/* The first whose lesson is new, or NULL. */
+static const char *where_to_begin(struct arena *arena, const struct layout *layout,
+                                  const struct strings *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (strings_contain(&layout->written, path_join(arena, names->items[i], "lesson.md")))
+            return names->items[i];
+    return NULL;
 }
 
 static void tell(struct invocation *call, const struct layout *layout, const char *folder, const char *first)
@@ -31,8 +65,12 @@ static void tell(struct invocation *call, const struct layout *layout, const cha
                layout->written.count == 1 ? "" : "s", path_real(arena, "."));
     if (layout->kept.count > 0)
         page_print(&page, TONE_PLAIN, "; kept the %zu already there", layout->kept.count);
-    page_print(&page, TONE_PLAIN, "\nnext: %sread %s/lesson.md, and start `lab watch`\n",
-               str_equal(folder, ".") ? "" : "go there, ", first);
+    page_print(&page, TONE_PLAIN, "\nnext: %s", str_equal(folder, ".") ? "" : "go there, ");
+    if (first)
+        page_print(&page, TONE_PLAIN, "read %s/lesson.md, and start `lab watch%s`\n", first,
+                   layout->kept.count ? str_format(arena, " %s", first) : "");
+    else
+        page_print(&page, TONE_PLAIN, "start `lab watch`\n");
 }
 
 static bool init(struct invocation *call, struct error *err)
@@ -43,15 +81,18 @@ static bool init(struct invocation *call, struct error *err)
         error_set(err, ERROR_USAGE, "'%s' is not a folder", folder);
         return error_advise(err, "name a new folder, or one that exists");
     }
+    packed_list pack = {0};
+    if (call->options[OPTION_FROM] && !pack_read(arena, call->options[OPTION_FROM], &pack, err))
+        return false;
     struct layout layout = {.arena = arena};
     if (!folder_make(folder, err) || (chdir(folder) != 0 && !error_from_errno(err, "enter", folder)) ||
         !layout_settings(&layout, err) || !config_load(arena, toolchain_names(arena), &call->config, err))
         return false;
-    course entries = course_list(arena, &call->config);
-    for (size_t i = 0; i < entries.count; i++)
-        if (!lay_out_exercise(&layout, &entries.items[i], err))
-            return false;
-    tell(call, &layout, folder, entries.items[0].name);
+    struct strings names = {0};
+    if (!(pack.count ? lay_out_pack(&layout, &pack, &names, err)
+                     : lay_out_course(&layout, &call->config, &names, err)))
+        return false;
+    tell(call, &layout, folder, where_to_begin(arena, &layout, &names));
     return true;
 }
 
@@ -62,7 +103,8 @@ const struct command init_command = {
     .details =
         "Makes DIR, or this folder, a workspace: lab.yaml, a folder for each exercise, and settings with\n"
         "which clangd and VS Code complete CUDA. It never overwrites a file, so run it again to get back\n"
-        "one that you deleted.",
+        "one that you deleted, or the exercises of a newer lab. With --from, it adds those of a pack.",
+    .options = TAKES(OPTION_FROM),
     .most_operands = 1,
     .run = init,
 };

@@ -3,13 +3,13 @@
 #include "lab/base/file.h"
 #include "lab/base/path.h"
 #include "lab/course/bundle.h"
+#include "lab/course/pack.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-bool layout_file(struct layout *layout, const char *path, const struct file *file,
-                               struct error *err)
+bool layout_file(struct layout *layout, const char *path, const struct file *file, struct error *err)
 {
     if (!folder_make(path_folder(layout->arena, path), err))
         return false;
@@ -36,7 +36,7 @@ bool layout_settings(struct layout *layout, struct error *err)
     file_list templates = bundle_below(arena, "templates/workspace/");
     for (size_t i = 0; i < templates.count; i++)
         if (!layout_file(layout, str_replace(arena, templates.items[i].path, "dot-", "."),
-                                &templates.items[i], err))
+                         &templates.items[i], err))
             return false;
     /* For editors alone. They are lab's, so they follow its version. */
     file_list headers = bundle_below(arena, "runners/emulator/include/");
@@ -50,7 +50,8 @@ bool layout_settings(struct layout *layout, struct error *err)
 bool layout_files(struct layout *layout, const char *folder, const file_list *files, struct error *err)
 {
     for (size_t i = 0; i < files->count; i++)
-        if (!layout_file(layout, path_join(layout->arena, folder, files->items[i].path), &files->items[i], err))
+        if (!layout_file(layout, path_join(layout->arena, folder, files->items[i].path), &files->items[i],
+                         err))
             return false;
     return true;
 }
@@ -59,8 +60,10 @@ file_list layout_given(struct arena *arena, const struct exercise *exercise)
 {
     file_list given = {0};
     files_put_below(arena, &given, &exercise->files, "starter/");
-    const struct file *lesson = files_find(&exercise->files, "lesson.md");
-    if (lesson)
-        files_put(arena, &given, *lesson);
+    for (size_t i = 0; i < exercise->files.count; i++) {
+        const struct file *file = &exercise->files.items[i];
+        if (str_equal(file->path, "lesson.md") || lesson_shows(arena, exercise, file->path))
+            files_put(arena, &given, *file);
+    }
     return given;
 }

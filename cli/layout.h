@@ -11,7 +11,7 @@ struct layout {
 
 bool layout_file(struct layout *layout, const char *path, const struct file *file, struct error *err);
 bool layout_files(struct layout *layout, const char *folder, const file_list *files, struct error *err);
-/* The starter and the lesson. */
+/* The starter, the lesson and its pictures. */
 file_list layout_given(struct arena *arena, const struct exercise *exercise);
 /* Makes the current folder a workspace. */
 bool layout_settings(struct layout *layout, struct error *err);

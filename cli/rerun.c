@@ -18,6 +18,12 @@
 /* After this long without a save the learner has gone, and others may want the card, or it may cost money. */
 enum { LONGEST_WARMING_MS = 15 * 60 * 1000 };
 
+bool rerun_check_options(const struct invocation *call, struct error *err)
+{
+    return invocation_time_limit(call, &(double){0}, err) &&
+           invocation_number(call, OPTION_SEED, 0, 1, &(int64_t){0}, err);
+}
+
 bool rerun_connect(struct rerun *rerun, struct invocation *call, struct error *err)
 {
     struct runner runner;
@@ -33,7 +39,8 @@ bool rerun_connect(struct rerun *rerun, struct invocation *call, struct error *e
 static int run_and_show(struct invocation *call)
 {
     struct error err = {0};
-    if (config_load(call->arena, toolchain_names(call->arena), &call->config, &err) && run_command.run(call, &err))
+    if (config_load(call->arena, toolchain_names(call->arena), &call->config, &err) &&
+        run_command.run(call, &err))
         return call->status;
     if (!runner_stop_signal)
         error_print(&err, "lab");
@@ -53,7 +60,8 @@ static int warm(struct invocation *call)
     struct result result;
     struct error err = {0};
     bool ok = course_load(arena, &built_in.items[0], &exercise, &err) &&
-              target_from_solution(arena, &exercise, &request.target, &err) && choose_runner(call, &runner, &err);
+              target_from_solution(arena, &exercise, &request.target, &err) &&
+              choose_runner(call, &runner, &err);
     runner.listener = (struct listener){0};
     ok = ok && request_run(arena, &request, &runner, &unused, &result, &err);
     runner_close(&runner);
@@ -104,7 +112,8 @@ bool rerun_has_ended(struct rerun *rerun, int *status, json_t **answer)
     if (!rerun->pid || waitpid(rerun->pid, status, WNOHANG) != rerun->pid)
         return false;
     *status = process_exit_code(*status);
-    *answer = rerun->answer && fseek(rerun->answer, 0, SEEK_SET) == 0 ? json_loadf(rerun->answer, 0, NULL) : NULL;
+    *answer =
+        rerun->answer && fseek(rerun->answer, 0, SEEK_SET) == 0 ? json_loadf(rerun->answer, 0, NULL) : NULL;
     forget(rerun);
     if (rerun->is_warming && *status != 0)
         rerun->idle_ms = 0;

@@ -18,7 +18,10 @@ struct rerun {
     double ended_ms;   /* of the last of either kind */
 };
 
-/* Chooses the runner, the first time, and logs in to it. A run has no terminal at which to ask for a password. */
+/* Refuses at the start what every run would refuse. */
+bool rerun_check_options(const struct invocation *call, struct error *err);
+/* Chooses the runner, the first time, and logs in to it. A run has no terminal at which to ask for a
+ * password. */
 bool rerun_connect(struct rerun *rerun, struct invocation *call, struct error *err);
 /* `call` is as for `lab run`. None may be under way. */
 bool rerun_start(struct rerun *rerun, const struct invocation *call, struct error *err);

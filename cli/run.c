@@ -2,9 +2,9 @@
 #include "cli/choose.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
-#include "lab/course/document.h"
 #include "lab/run/request.h"
 #include "reports/json.h"
+#include "reports/run_files.h"
 #include "reports/terminal.h"
 
 #include <unistd.h>
@@ -38,11 +38,8 @@ static bool make_request(struct invocation *call, enum purpose purpose, struct r
         .keep_folder =
             path_join(arena, path_folder(arena, config_database_path(arena, &call->config)), "profiles"),
     };
-    const char *limit = call->options[OPTION_TIME_LIMIT];
-    if (limit && !parse_duration_ms(limit, &request->time_limit_ms)) {
-        error_set(err, ERROR_USAGE, "'%s' is not a time limit", limit);
-        return error_advise(err, "write it as 500ms, 10s, 2m or 1h");
-    }
+    if (!invocation_time_limit(call, &request->time_limit_ms, err))
+        return false;
     return invocation_number(call, OPTION_SEED, 0, 1, &request->seed, err) &&
            choose_target(call, &request->target, err);
 }
@@ -75,12 +72,16 @@ static void show(struct invocation *call, const struct request *request, const s
     terminal_result(&page, result, !is_own);
 }
 
+static bool write_files(const struct invocation *call, const struct result *result, struct error *err)
+{
+    return run_files_write(call->arena, result, call->options[OPTION_JUNIT], call->options[OPTION_SARIF],
+                           err);
+}
+
 /* A script that reads `verdict` finds one whenever the runner is at fault. */
 static bool answer_without_result(struct invocation *call, const struct request *request,
                                   const struct error *err)
 {
-    if (!call->options[OPTION_JSON] || err->kind != ERROR_RUNNER)
-        return false;
     const char *origin;
     struct result result = {.command = call->command->name,
                             .target = request->target.name,
@@ -89,6 +90,10 @@ static bool answer_without_result(struct invocation *call, const struct request 
                             .message = err->what,
                             .out = "",
                             .err = ""};
+    /* Else an earlier run's files would stand for this one. */
+    write_files(call, &result, &(struct error){0});
+    if (!call->options[OPTION_JSON] || err->kind != ERROR_RUNNER)
+        return false;
     json_t *answer = json_from_result(call->arena, &result, true), *why = json_from_error(call->arena, err);
     json_object_update(answer, why);
     json_decref(why);
@@ -110,7 +115,7 @@ static bool judge(struct invocation *call, enum purpose purpose, struct error *e
     show(call, &request, &result);
     fflush(stdout);
     store_close(&store);
-    return is_saved;
+    return write_files(call, &result, err) && is_saved;
 }
 
 static bool run(struct invocation *call, struct error *err)
@@ -141,7 +146,7 @@ const struct command run_command = {
         "result.\n"
         "With no TARGET it takes the current exercise. With ARGS, a program runs once on them in place of\n"
         "its cases.",
-    .options = TARGET_OPTIONS | TAKES(OPTION_NO_HOT),
+    .options = TARGET_OPTIONS | TAKES(OPTION_NO_HOT) | TAKES(OPTION_JUNIT) | TAKES(OPTION_SARIF),
     .most_operands = SIZE_MAX,
     .needs_config = true,
     .run = run,
@@ -154,7 +159,7 @@ const struct command check_command = {
     .details =
         "On cpu, checks the whole run, however long. On an NVIDIA card, runs compute-sanitizer's memcheck,\n"
         "racecheck, initcheck and synccheck. A check that could not finish is inconclusive, never clean.",
-    .options = TARGET_OPTIONS,
+    .options = TARGET_OPTIONS | TAKES(OPTION_JUNIT) | TAKES(OPTION_SARIF),
     .most_operands = SIZE_MAX,
     .needs_config = true,
     .run = check,

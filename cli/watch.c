@@ -111,7 +111,11 @@ static void refresh_subject(struct watch *self, const char *exercise)
 {
     struct target target;
     struct error shown_by_the_run;
-    read_subject(self, exercise ? exercise : self->is_in_course ? self->name : NULL, &target, &shown_by_the_run);
+    read_subject(self,
+                 exercise             ? exercise
+                 : self->is_in_course ? self->name
+                                      : NULL,
+                 &target, &shown_by_the_run);
     const struct standing *standing = current(self);
     if (standing)
         self->stamps[standing - self->standings.items] = stamp_of(standing);
@@ -145,7 +149,8 @@ static void show_prompt(struct watch *self)
     page_print(&page, TONE_PLAIN, "watching ");
     page_print(&page, TONE_STRONG, "%s", page_path(&page, path_folder(page.arena, path), path_name(path)));
     if (self->has_keys)
-        page_print(&page, TONE_FAINT, "   %sr run  q quit", self->is_in_course ? "h hint  l list  n next  " : "");
+        page_print(&page, TONE_FAINT, "   %sr run  q quit",
+                   self->is_in_course ? "h hint  l list  n next  " : "");
     page_print(&page, TONE_PLAIN, "\n");
 }
 
@@ -176,7 +181,8 @@ static bool is_untouched(struct watch *self, const struct standing *standing)
         return false;
     for (size_t i = 0; i < work.files.count; i++) {
         const struct file *now = &work.files.items[i];
-        const struct file *given = files_find(&standing->exercise.files, path_join(&self->passing, "starter", now->path));
+        const struct file *given =
+            files_find(&standing->exercise.files, path_join(&self->passing, "starter", now->path));
         if (!given || !str_equal(given->bytes, now->bytes))
             return false;
     }
@@ -271,7 +277,8 @@ static void look_for_saves(struct watch *self)
 /* The learner may turn to any exercise, just by saving it. */
 static void look_around(struct watch *self)
 {
-    if (!self->is_in_course || self->rerun.pid || self->wants_run || clock_ms() - self->looked_around_ms < LOOK_AROUND_MS)
+    if (!self->is_in_course || self->rerun.pid || self->wants_run ||
+        clock_ms() - self->looked_around_ms < LOOK_AROUND_MS)
         return;
     self->looked_around_ms = clock_ms();
     for (size_t i = 0; i < self->standings.count; i++) {
@@ -313,7 +320,7 @@ static bool begin(struct watch *self, struct invocation *call, struct error *err
 {
     struct target target;
     self->ends_with_course = call->operands.count == 0;
-    if (!read_subject(self, NULL, &target, err))
+    if (!rerun_check_options(call, err) || !read_subject(self, NULL, &target, err))
         return false;
     self->is_in_course = str_equal(target.version, "work") && call->args.count == 0;
     if (call->operands.count == 0)
@@ -350,8 +357,10 @@ const struct command watch_command = {
     .name = "watch",
     .operands = "[TARGET] [-- ARGS]",
     .summary = "run again at every save, and move on when you pass",
-    .details = "Runs the current exercise, or TARGET, now and at every save. When an exercise passes it moves on to\n"
-               "the next, and it follows you to any other that you save. On a terminal: h shows a hint, l the list,\n"
+    .details = "Runs the current exercise, or TARGET, now and at every save. When an exercise passes it "
+               "moves on to\n"
+               "the next, and it follows you to any other that you save. On a terminal: h shows a hint, l "
+               "the list,\n"
                "n skips to the next exercise, r runs again and q quits.",
     .options = TAKES(OPTION_ON) | TAKES(OPTION_FILE) | TAKES(OPTION_TIME_LIMIT) | TAKES(OPTION_SEED) |
                TAKES(OPTION_NO_EMULATOR) | TAKES(OPTION_NO_HOT) | TAKES_ARGS,

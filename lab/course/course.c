@@ -79,6 +79,22 @@ const struct course_entry *course_choose(struct arena *arena, const course *entr
     return entry;
 }
 
+bool course_choose_each(struct arena *arena, const course *entries, const struct strings *words,
+                        course *chosen, struct error *err)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        const struct course_entry *entry = course_choose(arena, entries, words->items[i], err);
+        if (!entry)
+            return false;
+        const struct course_entry *same = course_find(chosen, entry->name);
+        if (same && !str_equal(same->folder, entry->folder))
+            return error_set(err, ERROR_USAGE, "%s and %s have the same name", same->folder, entry->folder);
+        if (!same)
+            *LIST_ADD(arena, chosen) = *entry;
+    }
+    return true;
+}
+
 bool course_load(struct arena *arena, const struct course_entry *entry, struct exercise *exercise,
                  struct error *err)
 {

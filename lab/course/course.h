@@ -26,6 +26,9 @@ bool course_complain(struct arena *arena, const course *entries, const char *nam
  */
 const struct course_entry *course_choose(struct arena *arena, const course *entries, const char *word,
                                          struct error *err);
+/* Each once, in the order given. */
+bool course_choose_each(struct arena *arena, const course *entries, const struct strings *words,
+                        course *chosen, struct error *err);
 bool course_load(struct arena *arena, const struct course_entry *entry, struct exercise *exercise,
                  struct error *err);
 

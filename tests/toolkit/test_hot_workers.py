@@ -152,6 +152,22 @@ def test_an_exclusive_card_is_not_held_and_idle_workers_go(lab):
     wait_for(lambda: not workers_of(lab.folder), 30)
 
 
+def test_watch_keeps_the_workers_beyond_their_idle_limit(lab):
+    end_workers(lab)
+    runs = len(lab.json("history"))
+    with lab.start("watch", *command(lab, SUMS)[1:], env={"LAB_HOT_IDLE": 4}) as watcher:
+        try:
+            wait_for(lambda: len(lab.json("history")) > runs)
+            (keeper,) = [pid for pid, kind in workers_of(lab.folder).items() if kind == "keeper"]
+            used = set()
+            wait_for(lambda: used.update(spares(lab)) or len(used) > 4)
+            assert is_running(keeper)
+        finally:
+            watcher.terminate()
+    assert len(lab.json("history")) == runs + 1
+    wait_for(lambda: not workers_of(lab.folder))
+
+
 def test_over_ssh_the_workers_last_until_the_connection_ends(lab, remote):
     remote.sshd.start(SetEnv=f"HOME={remote.sshd.home} LD_PRELOAD={lab.folder}/runtime.so")
     remote.configure(toolchain="nvcc", cuda=str(lab.folder / "cuda"))

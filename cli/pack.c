@@ -1,0 +1,81 @@
+#include "lab/course/pack.h"
+
+#include "cli/command.h"
+#include "lab/base/path.h"
+#include "lab/course/archive_write.h"
+#include "reports/json.h"
+#include "reports/page.h"
+
+/* Students have the built-in exercises already, so by default those go only where there are no others. */
+static bool choose_exercises(const struct invocation *call, course *chosen, struct error *err)
+{
+    course all = course_list(call->arena, &call->config);
+    if (call->operands.count > 0)
+        return course_choose_each(call->arena, &all, &call->operands, chosen, err);
+    for (size_t i = 0; i < all.count; i++)
+        if (!all.items[i].is_built_in)
+            *LIST_ADD(call->arena, chosen) = all.items[i];
+    *chosen = chosen->count ? *chosen : all;
+    return true;
+}
+
+static void tell(const struct invocation *call, const char *path, const course *chosen,
+                 const file_list *files)
+{
+    struct arena *arena = call->arena;
+    struct strings names = {0}, built_in = {0}, paths = {0};
+    for (size_t i = 0; i < chosen->count; i++) {
+        strings_add(arena, &names, chosen->items[i].name);
+        if (chosen->items[i].is_built_in)
+            strings_add(arena, &built_in, chosen->items[i].name);
+    }
+    for (size_t i = 0; i < files->count; i++)
+        strings_add(arena, &paths, files->items[i].path);
+    if (call->options[OPTION_JSON]) {
+        json_print(json_pack("{so so so}", "pack", json_from_text(arena, path), "exercises",
+                             json_from_texts(arena, &names), "files", json_from_texts(arena, &paths)));
+        return;
+    }
+    struct page page = page_open(arena, stdout);
+    page_print(&page, TONE_PLAIN, "wrote %s, with %s\n", path, strings_join(arena, &names, ", "));
+    if (built_in.count > 0)
+        page_print(&page, TONE_PLAIN, "note: every copy of lab holds the solution to %s\n",
+                   built_in.count == names.count && names.count > 1 ? "each of them"
+                                                                    : strings_join(arena, &built_in, ", "));
+    page_print(&page, TONE_PLAIN, "next: hand it out; a student runs `lab init DIR --from %s`\n",
+               path_name(path));
+}
+
+static bool pack(struct invocation *call, struct error *err)
+{
+    const char *path = call->options[OPTION_OUT] ? call->options[OPTION_OUT] : "course.zip";
+    course chosen = {0};
+    file_list files = {0};
+    if (!choose_exercises(call, &chosen, err))
+        return false;
+    for (size_t i = 0; i < chosen.count; i++) {
+        struct exercise exercise;
+        if (!course_load(call->arena, &chosen.items[i], &exercise, err) ||
+            !pack_add(call->arena, chosen.items[i].folder, &exercise, &files, err))
+            return false;
+    }
+    if (!archive_write(call->arena, path, &files, 0666, err))
+        return false;
+    tell(call, path, &chosen, &files);
+    return true;
+}
+
+const struct command pack_command = {
+    .name = "pack",
+    .operands = "[EXERCISE...]",
+    .summary = "zip exercises for students, without the answers",
+    .details = "Writes course.zip, or the file that --out names: starters, lessons and public cases, with no "
+               "solution,\n"
+               "wrong variant or hidden case. With no EXERCISE it takes all of your own, or else the "
+               "built-in ones.\n"
+               "A student adds them to a workspace with `lab init --from course.zip`.",
+    .options = TAKES(OPTION_OUT),
+    .most_operands = SIZE_MAX,
+    .needs_config = true,
+    .run = pack,
+};
