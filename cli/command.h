@@ -16,6 +16,7 @@ enum option {
     OPTION_TIME_LIMIT,
     OPTION_ONLY_NAMED,
     OPTION_SEED,
+    OPTION_SIZE,
     OPTION_LIMIT,
     OPTION_BASELINE,
     OPTION_REPEAT,
@@ -78,6 +79,7 @@ extern const struct command triton_command;
 extern const struct command run_command;
 extern const struct command check_command;
 extern const struct command profile_command;
+extern const struct command bench_command;
 extern const struct command latency_command;
 extern const struct command exec_command;
 extern const struct command run_stub_command;

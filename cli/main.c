@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "reports/json.h"
-#include "reports/page.h"
+#include "reports/terminal.h"
 #include "runners/runners.h"
 
 #include <fcntl.h>
@@ -40,12 +40,7 @@ static void show_error(const struct invocation *call, const struct error *err)
 {
     fflush(stdout);
     struct page page = page_open(call->arena, stderr);
-    page_print(&page, TONE_BAD, "lab: ");
-    page_print(&page, TONE_PLAIN, "%s\n", err->what);
-    if (*err->next) {
-        page_print(&page, TONE_AID, "  next: ");
-        page_print(&page, TONE_PLAIN, "%s\n", err->next);
-    }
+    terminal_error(&page, err);
     if (call->options[OPTION_JSON] && !call->has_answered)
         json_print(json_from_error(call->arena, err));
 }

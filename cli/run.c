@@ -1,9 +1,9 @@
 /* `lab run`, `lab check` and `lab profile`: one request, with three purposes. */
+#include "cli/run.h"
+
 #include "cli/choose.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
-#include "lab/run/request.h"
-#include "reports/json.h"
 #include "reports/run_files.h"
 #include "reports/terminal.h"
 
@@ -24,8 +24,8 @@ static bool may_read_input(void)
     return !isatty(STDIN_FILENO) || tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
-static bool make_request(struct invocation *call, enum purpose purpose, struct request *request,
-                         struct error *err)
+bool run_make_request(struct invocation *call, enum purpose purpose, struct request *request,
+                      struct error *err)
 {
     struct arena *arena = call->arena;
     *request = (struct request){
@@ -78,9 +78,8 @@ static bool write_files(const struct invocation *call, const struct result *resu
                            err);
 }
 
-/* A script that reads `verdict` finds one whenever the runner is at fault. */
-static bool answer_without_result(struct invocation *call, const struct request *request,
-                                  const struct error *err)
+json_t *run_json_without_result(struct invocation *call, const struct request *request,
+                                const struct error *err)
 {
     const char *origin;
     struct result result = {.command = call->command->name,
@@ -97,7 +96,15 @@ static bool answer_without_result(struct invocation *call, const struct request 
     json_t *answer = json_from_result(call->arena, &result, true), *why = json_from_error(call->arena, err);
     json_object_update(answer, why);
     json_decref(why);
-    json_print(answer);
+    return answer;
+}
+
+static bool answer_without_result(struct invocation *call, const struct request *request,
+                                  const struct error *err)
+{
+    if (!call->options[OPTION_JSON] || err->kind != ERROR_RUNNER)
+        return false;
+    json_print(run_json_without_result(call, request, err));
     call->has_answered = true;
     return false;
 }
@@ -106,7 +113,7 @@ static bool judge(struct invocation *call, enum purpose purpose, struct error *e
 {
     struct request request;
     struct result result;
-    if (!make_request(call, purpose, &request, err) || !carry_out(call, &request, &result, err))
+    if (!run_make_request(call, purpose, &request, err) || !carry_out(call, &request, &result, err))
         return answer_without_result(call, &request, err);
     struct store store;
     bool is_saved =

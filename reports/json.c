@@ -198,6 +198,8 @@ json_t *json_from_result(struct arena *arena, const struct result *result, bool 
     json_object_set_new(object, "phases_ms", from_phases(result->phases_ms));
     if (str_equal(result->command, "latency"))
         put_loops(arena, object, &result->turns);
+    if (str_equal(result->command, "bench"))
+        json_object_set_new(object, "timings", json_from_timings(arena, &result->timings));
     if (result->counted_by || str_equal(result->command, "profile")) {
         json_t *kernels = json_array();
         for (size_t i = 0; i < result->kernels.count; i++)

@@ -94,6 +94,7 @@ void terminal_result(struct page *page, const struct result *result, bool shows_
     else if (result->kept_report)
         page_print(page, TONE_PLAIN, "the profiler's own report is %s\n", result->kept_report);
     terminal_latency(page, result);
+    terminal_timings(page, result);
     show_cases(page, result);
     for (size_t i = 0; i < result->notes.count; i++) {
         page_print(page, TONE_AID, "note: ");
@@ -139,6 +140,16 @@ static const char *target_detail(struct arena *arena, const struct result *resul
     return str_format(arena, " %.*s%s", WIDEST, args, strlen(args) > WIDEST ? "..." : "");
 }
 
+void terminal_error(struct page *page, const struct error *err)
+{
+    page_print(page, TONE_BAD, "lab: ");
+    page_print(page, TONE_PLAIN, "%s\n", err->what);
+    if (*err->next) {
+        page_print(page, TONE_AID, "  next: ");
+        page_print(page, TONE_PLAIN, "%s\n", err->next);
+    }
+}
+
 void terminal_history(struct page *page, const result_list *results)
 {
     page_print(page, TONE_FAINT, "%5s  %-20s  %-12s  %-7s  %-8s  %8s  %s", "run", "started", "verdict",
@@ -148,8 +159,8 @@ void terminal_history(struct page *page, const result_list *results)
         const struct result *result = &results->items[i];
         page_print(page, TONE_PLAIN, "%5" PRId64 "  %-20s  ", result->id, result->started_at);
         page_print(page, verdict_tones[result->verdict], "%-12s", verdict_names[result->verdict]);
-        page_print(page, TONE_PLAIN, "  %-7s  %-8s  %8s  %s%s\n", result->command, result->runner,
+        page_print(page, TONE_PLAIN, "  %-7s  %-8s  %8s  %s%s%s\n", result->command, result->runner,
                    duration(page->arena, result->phases_ms[PHASE_TOTAL]), result->target,
-                   target_detail(page->arena, result));
+                   target_detail(page->arena, result), terminal_timing_summary(page->arena, result));
     }
 }

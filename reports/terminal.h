@@ -11,6 +11,10 @@ void terminal_finding(struct page *page, const char *folder, const struct findin
 const char *terminal_case_remark(const struct case_result *shown);
 void terminal_profile(struct page *page, const struct result *result);
 void terminal_latency(struct page *page, const struct result *result);
+void terminal_timings(struct page *page, const struct result *result);
+/* What a row of the history says of a benchmark; "" for any other run. */
+const char *terminal_timing_summary(struct arena *arena, const struct result *result);
+void terminal_error(struct page *page, const struct error *err);
 void terminal_result(struct page *page, const struct result *result, bool shows_output);
 /* What was run, when and with what. */
 void terminal_provenance(struct page *page, const struct result *result);

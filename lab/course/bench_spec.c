@@ -46,7 +46,8 @@ static bool has_shape_of_product(const struct exercise *exercise, const struct s
     if (exercise->arguments.count != COUNT_OF(roles))
         return false;
     for (size_t i = 0; i < COUNT_OF(roles); i++)
-        if (exercise->arguments.items[i].role != roles[i])
+        if (exercise->arguments.items[i].role != roles[i] ||
+            (roles[i] == ROLE_SCALAR && !str_equal(exercise->arguments.items[i].type->name, "int")))
             return false;
     double m = settings[3].value, n = settings[4].value, k = settings[5].value;
     return (double)settings[0].count == m * k && (double)settings[1].count == k * n &&
@@ -91,7 +92,7 @@ static struct bench_size read_size(struct node bench, const char *key, const str
         node_complain(bench, "%s", fault);
     if (spec->is_product && !has_shape_of_product(exercise, size.given.settings))
         node_complain(node_get(bench, "product"),
-                      "a product's arguments are a (m * k), b (k * n), c (m * n), m, n and k, in that order");
+                      "a product's arguments are a (m * k), b (k * n), c (m * n), and the ints m, n and k");
     return size;
 }
 

@@ -10,12 +10,17 @@
 struct bench_device {
     const char *lock; /* the name under which benchmarks take turns */
     struct ceiling ceiling;
+    double cache_bytes;
     const char *note; /* why there is no ceiling, or NULL */
 };
+
+/* Does nothing the second time. A ceiling that cannot be measured is no failure. */
+bool bench_device_find(struct runner *runner, struct bench_device *device, struct error *err);
 
 struct bench_options {
     const char *sizes; /* as --size has them, or NULL for the exercise's own */
     bool skips_peer;
+    bool prefers_tuned; /* as the solution, if the exercise has one */
 };
 
 /* `request->purpose` is PURPOSE_RUN, and every attempt inherits the rest of the request. A target that does

@@ -6,6 +6,7 @@
 #include "lab/run/finding.h"
 #include "lab/run/latency.h"
 #include "lab/run/profile.h"
+#include "lab/run/timing.h"
 
 enum verdict { VERDICT_SKIPPED, VERDICT_PASS, VERDICT_FAIL, VERDICT_INCONCLUSIVE, VERDICT_KINDS };
 
@@ -48,7 +49,8 @@ struct result {
     const char *kept_report; /* the profiler's own file, or NULL */
     const char *out, *err;   /* what the program printed */
     double phases_ms[PHASE_KINDS];
-    turn_list turns; /* of `lab latency` */
+    turn_list turns;     /* of `lab latency` */
+    timing_list timings; /* of `lab bench` */
 
     /* These settle the verdict, and are not recorded apart from it. */
     const char *failure; /* a reason to fail that is neither a case nor a finding */

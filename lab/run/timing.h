@@ -40,8 +40,13 @@ double timing_bytes_per_s(const struct timing *timing);
 double timing_flops_per_s(const struct timing *timing);
 /* The greater of the two rates' shares of their ceilings; 0 if not known. */
 double timing_share_of_ceiling(const struct timing *timing);
-/* Sets `change` and what goes with it, in each of the target's timings that lacks one and that `earlier` has
- * too. False while some still lack one. */
-bool timings_compare(timing_list *timings, const timing_list *earlier, int64_t earlier_run);
+/* How many times as fast it is as the timing in that role; 0 if there is no such other. */
+double timing_speed_against(const timing_list *timings, const struct timing *timing, const char *role);
+bool timing_is_reported(const struct timing *timing);
+/* Why it is too fast to be true, or NULL. */
+const char *timing_beyond_ceiling(struct arena *arena, const struct timing *timing, double cache_bytes);
+/* Sets `change`, and what goes with it, in one of `timings`, if `earlier` has its like. */
+void timing_compare(const timing_list *timings, struct timing *timing, const timing_list *earlier,
+                    int64_t earlier_run);
 
 #endif

@@ -42,4 +42,8 @@ bool rows_save(struct store *store, const struct table *table, struct owner owne
 void *rows_load(struct store *store, const struct table *table, struct owner owner, size_t *count,
                 size_t *capacity, bool *ok);
 
+/* timings.c */
+bool timings_save(struct store *store, int64_t run, const timing_list *list);
+bool timings_load(struct store *store, int64_t run, timing_list *list);
+
 #endif

@@ -159,7 +159,8 @@ static bool save_parts(struct store *store, const struct result *result, struct 
     bool ok = rows_save(store, &outputs, run, &printed, 1) && SAVE(args, run, result->args) &&
               SAVE(flags, run, result->flags) && SAVE(notes, run, result->notes) &&
               SAVE(cases, run, result->cases) && SAVE(findings, run, result->findings) &&
-              SAVE(turns, run, result->turns) && SAVE(profile.kernels, run, result->kernels);
+              SAVE(turns, run, result->turns) && SAVE(profile.kernels, run, result->kernels) &&
+              timings_save(store, run.run, &result->timings);
     for (size_t i = 0; ok && i < result->findings.count; i++)
         ok = SAVE(consequences, item_of(run, i), result->findings.items[i].consequences);
     for (size_t i = 0; ok && i < result->kernels.count; i++)
@@ -235,6 +236,7 @@ static bool load_parts(struct store *store, const struct profile_tables *profile
         LOAD(consequences, item_of(run, i), result->findings.items[i].consequences);
     for (size_t i = 0; i < result->kernels.count; i++)
         LOAD(profile->lines, item_of(run, i), result->kernels.items[i].lines);
+    ok = ok && (!str_equal(result->command, "bench") || timings_load(store, run.run, &result->timings));
     result_list printed = {0};
     if (wants_output)
         LOAD(outputs, run, printed);

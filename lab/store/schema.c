@@ -53,6 +53,11 @@ static const char *const migrations[] = {
 
     "ALTER TABLE kernels ADD COLUMN constant_load_requests INTEGER;\n"
     "ALTER TABLE kernel_lines ADD COLUMN constant_load_requests INTEGER;\n"
+    "CREATE TABLE timings (" OF_RUN "size TEXT NOT NULL, role TEXT NOT NULL, name TEXT NOT NULL,\n"
+    "clock TEXT NOT NULL, emulated INTEGER NOT NULL, median_ms REAL, q1_ms REAL, q3_ms REAL, least_ms REAL,\n"
+    "noise REAL, bytes REAL, flops REAL, ceiling_bytes_per_s REAL, ceiling_flops_per_s REAL, launch_ms REAL,\n"
+    "doubt TEXT, change TEXT, earlier_run INTEGER, earlier_ms REAL," END_OF_RUN
+    "CREATE TABLE samples (" OF_PARENT "ms REAL NOT NULL," END_OF_PARENT("timings")
     "CREATE INDEX runs_by_runner ON runs (runner);\n"
     "ALTER TABLE runs ADD COLUMN grading_key TEXT; CREATE UNIQUE INDEX runs_by_grading_key ON runs (grading_key);\n"
 };

@@ -19,6 +19,8 @@ void store_close(struct store *store);
 
 /* All of it or nothing. Sets `result->id`. */
 bool store_save(struct store *store, struct result *result, struct error *err);
+/* Tells each of the target's timings how it has changed since the last comparable run. */
+bool store_compare_timings(struct store *store, struct result *result, struct error *err);
 /* Opens or makes the record, saves, and closes it. */
 bool store_record(struct arena *arena, const char *path, struct result *result, struct error *err);
 

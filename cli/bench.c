@@ -1,0 +1,113 @@
+/* `lab bench`: one benchmark on each runner that --on names. */
+#include "lab/run/bench.h"
+#include "cli/choose.h"
+#include "cli/run.h"
+#include "reports/terminal.h"
+
+#include <string.h>
+
+static bool measure(struct invocation *call, const struct request *request, struct result *result,
+                    struct error *err)
+{
+    struct runner runner = {0};
+    struct bench_device device = {0};
+    struct bench_options options = {.sizes = call->options[OPTION_SIZE]};
+    bool ok = choose_runner(call, &runner, err) &&
+              bench_run(call->arena, request, options, &runner, &device, result, err);
+    runner_close(&runner);
+    return ok;
+}
+
+static bool record(struct invocation *call, struct result *result, struct error *err)
+{
+    struct store store;
+    bool ok = store_open(call->arena, config_database_path(call->arena, &call->config), true, &store, err) &&
+              store_compare_timings(&store, result, err) && store_save(&store, result, err);
+    store_close(&store);
+    return ok;
+}
+
+/* With --json, adds to `answers` in place of printing. */
+static bool bench_on_one(struct invocation *call, const struct request *request, json_t *answers,
+                         struct error *err)
+{
+    struct result result;
+    if (!measure(call, request, &result, err)) {
+        if (answers && err->kind == ERROR_RUNNER)
+            json_array_append_new(answers, run_json_without_result(call, request, err));
+        return false;
+    }
+    bool is_saved = record(call, &result, err);
+    int status = verdict_exit_status(result.verdict);
+    call->status = status > call->status ? status : call->status;
+    struct page page = page_open(call->arena, stdout);
+    if (answers)
+        json_array_append_new(answers, json_from_result(call->arena, &result, true));
+    else
+        terminal_result(&page, &result, result.verdict != VERDICT_PASS);
+    fflush(stdout);
+    return is_saved;
+}
+
+static bool check_names(struct invocation *call, const struct strings *names, struct error *err)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (!config_runner(&call->config, names->items[i], NULL, err))
+            return false;
+    return names->count > 0 || error_set(err, ERROR_USAGE, "--on names no runner");
+}
+
+/* One that is down does not spoil the rest. */
+static bool bench_on_several(struct invocation *call, const struct request *request, json_t *answers,
+                             struct error *err)
+{
+    struct strings names = str_split(call->arena, call->options[OPTION_ON], ", ");
+    if (!check_names(call, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        call->options[OPTION_ON] = names.items[i];
+        if (i > 0 && !answers)
+            putchar('\n');
+        if (bench_on_one(call, request, answers, err))
+            continue;
+        if (err->kind != ERROR_RUNNER || runner_stop_signal)
+            return false;
+        struct page page = page_open(call->arena, stderr);
+        page_print(&page, TONE_PLAIN, "nothing was timed on %s\n", names.items[i]);
+        terminal_error(&page, err);
+        *err = (struct error){0};
+        call->status = ERROR_RUNNER;
+    }
+    return true;
+}
+
+static bool bench(struct invocation *call, struct error *err)
+{
+    struct request request;
+    if (!run_make_request(call, PURPOSE_RUN, &request, err))
+        return false;
+    bool has_several = call->options[OPTION_ON] && strchr(call->options[OPTION_ON], ',');
+    json_t *answers = call->options[OPTION_JSON] ? json_array() : NULL;
+    bool ok = (has_several ? bench_on_several : bench_on_one)(call, &request, answers, err);
+    call->has_answered = json_array_size(answers) > 0;
+    if (call->has_answered)
+        json_print(json_incref(has_several ? answers : json_array_get(answers, 0)));
+    json_decref(answers);
+    return ok;
+}
+
+const struct command bench_command = {
+    .name = "bench",
+    .operands = "[TARGET] [-- ARGS]",
+    .summary = "time it against the solution, a library and the device's ceiling",
+    .details =
+        "Times the target on new inputs until the noise is under 1%, and checks its answers. In the same run "
+        "it\n"
+        "times the solution, and CUB or cuBLAS where they do the job. --on takes several runners, as in\n"
+        "--on gpu,homelab. A time on cpu is that of emulation.",
+    .options = TAKES(OPTION_ON) | TAKES(OPTION_SOLUTION) | TAKES(OPTION_TUNED) | TAKES(OPTION_FILE) |
+               TAKES(OPTION_SIZE) | TAKES(OPTION_TIME_LIMIT) | TAKES_ARGS,
+    .most_operands = SIZE_MAX,
+    .needs_config = true,
+    .run = bench,
+};

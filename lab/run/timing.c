@@ -1,0 +1,88 @@
+#include "lab/run/timing.h"
+
+#include <math.h>
+
+/* A ceiling is itself a measurement, so a real kernel may pass it by a little. */
+static const double CEILING_MARGIN = 1.1;
+
+/* Two runs of the same code differ by more than the samples of either, and on a processor by much more. */
+static const double LEAST_CHANGE = 0.02, LEAST_EMULATED_CHANGE = 0.15, CHANGE_IN_ERRORS = 3;
+
+bool timing_is_reported(const struct timing *timing)
+{
+    return str_equal(timing->clock, "reported");
+}
+
+const struct timing *timing_find(const timing_list *timings, const struct timing *like, const char *role)
+{
+    for (size_t i = 0; i < timings->count; i++) {
+        const struct timing *other = &timings->items[i];
+        if (str_equal(other->role, role) && str_equal(other->size, like->size) &&
+            timing_is_reported(other) == timing_is_reported(like))
+            return other;
+    }
+    return NULL;
+}
+
+double timing_speed_against(const timing_list *timings, const struct timing *timing, const char *role)
+{
+    const struct timing *other = timing_find(timings, timing, role);
+    return other && other != timing && timing->spread.median > 0
+               ? other->spread.median / timing->spread.median
+               : 0;
+}
+
+static double per_second(const struct timing *timing, double amount)
+{
+    return timing->is_emulated || timing->spread.median <= 0 ? 0 : amount / timing->spread.median * 1e3;
+}
+
+double timing_bytes_per_s(const struct timing *timing)
+{
+    return per_second(timing, timing->bytes);
+}
+
+double timing_flops_per_s(const struct timing *timing)
+{
+    return per_second(timing, timing->flops);
+}
+
+double timing_share_of_ceiling(const struct timing *timing)
+{
+    const struct ceiling *ceiling = &timing->ceiling;
+    return fmax(ceiling->bytes_per_s > 0 ? timing_bytes_per_s(timing) / ceiling->bytes_per_s : 0,
+                ceiling->flops_per_s > 0 ? timing_flops_per_s(timing) / ceiling->flops_per_s : 0);
+}
+
+const char *timing_beyond_ceiling(struct arena *arena, const struct timing *timing, double cache_bytes)
+{
+    /* What is still in the cache at the end has not been through the memory. */
+    struct timing streamed = *timing;
+    streamed.bytes = fmax(0, timing->bytes - cache_bytes);
+    if (timing_share_of_ceiling(&streamed) <= CEILING_MARGIN)
+        return NULL;
+    return str_format(arena,
+                      "%.1f times what the device was measured to reach: either work is being left out, or "
+                      "the time is not true",
+                      timing_share_of_ceiling(timing));
+}
+
+void timing_compare(const timing_list *timings, struct timing *timing, const timing_list *earlier,
+                    int64_t earlier_run)
+{
+    const struct timing *before = timing_find(earlier, timing, timing->role);
+    if (!before || before->spread.median <= 0)
+        return;
+    double least = 1 + fmax(timing->is_emulated ? LEAST_EMULATED_CHANGE : LEAST_CHANGE,
+                            CHANGE_IN_ERRORS * hypot(timing->spread.noise, before->spread.noise));
+    double gain = before->spread.median / timing->spread.median;
+    /* If the solution has moved alike, it is the machine that has changed. */
+    double now = timing_speed_against(timings, timing, "solution");
+    double then = timing_speed_against(earlier, before, "solution");
+    double own_gain = now > 0 && then > 0 ? now / then : gain;
+    timing->change = fmin(gain, own_gain) > least       ? "faster"
+                     : fmax(gain, own_gain) < 1 / least ? "slower"
+                                                        : "no clear change";
+    timing->earlier_run = earlier_run;
+    timing->earlier_ms = before->spread.median;
+}

@@ -1,0 +1,147 @@
+/* The tables of `lab bench`: one for each size and clock. */
+#include "reports/terminal.h"
+
+#include <inttypes.h>
+
+struct unit {
+    const char *name;
+    double ms;
+};
+
+static struct unit unit_for(double ms)
+{
+    return ms < 1 ? (struct unit){"us", 1e-3} : ms < 1000 ? (struct unit){"ms", 1} : (struct unit){"s", 1000};
+}
+
+/* To about four figures, and never with an exponent. */
+static const char *figure(struct arena *arena, double value)
+{
+    return str_format(arena, "%.*f", value < 10 ? 3 : value < 100 ? 2 : value < 1000 ? 1 : 0, value);
+}
+
+static const char *time_text(struct arena *arena, double ms)
+{
+    struct unit unit = unit_for(ms);
+    return str_format(arena, "%s %s", figure(arena, ms / unit.ms), unit.name);
+}
+
+static const char *bytes_rate(struct arena *arena, double per_s)
+{
+    return str_format(arena, "%s GB/s", figure(arena, per_s / 1e9));
+}
+
+static const char *flops_rate(struct arena *arena, double per_s)
+{
+    return per_s < 1e12 ? str_format(arena, "%s GFLOP/s", figure(arena, per_s / 1e9))
+                        : str_format(arena, "%s TFLOP/s", figure(arena, per_s / 1e12));
+}
+
+/* The rate that is nearer its ceiling. */
+static const char *rate_text(struct arena *arena, const struct timing *timing)
+{
+    bool is_of_flops = timing->flops > 0 && timing->flops * timing->ceiling.bytes_per_s >=
+                                                timing->bytes * timing->ceiling.flops_per_s;
+    return is_of_flops ? flops_rate(arena, timing_flops_per_s(timing))
+                       : bytes_rate(arena, timing_bytes_per_s(timing));
+}
+
+static const char *label(const struct timing *timing)
+{
+    bool is_own = str_equal(timing->name, "work") || str_equal(timing->name, "file") ||
+                  str_equal(timing->name, "sources");
+    return is_own ? "yours" : timing->name;
+}
+
+static void show_row(struct page *page, const struct timing *timing, enum tone tone)
+{
+    struct arena *arena = page->arena;
+    const struct spread *spread = &timing->spread;
+    double unit_ms = unit_for(spread->median).ms, share = timing_share_of_ceiling(timing);
+    page_print(page, tone, "  %-12s %9s %15s %5.1f%% %7zu", label(timing), time_text(arena, spread->median),
+               str_format(arena, "%s - %s", figure(arena, spread->lower_quartile / unit_ms),
+                          figure(arena, spread->upper_quartile / unit_ms)),
+               100 * spread->noise, timing->samples_ms.count);
+    if (timing_bytes_per_s(timing) > 0)
+        page_print(page, tone, " %14s", rate_text(arena, timing));
+    if (share > 0)
+        page_print(page, tone, " %6.0f%%", 100 * share);
+    page_print(page, TONE_PLAIN, "\n");
+}
+
+static void show_comparisons(struct page *page, const timing_list *timings, const struct timing *own)
+{
+    static const char *const rivals[] = {"solution", "peer"};
+    for (size_t i = 0; i < COUNT_OF(rivals); i++) {
+        const struct timing *rival = timing_find(timings, own, rivals[i]);
+        double speed = timing_speed_against(timings, own, rivals[i]);
+        if (rival)
+            page_print(page, TONE_PLAIN, "  %.*f times as fast as %s%s\n",
+                       speed < 0.1 ? 4
+                       : speed < 2 ? 3
+                                   : 1,
+                       speed, str_equal(rival->name, rival->role) ? "the " : "", rival->name);
+    }
+    if (!own->change)
+        return;
+    bool is_faster = str_equal(own->change, "faster"), is_slower = str_equal(own->change, "slower");
+    page_print(page, is_faster ? TONE_GOOD : is_slower ? TONE_WARY : TONE_PLAIN, "  %s", own->change);
+    page_print(page, TONE_PLAIN, " %s run %" PRId64 ", which took %s\n",
+               is_faster || is_slower ? "than" : "from", own->earlier_run,
+               time_text(page->arena, own->earlier_ms));
+}
+
+static void show_table(struct page *page, const timing_list *timings, const struct timing *own)
+{
+    const char *what = timing_is_reported(own)            ? "the time that the program itself reports"
+                       : str_equal(own->clock, "process") ? "the whole process"
+                                                          : "one call of solve";
+    page_print(page, TONE_STRONG, "%s", own->size);
+    page_print(page, TONE_PLAIN, ": %s%s\n", what, own->is_emulated ? ", in emulation" : "");
+    page_print(page, TONE_FAINT, "  %-12s %9s %15s %6s %7s%s%s", "", "median", "quartiles", "noise",
+               "samples", timing_bytes_per_s(own) > 0 ? "           rate" : "",
+               timing_share_of_ceiling(own) > 0 ? " ceiling" : "");
+    page_print(page, TONE_PLAIN, "\n");
+    const struct timing *rows[] = {own, timing_find(timings, own, "solution"),
+                                   timing_find(timings, own, "peer")};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i])
+            show_row(page, rows[i], i == 0 ? TONE_STRONG : TONE_PLAIN);
+    show_comparisons(page, timings, own);
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i] && rows[i]->doubt) {
+            page_print(page, TONE_BAD, "  doubtful");
+            page_print(page, TONE_PLAIN, " (%s): %s\n", label(rows[i]), rows[i]->doubt);
+        }
+    if (own->spread.noise >= NOISE_GOAL && !own->is_emulated)
+        page_print(page, TONE_PLAIN, "  sampling met its cap before the noise fell under 1%%\n");
+    page_print(page, TONE_PLAIN, "\n");
+}
+
+void terminal_timings(struct page *page, const struct result *result)
+{
+    const timing_list *timings = &result->timings;
+    for (size_t i = 0; i < timings->count; i++)
+        if (str_equal(timings->items[i].role, "target"))
+            show_table(page, timings, &timings->items[i]);
+    const struct timing *first = timings->count > 0 ? &timings->items[0] : NULL;
+    if (first && first->is_emulated)
+        page_print(page, TONE_WARY,
+                   "These are times of emulation on a processor. They say nothing of a GPU's.");
+    else if (first && first->ceiling.bytes_per_s > 0 && first->bytes > 0)
+        page_print(page, TONE_FAINT, "measured ceiling: %s, %s in FP32; an empty launch takes %s",
+                   bytes_rate(page->arena, first->ceiling.bytes_per_s),
+                   flops_rate(page->arena, first->ceiling.flops_per_s),
+                   time_text(page->arena, first->ceiling.launch_ms));
+    else
+        return;
+    page_print(page, TONE_PLAIN, "\n");
+}
+
+const char *terminal_timing_summary(struct arena *arena, const struct result *result)
+{
+    if (result->timings.count == 0)
+        return "";
+    const struct timing *first = &result->timings.items[0];
+    return str_format(arena, ": %s%s%s at %s", time_text(arena, first->spread.median),
+                      first->is_emulated ? " emulated" : "", first->doubt ? " (doubtful)" : "", first->size);
+}
