@@ -9,6 +9,7 @@ VERSIONS = {
     f"{name}-{path.parent.name}": (name, path)
     for name, folder in EXERCISES.items()
     for path in sorted(folder.glob(f"**/{name}.cu"))
+    if path.parent.name != "tuned"  # these may use what is left to nvcc, such as templates
 }
 
 ADD = "if (i < n) out[i] = a[i] + b[i];"

@@ -17,10 +17,17 @@ def build(folder, *argv):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("layers", [["starter"], ["starter", "solution"]], ids=lambda layers: layers[-1])
-@pytest.mark.parametrize("name", EXERCISES)
-def test_it_builds_without_a_warning(tmp_path, name, layers):
-    for layer in layers:
+VERSIONS = [
+    (name, version)
+    for name, folder in EXERCISES.items()
+    for version in ("starter", "solution", "tuned", "peer")
+    if (folder / version).is_dir()
+]
+
+
+@pytest.mark.parametrize(("name", "version"), VERSIONS)
+def test_it_builds_without_a_warning(tmp_path, name, version):
+    for layer in ["starter"] if version == "starter" else ["starter", "solution", version]:
         shutil.copytree(EXERCISES[name] / layer, tmp_path, dirs_exist_ok=True)
     if (tmp_path / "Makefile").exists():
         build(tmp_path, "make", f"NVCC={' '.join(NVCC)}", "build")
