@@ -121,12 +121,12 @@ static __device__ void store(const float (&sums)[PATCH][PATCH], float *c, int m,
             float *first = c + (size_t)row * n + col;
             if (WHOLE) {
                 *(float4 *)first = {sums[i][j], sums[i][j + 1], sums[i][j + 2], sums[i][j + 3]};
-                continue;
-            }
+            } else {
 #pragma unroll
-            for (int e = 0; e < 4; e++)
-                if (row < m && col + e < n)
-                    first[e] = sums[i][j + e];
+                for (int e = 0; e < 4; e++)
+                    if (row < m && col + e < n)
+                        first[e] = sums[i][j + e];
+            }
         }
 }
 
