@@ -1,11 +1,10 @@
 /* submission_metadata.yml holds every earlier result too, so it is read as a stream and not as a document. */
 #include "lab/base/path.h"
 #include "lab/grading/download.h"
+#include "lab/grading/moment.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <yaml.h>
 #include <zip.h>
 
@@ -25,31 +24,6 @@ struct metadata_reader {
     int64_t submitted_at;
 };
 
-/* "2026-03-02 18:04:11.123 -08:00". Without a zone it is UTC, as YAML has it. 0 if it is no time. */
-static int64_t parse_timestamp(const char *text)
-{
-    long parts[6];
-    char *rest = NULL;
-    for (size_t i = 0; i < COUNT_OF(parts); i++, text = rest + (*rest && i < COUNT_OF(parts))) {
-        parts[i] = strtol(text, &rest, 10);
-        if (rest == text || parts[i] < 0 || parts[i] > 9999)
-            return 0;
-    }
-    struct tm when = {.tm_year = (int)parts[0] - 1900,
-                      .tm_mon = (int)parts[1] - 1,
-                      .tm_mday = (int)parts[2],
-                      .tm_hour = (int)parts[3],
-                      .tm_min = (int)parts[4],
-                      .tm_sec = (int)parts[5]};
-    const char *zone = strpbrk(text, "+-");
-    if (!zone)
-        return timegm(&when);
-    long hours = strtol(zone + 1, &rest, 10) % 10000,
-         minutes = *rest == ':' ? strtol(rest + 1, NULL, 10) % 60 : 0;
-    long offset = rest - zone > 3 ? hours / 100 * 60 + hours % 100 : hours * 60 + minutes;
-    return timegm(&when) + (*zone == '-' ? offset : -offset) * 60;
-}
-
 static bool key_is(const struct metadata_reader *reader, size_t depth, const char *name)
 {
     const char *key = reader->levels[depth].key;
@@ -58,8 +32,9 @@ static bool key_is(const struct metadata_reader *reader, size_t depth, const cha
 
 static void take_value(struct metadata_reader *reader, const char *value)
 {
-    if (reader->depth == IN_SUBMISSION && key_is(reader, IN_SUBMISSION, "created_at"))
-        reader->submitted_at = parse_timestamp(value);
+    if (reader->depth == IN_SUBMISSION && key_is(reader, IN_SUBMISSION, "created_at") &&
+        !moment_parse(value, false, &reader->submitted_at))
+        reader->submitted_at = 0;
     if (reader->depth != IN_SUBMITTER || !key_is(reader, IN_SUBMISSION, "submitters") || !*value)
         return;
     const char **field = key_is(reader, IN_SUBMITTER, "name")    ? &reader->submitter.name

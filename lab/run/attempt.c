@@ -1,6 +1,7 @@
 /* The planning half of an attempt; reading.c has the other. */
 #include "lab/run/attempt.h"
 
+#include "lab/run/confining.h"
 #include "lab/run/kit.h"
 
 enum {
@@ -28,8 +29,13 @@ bool attempt_start(struct attempt *attempt, struct error *err)
         return false;
     if (!runner->toolchain->runs_python)
         job_add_step(attempt->arena, &attempt->job, kit_lab_cc_step(runner));
-    return runner->toolchain->plan_build(attempt, err) && attempt->plan->add_steps(attempt, err) &&
-           runner->place->start(runner, &attempt->job, err);
+    if (!runner->toolchain->plan_build(attempt, err))
+        return false;
+    confining_prepare(attempt);
+    if (!attempt->plan->add_steps(attempt, err))
+        return false;
+    confining_apply(attempt);
+    return runner->place->start(runner, &attempt->job, err);
 }
 
 struct step *attempt_step(struct attempt *attempt, size_t index)

@@ -45,7 +45,7 @@ struct attempt {
     size_t build_step;
     LIST(struct execution) executions;
     struct job_result outcome;
-    bool is_built, stopped_at_budget, met_limit;
+    bool is_built, is_refused, stopped_at_budget, met_limit;
 };
 
 struct plan {

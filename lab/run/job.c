@@ -95,6 +95,14 @@ static void step_queue(struct stream *stream, const struct step *step)
     record_add_double(frame, "time_limit_ms", step->time_limit_ms);
     record_add_int(frame, "output_limit", (int64_t)step->output_limit);
     record_add_all(frame, "tool", &step->tools);
+    if (step->is_confined) {
+        record_add_int(frame, "confined", true);
+        record_add_int(frame, "uses_gpu", step->uses_gpu);
+        record_add_all(frame, "program", &step->programs);
+        record_add_all(frame, "read", &step->reads);
+        record_add_all(frame, "write", &step->writes);
+        record_add_all(frame, "hide", &step->hides);
+    }
     if (step->terminal.is_wanted) {
         record_add_int(frame, "terminal", true);
         record_add_int(frame, "terminal_stdin", step->terminal.has_stdin);
@@ -128,6 +136,12 @@ struct step step_from_record(struct arena *arena, const struct record *borrowed)
         .time_limit_ms = record_double(&record, "time_limit_ms"),
         .output_limit = (size_t)record_int(&record, "output_limit"),
         .tools = record_get_all(arena, &record, "tool"),
+        .is_confined = record_int(&record, "confined"),
+        .uses_gpu = record_int(&record, "uses_gpu"),
+        .programs = record_get_all(arena, &record, "program"),
+        .reads = record_get_all(arena, &record, "read"),
+        .writes = record_get_all(arena, &record, "write"),
+        .hides = record_get_all(arena, &record, "hide"),
         .terminal = {.is_wanted = record_int(&record, "terminal"),
                      .has_stdin = record_int(&record, "terminal_stdin"),
                      .has_stderr = record_int(&record, "terminal_stderr"),
@@ -136,8 +150,34 @@ struct step step_from_record(struct arena *arena, const struct record *borrowed)
     };
 }
 
+static void sandbox_queue(struct stream *stream, const struct job *job)
+{
+    struct text *frame = stream_begin(stream, "sandbox");
+    record_add_int(frame, "weakest", job->sandbox->weakest);
+    record_add_int(frame, "memory_mb", job->sandbox->memory_mb);
+    record_add_int(frame, "disk_mb", job->sandbox->disk_mb);
+    record_add_int(frame, "processes", job->sandbox->processes);
+    record_add_all(frame, "secret", &job->sandbox->secrets);
+    record_add(frame, "guard", job->guard);
+    stream_end(stream, NULL, 0);
+}
+
+struct sandbox sandbox_from_record(struct arena *arena, const struct record *record)
+{
+    struct sandbox sandbox = {.weakest = (enum confinement)record_int(record, "weakest"),
+                              .memory_mb = record_int(record, "memory_mb"),
+                              .disk_mb = record_int(record, "disk_mb"),
+                              .processes = record_int(record, "processes"),
+                              .secrets = record_get_all(arena, record, "secret")};
+    for (size_t i = 0; i < sandbox.secrets.count; i++)
+        sandbox.secrets.items[i] = str_copy(arena, sandbox.secrets.items[i]);
+    return sandbox;
+}
+
 void job_queue(struct stream *stream, const struct job *job)
 {
+    if (job->sandbox)
+        sandbox_queue(stream, job);
     for (size_t i = 0; i < job->files.count; i++) {
         const struct job_file *file = &job->files.items[i];
         if (file->link_target) {

@@ -17,6 +17,7 @@
     JOB_VARIABLE(":mirror")                  /* put before a synced file's absolute path; "" on this machine \
                                               */
 #define JOB_PRODUCT JOB_VARIABLE(":product") /* where a step writes its product */
+#define JOB_AGENT JOB_VARIABLE(":agent")     /* the agent's own program */
 #define JOB_CC JOB_VARIABLE(":cc")           /* the place's C compiler */
 
 enum { JOB_REPORT_FD = 3, JOB_LINK_IN_FD = 4, JOB_LINK_OUT_FD = 5 };
@@ -81,6 +82,11 @@ struct step {
     /* A name that only one job at the place holds at a time, whoever's it is. The step waits for it, outside
      * its time limit. Only the first step of a group is asked. */
     const char *lock;
+    /* It runs in the job's sandbox. It sees the system, the installations of `programs`, the kit's sources,
+     * `reads`, and the job's folder without `hides`. It may write to `writes`, and add to the job's folder.
+     */
+    bool is_confined, uses_gpu;
+    struct strings programs, reads, writes, hides;
 
     /* The rest stays with the client. */
     const char *title;     /* "build the judge" */
@@ -107,6 +113,8 @@ struct job {
     const char *root;      /* of the project, if it is not to be looked for */
     struct strings inputs; /* files and folders that are synced even if ignored, or outside the project */
     const char *made_by;   /* the user's command, which a stub quotes when its program is gone */
+    const struct sandbox *sandbox; /* NULL if no step is confined */
+    const char *guard;             /* the mode that lab-cc must build in there, or NULL */
     LIST(struct job_file) files;
     LIST(struct step) steps;
     struct strings searches; /* for programs: a bare name along PATH, or else a glob pattern */
@@ -123,6 +131,9 @@ enum step_end {
     STEP_END_KINDS
 };
 extern const char *const step_end_names[STEP_END_KINDS];
+
+/* The `code` of a flooded step. Any lower one means that it printed too much. */
+enum excess { EXCESS_NONE, EXCESS_MEMORY = 1000, EXCESS_DISK, EXCESS_PROCESSES };
 
 struct step_result {
     enum step_end end;
@@ -174,5 +185,6 @@ const char *job_find_c_compiler(struct arena *arena);
 void job_queue(struct stream *stream, const struct job *job);
 /* The result borrows nothing from the record. */
 struct step step_from_record(struct arena *arena, const struct record *record);
+struct sandbox sandbox_from_record(struct arena *arena, const struct record *record);
 
 #endif

@@ -1,5 +1,5 @@
 /* The reading half of an attempt: from what the job's steps did, to findings and phase times. */
-#include "lab/run/attempt.h"
+#include "lab/run/confining.h"
 #include "lab/run/diagnostics.h"
 
 #include <string.h>
@@ -120,8 +120,12 @@ static bool host_failed_build(const struct attempt *attempt, const struct step_r
                               const char *output)
 {
     bool is_lab_cc = str_ends_with(attempt->job.steps.items[attempt->build_step].argv.items[0], "/lab-cc");
-    return build->end == STEP_NOT_STARTED || build->end == STEP_NOT_RUN || build->end == STEP_SIGNALLED ||
-           strstr(output, "No space left on device") || strstr(output, "Disk quota exceeded") ||
+    /* A confined build may print anything, and its Makefile can kill it. The agent watches the disk. */
+    bool is_believed = !attempt->job.sandbox;
+    return build->end == STEP_NOT_STARTED || build->end == STEP_NOT_RUN ||
+           (build->end == STEP_SIGNALLED && (is_believed || is_lab_cc)) ||
+           (is_believed &&
+            (strstr(output, "No space left on device") || strstr(output, "Disk quota exceeded"))) ||
            (attempt->runner->toolchain->is_emulator && is_lab_cc && build->end == STEP_EXITED &&
             build->code == LAB_CC_BROKEN);
 }
@@ -134,13 +138,16 @@ static bool read_build(struct attempt *attempt, struct error *err)
     attempt->is_built = step_succeeded(build->end, build->code);
     if (!attempt->runner->toolchain->read_build(attempt, output, err))
         return false;
+    if (confining_refuses(attempt))
+        return true;
     if (!attempt->is_built && host_failed_build(attempt, build, output))
         return attempt_blame_step(attempt, attempt->build_step, err);
 
     finding_list findings = report_read(arena, text_string(&build->report)).findings;
-    if (build->end == STEP_OUT_OF_TIME)
-        *LIST_ADD(arena, &findings) = (struct finding){
-            .kind = "timeout", .is_error = true, .tool = "lab", .message = "the build did not end in time"};
+    struct finding stopped = {
+        .kind = "timeout", .is_error = true, .tool = "lab", .message = "the build did not end in time"};
+    if (build->end == STEP_OUT_OF_TIME || confining_explain_excess(attempt, attempt->build_step, &stopped))
+        *LIST_ADD(arena, &findings) = stopped;
     if (findings.count == 0)
         findings = diagnostics_read(arena, output, !attempt->is_built, (struct own_files){own_name, attempt});
     for (size_t i = 0; i < findings.count; i++)
@@ -195,7 +202,7 @@ static void explain_end(struct attempt *attempt, struct execution *execution)
         finding.message =
             str_format(arena, "the program was still running after %g s", step->time_limit_ms / 1e3);
         finding.cure = "Look for a loop that never ends. If it only needs longer, give --time-limit.";
-    } else if (ran->end == STEP_FLOODED) {
+    } else if (ran->end == STEP_FLOODED && !confining_explain_excess(attempt, execution->step, &finding)) {
         finding.message =
             str_format(arena, "the program was stopped after printing %zu MB", step->output_limit >> 20);
         finding.cure = "Look for a printf in an endless loop, or in every thread of a large grid.";

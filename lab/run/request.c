@@ -30,6 +30,8 @@ static bool needs_emulator_beside(const struct request *request, const struct ru
 /* Why the emulator's attempt says nothing about the learner's code; NULL if it does. */
 static const char *why_unusable(const struct attempt *beside)
 {
+    if (beside->is_refused)
+        return NULL;
     const struct finding *error = result_first_error(beside->result);
     if (error && (!beside->is_built || str_equal(error->kind, "unsupported")))
         return error->message;
@@ -66,7 +68,7 @@ static void take_from_emulator(struct arena *arena, const struct attempt *beside
     if (!result->failure)
         result->failure = seen->failure;
     for (size_t i = 0; i < seen->findings.count; i++)
-        if (!str_equal(seen->findings.items[i].kind, "compile"))
+        if (beside->is_refused || !str_equal(seen->findings.items[i].kind, "compile"))
             take_finding(arena, result, &seen->findings.items[i]);
     for (size_t i = 0; i < seen->notes.count; i++)
         result_note(arena, result, seen->notes.items[i]);

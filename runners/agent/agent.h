@@ -5,6 +5,7 @@
 
 #include "lab/base/error.h"
 #include "lab/run/job.h"
+#include "runners/agent/confine.h"
 #include "runners/agent/mirror.h"
 
 #include <poll.h>
@@ -25,6 +26,8 @@ struct child {
     pid_t pid;
     int outputs[OUTPUT_STREAMS];
     int input, terminal;
+    int warden;            /* its status, if the step is confined */
+    char first_words[256]; /* on stderr, which say why a sandbox did not start */
     struct pending_input pending;
     size_t printed, reported;
     double started_ms;
@@ -43,6 +46,8 @@ struct lock_turn {
 struct running_job {
     struct arena arena;
     const char *folder, *project;
+    const char *home, *kit; /* the agent's, unless the job is confined as a user */
+    struct confined_job confined;
     struct mirror *mirror;            /* NULL unless the project is synced */
     struct pending_input early_input; /* for a step that has not started */
     LIST(struct step) steps;
@@ -59,7 +64,7 @@ struct agent {
     struct stream stream;
     const char *home, *kit;
     const char *unfinished_kit; /* while one arrives */
-    bool awaits_kit;
+    bool awaits_kit, has_bubblewrap;
     struct error kit_err;
     struct running_job job;
 };
@@ -73,12 +78,13 @@ int hub_serve(const char *home, const char *version, double timeout_ms);
 void agent_find_kit(struct agent *agent, const char *version);
 void agent_receive_kit_file(struct agent *agent, const struct frame *frame);
 void agent_finish_kit(struct agent *agent);
+void agent_remove_unused(struct agent *agent, const char *home);
 void agent_begin_job(struct agent *agent, const struct record *record);
 void agent_receive_file(struct agent *agent, const struct frame *frame);
 void agent_receive_link(struct agent *agent, const struct record *record);
 /* Ignores the frames that are not the sync's. */
 void agent_receive_sync(struct agent *agent, const struct frame *frame);
-void agent_return_file(struct agent *agent, const char *path);
+void agent_return_file(struct agent *agent, const char *path, bool is_confined);
 void agent_discard_job(struct agent *agent);
 const char *agent_product_draft(struct agent *agent, size_t step);
 const char *agent_expand(struct agent *agent, const char *text, size_t step);

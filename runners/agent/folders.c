@@ -18,16 +18,21 @@
 enum { DAY_SECONDS = 24 * 60 * 60, KIT_KEPT_DAYS = 30, LOST_JOB_KEPT_DAYS = 7 };
 enum { RETURNED_FILE_LIMIT = 512 * 1024 * 1024 };
 
-static void remove_unused(struct agent *agent, const char *name, time_t days)
+static void remove_unused(struct agent *agent, const char *folder, time_t days)
 {
-    const char *folder = path_join(&agent->arena, agent->home, name);
     struct strings entries = folder_list(&agent->arena, folder);
     for (size_t i = 0; i < entries.count; i++) {
         const char *path = path_join(&agent->arena, folder, entries.items[i]);
         struct stat status;
         if (lstat(path, &status) == 0 && time(NULL) - status.st_mtime > days * DAY_SECONDS)
-            folder_remove(path);
+            hostile_remove(AT_FDCWD, path);
     }
+}
+
+void agent_remove_unused(struct agent *agent, const char *home)
+{
+    remove_unused(agent, path_join(&agent->arena, home, "kits"), KIT_KEPT_DAYS);
+    remove_unused(agent, path_join(&agent->arena, home, "jobs"), LOST_JOB_KEPT_DAYS);
 }
 
 void agent_find_kit(struct agent *agent, const char *version)
@@ -86,8 +91,7 @@ void agent_finish_kit(struct agent *agent)
     if (agent->kit_err.kind != ERROR_NONE || rename(agent->unfinished_kit, agent->kit) != 0)
         folder_remove(agent->unfinished_kit);
     agent->unfinished_kit = NULL;
-    remove_unused(agent, "kits", KIT_KEPT_DAYS);
-    remove_unused(agent, "jobs", LOST_JOB_KEPT_DAYS);
+    agent_remove_unused(agent, agent->home);
 }
 
 void agent_begin_job(struct agent *agent, const struct record *record)
@@ -96,6 +100,8 @@ void agent_begin_job(struct agent *agent, const struct record *record)
     struct running_job *job = &agent->job;
     job->started_ms = clock_ms();
     job->err = agent->kit_err;
+    job->home = agent->home;
+    job->kit = agent->kit;
     const char *project = record_get(record, "project");
     job->project = project ? str_copy(&job->arena, project) : NULL;
     if (job->err.kind == ERROR_NONE)
@@ -134,22 +140,30 @@ void agent_receive_sync(struct agent *agent, const struct frame *frame)
     }
 }
 
-void agent_return_file(struct agent *agent, const char *name)
+/* A step may have left a link or a pipe in its place, or in that of a folder above it. */
+void agent_return_file(struct agent *agent, const char *name, bool is_confined)
 {
     struct running_job *job = &agent->job;
     if (!check_path(name, &job->err))
         return;
-    struct arena scratch = {0};
-    const char *path = path_join(&scratch, job->folder, name);
-    struct text content = {.arena = &scratch};
+    int folder = hostile_open_parent(job->folder, name);
+    int fd = openat(folder, path_name(name), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    int64_t room = is_confined ? (job->confined.sandbox.disk_mb << 20) - job->confined.returned_bytes
+                               : RETURNED_FILE_LIMIT;
     struct stat status;
-    struct error unreadable;
-    /* A step may have left a link or a pipe in its place. */
-    if (lstat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= RETURNED_FILE_LIMIT &&
-        file_read(path, RETURNED_FILE_LIMIT, &content, &unreadable))
-        stream_queue_file(&agent->stream, "file", name, status.st_mode & 0777, content.data, content.length);
-    folder_remove(path);
-    arena_release(&scratch);
+    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= room &&
+        (!is_confined || status.st_nlink == 1)) {
+        struct arena scratch = {0};
+        char *content = arena_alloc(&scratch, (size_t)status.st_size + 1, 1);
+        if (fd_read_exactly(fd, content, (size_t)status.st_size))
+            stream_queue_file(&agent->stream, "file", name, status.st_mode & 0777, content,
+                              (size_t)status.st_size);
+        job->confined.returned_bytes += is_confined ? status.st_size : 0;
+        arena_release(&scratch);
+    }
+    fd_close(&fd);
+    hostile_remove(folder, path_name(name));
+    fd_close(&folder);
 }
 
 void agent_discard_job(struct agent *agent)
@@ -158,8 +172,12 @@ void agent_discard_job(struct agent *agent)
     agent_end_turn(agent);
     if (agent->job.mirror)
         mirror_close(agent->job.mirror);
+    if (agent->job.confined.by == CONFINED_AS_USER)
+        user_kill_all(agent->job.confined.user);
     if (agent->job.folder)
-        folder_remove(agent->job.folder);
+        hostile_remove(AT_FDCWD, agent->job.folder);
+    if (agent->job.confined.by == CONFINED_AS_USER)
+        shelter_leave(agent);
     arena_release(&agent->job.arena);
     agent->job = (struct running_job){0};
 }
@@ -176,9 +194,11 @@ static const char *variable_value(struct agent *agent, const char *name, size_t 
     if (str_equal(name, ":job"))
         return agent->job.folder;
     if (str_equal(name, ":home"))
-        return agent->home;
+        return agent->job.home;
     if (str_equal(name, ":kit"))
-        return agent->kit;
+        return agent->job.kit;
+    if (str_equal(name, ":agent"))
+        return path_of_this_program(&agent->job.arena);
     if (str_equal(name, ":project"))
         return agent->job.project;
     if (str_equal(name, ":mirror"))

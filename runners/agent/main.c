@@ -43,6 +43,8 @@ static void handle_job_frame(struct agent *agent, const struct frame *frame)
         job->is_running = true;
     else if (job->err.kind != ERROR_NONE)
         return;
+    else if (str_equal(type, "sandbox"))
+        confine_job(agent, &frame->record);
     else if (str_equal(type, "file"))
         agent_receive_file(agent, frame);
     else if (str_equal(type, "link"))
@@ -156,6 +158,10 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && str_equal(argv[1], "--name"))
         return puts("lab-agent") < 0;
+    if (argc > 3 && str_equal(argv[1], "--warden"))
+        warden_run(argv[2], argv + 3);
+    if (argc > 1 && str_equal(argv[1], "--offer"))
+        confine_offer(argv + 2);
     if (argc == 4 && str_equal(argv[3], "--batch")) {
         signal(SIGPIPE, SIG_IGN);
         return batch_serve(argv[1], argv[2]);

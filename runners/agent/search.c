@@ -79,7 +79,7 @@ static const char *find_tool(struct agent *agent, const struct strings *searches
             if (!is_program(candidate, &status))
                 continue;
             const char *real_path =
-                path_below(agent->kit, candidate) ? NULL : path_real(&agent->job.arena, candidate);
+                path_below(agent->job.kit, candidate) ? NULL : path_real(&agent->job.arena, candidate);
             if (!real_path || !is_stand_in(real_path))
                 return candidate;
         }

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,7 @@ enum {
     BACKLOG_LIMIT = 1024 * 1024, /* beyond this, a slow client makes the steps wait */
     LOCK_RETRY_MS = 20,
     REPORT_LIMIT = 64 * 1024 * 1024,
+    CONFINED_REPORT_LIMIT = 8 * 1024 * 1024,
     REPORT_STREAM = JOB_REPORT_FD - 1,
     FINAL_READS = 32 /* more than a pipe holds; a stray that keeps writing cannot hold the job up */
 };
@@ -41,7 +43,10 @@ static void queue_step_event(struct agent *agent, const char *type, size_t index
 static void keep_product(struct agent *agent, size_t index)
 {
     struct running_job *job = &agent->job;
-    const char *path = path_join(&job->arena, agent->kit, job->steps.items[index].product);
+    const char *path = path_join(&job->arena, job->kit, job->steps.items[index].product);
+    /* A judge is among them. The few that a confined step reads are opened to it then. */
+    if (job->confined.by == CONFINED_AS_USER && str_starts_with(job->steps.items[index].product, "products/"))
+        chmod(agent_product_draft(agent, index), S_IRWXU);
     if (folder_make(path_folder(&job->arena, path), &job->err) &&
         rename(agent_product_draft(agent, index), path) != 0)
         error_from_errno(&job->err, "keep", path);
@@ -67,7 +72,7 @@ static void end_step(struct agent *agent, size_t index, enum step_end end, int c
     else if (step->product && end != STEP_CACHED)
         keep_product(agent, index);
     for (size_t i = 0; i < step->wants.count; i++)
-        agent_return_file(agent, step->wants.items[i]);
+        agent_return_file(agent, step->wants.items[i], step->is_confined);
 }
 
 static struct strings expand_all(struct agent *agent, const struct strings *texts, size_t index)
@@ -183,12 +188,18 @@ static bool spawn(struct agent *agent, struct child *child, const int link[2], s
     errno = EINVAL;
     if (spec.argv.count == 0)
         return error_set(err, ERROR_RUNNER, "the step has no command");
+    if (step->is_confined && !confine_step(agent, child, &spec)) {
+        *err = job->err;
+        return false;
+    }
     bool ok = open_streams(step, child, spec.fds)
                   ? process_start(&spec, &child->pid, err)
                   : error_from_errno(err, "open the streams of", spec.argv.items[0]);
     int reason = errno;
     for (int i = 0; i <= JOB_REPORT_FD; i++)
         fd_close(&spec.fds[i]);
+    if (step->is_confined)
+        fd_close(&spec.fds[WARDEN_STATUS_FD]);
     errno = reason;
     return ok;
 }
@@ -197,8 +208,12 @@ static void start_step(struct agent *agent, size_t index, const int link[2])
 {
     struct running_job *job = &agent->job;
     const struct step *step = &job->steps.items[index];
-    struct child child = {
-        .index = index, .outputs = {-1, -1, -1}, .input = -1, .terminal = -1, .started_ms = clock_ms()};
+    struct child child = {.index = index,
+                          .outputs = {-1, -1, -1},
+                          .input = -1,
+                          .terminal = -1,
+                          .warden = -1,
+                          .started_ms = clock_ms()};
     if (step->takes_input) {
         child.pending = job->early_input;
         job->early_input = (struct pending_input){0};
@@ -209,11 +224,15 @@ static void start_step(struct agent *agent, size_t index, const int link[2])
         text_add(&child.pending.bytes, step->input);
     strays_adopt(!step->starts_workers);
     struct error err;
-    if (step->product && file_exists(path_join(&job->arena, agent->kit, step->product))) {
+    /* An earlier step may have left a link there. */
+    if (step->product)
+        hostile_remove(AT_FDCWD, agent_product_draft(agent, index));
+    if (step->product && file_exists(path_join(&job->arena, job->kit, step->product))) {
         end_step(agent, index, STEP_CACHED, 0, child.started_ms);
     } else if (!spawn(agent, &child, link, &err)) {
         int reason = errno;
         close_streams(&child);
+        fd_close(&child.warden);
         queue_output(agent, index, STDERR_FILENO - 1, err.what, strlen(err.what));
         end_step(agent, index, STEP_NOT_STARTED, reason, child.started_ms);
     } else {
@@ -269,8 +288,14 @@ static bool relay_output(struct agent *agent, struct child *child, int stream)
     if (got <= 0)
         return false;
     size_t *used = stream == REPORT_STREAM ? &child->reported : &child->printed;
-    size_t limit = stream == REPORT_STREAM ? REPORT_LIMIT : agent->job.steps.items[child->index].output_limit;
+    const struct step *step = &agent->job.steps.items[child->index];
+    size_t limit = stream != REPORT_STREAM ? step->output_limit
+                   : step->is_confined     ? CONFINED_REPORT_LIMIT
+                                           : REPORT_LIMIT;
     size_t length = (size_t)got;
+    if (stream == STDERR_FILENO - 1 && !child->first_words[0])
+        memcpy(child->first_words, chunk,
+               length < sizeof child->first_words ? length : sizeof child->first_words - 1);
     if (limit > 0 && length > limit - *used) {
         length = limit - *used;
         stop_child(child, STEP_FLOODED);
@@ -295,8 +320,11 @@ static bool reap(struct agent *agent, struct child *child)
     close_streams(child);
     int status = process_wait(child->pid);
     enum step_end end = WIFSIGNALED(status) ? STEP_SIGNALLED : STEP_EXITED;
-    end_step(agent, child->index, child->stopped_by != STEP_NOT_RUN ? child->stopped_by : end,
-             WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), child->started_ms);
+    int code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+    if (child->warden >= 0)
+        confine_read_end(agent, child, &end, &code);
+    end_step(agent, child->index, child->stopped_by != STEP_NOT_RUN ? child->stopped_by : end, code,
+             child->started_ms);
     return true;
 }
 
@@ -353,6 +381,8 @@ void agent_advance(struct agent *agent)
     bool is_sound = job->err.kind == ERROR_NONE;
     if (!job->is_running || (is_sound && job->mirror && job->mirror->stage < MIRROR_IN_USE))
         return;
+    if (is_sound && job->next_step == 0 && job->confined.by == CONFINED_AS_USER)
+        shelter_copy_kit(agent);
     while (job->children.count == 0 && !job->has_failed && job->err.kind == ERROR_NONE &&
            job->next_step < job->steps.count && agent_take_turn(agent))
         start_group(agent);
@@ -407,6 +437,7 @@ void agent_kill_children(struct agent *agent)
         struct child *child = &agent->job.children.items[i];
         kill(-child->pid, SIGKILL);
         close_streams(child);
+        fd_close(&child->warden);
         process_wait(child->pid);
     }
     agent->job.children.count = 0;

@@ -93,6 +93,8 @@ static enum status inspect_sources(const struct build *build)
 static enum status compile_input(const void *context, size_t input)
 {
     const struct build *build = context;
+    if (build->options->only_prepares)
+        return compile_prelude(build, input);
     enum status status = compile_source(build, input, object_of(build, input));
     if (status != STATUS_BUILT || !build->options->dependency_flag)
         return status;
@@ -213,7 +215,7 @@ enum status build_run(struct build *build)
     if (links_program)
         runtime_plan(build, &runtime, &tasks);
     enum status status = tasks_run(build->arena, &tasks);
-    if (status != STATUS_BUILT || options->goal == GOAL_OBJECTS)
+    if (status != STATUS_BUILT || options->goal == GOAL_OBJECTS || options->only_prepares)
         return status;
     const char *output = options_output(build->arena, options, NULL);
     if (links_program)

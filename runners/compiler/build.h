@@ -12,6 +12,7 @@ struct build {
     struct cache cache;
     struct host host;
     enum mode mode;
+    bool is_guarded;     /* guard.h */
     const char *root;    /* holds runners/emulator */
     const char *headers; /* the emulator's */
 };
@@ -33,6 +34,8 @@ struct strings command_for_inspection(const struct build *build, const struct in
 /* ---- compile.c ---- */
 
 enum status compile_source(const struct build *build, size_t input, const char *object);
+/* Only puts the source's prelude into the cache. */
+enum status compile_prelude(const struct build *build, size_t input);
 
 /* ---- prelude.c: the headers that a source starts with, precompiled ---- */
 

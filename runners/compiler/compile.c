@@ -3,6 +3,7 @@
 #include "lab/base/path.h"
 #include "runners/compiler/build.h"
 #include "runners/compiler/diagnostics.h"
+#include "runners/compiler/guard.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -110,6 +111,8 @@ static enum status preprocess(struct compilation *job, bool for_device, struct u
         return status;
     if (!file_read(output, INT_MAX, &text, &err))
         return fail_with(&err);
+    if (status == STATUS_BUILT && job->build->is_guarded && !guard_admits_source(job->build, &text))
+        return STATUS_NOT_BUILT;
     const char *start = status == STATUS_BUILT ? cut_prelude(job, &text) : text.data;
     *unit = unit_read(arena, job->source->path, start, text.length - (size_t)(start - text.data));
     /* Even after a failure, which may well have come from within such a header. */
@@ -120,12 +123,17 @@ static enum status preprocess(struct compilation *job, bool for_device, struct u
     return STATUS_BUILT;
 }
 
-static enum status read_unit(struct compilation *job, struct unit *unit)
+static void choose_prelude(struct compilation *job)
 {
     job->command = command_start(job->build, job->source->language, job->mode);
     job->prelude = prelude_choose(job->build, job->source, &job->command);
     if (job->prelude.is_wanted && !job->build->host.is_clang)
         prelude_precompile_for_gcc(job->build, &job->prelude, &job->command);
+}
+
+static enum status read_unit(struct compilation *job, struct unit *unit)
+{
+    choose_prelude(job);
     enum status status = preprocess(job, false, unit);
     if (status != STATUS_BUILT || job->source->language != LANGUAGE_CUDA || !unit->names_cuda_arch)
         return status;
@@ -227,13 +235,13 @@ static int report_fd(void)
     return setting && str_to_int(setting, &fd) && fd >= 0 && fd <= INT_MAX ? (int)fd : -1;
 }
 
-enum status compile_source(const struct build *build, size_t input, const char *object)
+static struct compilation compilation_of(const struct build *build, size_t input)
 {
     struct arena *arena = build->arena;
     const struct options *options = build->options;
     const struct input *source = &options->inputs.items[input];
     int fd = report_fd();
-    struct compilation job = {
+    return (struct compilation){
         .build = build,
         .source = source,
         .stem = str_format(arena, "%s/%zu", build->cache.work, input),
@@ -248,6 +256,22 @@ enum status compile_source(const struct build *build, size_t input, const char *
                    .next_id = (int64_t)input * FINDINGS_PER_SOURCE,
                    .text = {.arena = arena},
                    .records = {.arena = arena}}};
+}
+
+enum status compile_prelude(const struct build *build, size_t input)
+{
+    struct compilation job = compilation_of(build, input);
+    choose_prelude(&job);
+    /* Whatever is wrong with the headers, the build itself will say. */
+    if (build->host.is_clang)
+        preprocess(&job, false, &(struct unit){0});
+    return STATUS_BUILT;
+}
+
+enum status compile_source(const struct build *build, size_t input, const char *object)
+{
+    struct compilation job = compilation_of(build, input);
+    int fd = report_fd();
     enum status status = translate(&job, object);
     print_to_stderr(&job.report.text);
     if (fd >= 0)

@@ -6,6 +6,7 @@
 #include "runners/compiler/build.h"
 #include "runners/compiler/disguise.h"
 #include "runners/compiler/forward.h"
+#include "runners/compiler/guard.h"
 #include "runners/compiler/metal.h"
 #include "runners/compiler/replay.h"
 
@@ -29,6 +30,7 @@ static const char help[] =
     "Builds CUDA for the CPU emulator of lab, with gcc or clang.\n"
     "\n"
     "  --lab-describe   print which host compiler is used, and what it can check\n"
+    "  --lab-prepare    only fill the cache with what building the FILEs would need\n"
     "  --lab-unwatched  compile with no checks\n"
     "\n"
     "LAB_CC_MODE is checked (the default), profile or plain. LAB_CC_CXX names the host\n"
@@ -129,6 +131,8 @@ static enum status emulate(struct arena *arena, const struct options *options)
         if (options->inputs.items[i].language == LANGUAGE_NONE &&
             !metal_check_not_object(arena, options->inputs.items[i].path, &err))
             return fail_with(&err);
+    if (!only_describes && !guard_admits_command(&build, getenv("LAB_CC_MODE")))
+        return STATUS_NOT_BUILT;
     if (options->is_dry_run)
         return STATUS_BUILT;
     tools_set_verbose(options->is_verbose);

@@ -55,6 +55,7 @@ static const struct option table[] = {
     {" -w --disable-warnings ", SET_FLAG, FIELD(is_quiet)},
     {" -v --verbose ", SET_FLAG, FIELD(is_verbose)},
     {" -dryrun --dryrun ", SET_FLAG, FIELD(is_dry_run)},
+    {" --lab-prepare ", SET_FLAG, FIELD(only_prepares)},
     {" --lab-unwatched ", SET_FLAG, FIELD(is_unwatched)},
     {" -forward-unknown-to-host-compiler --forward-unknown-to-host-compiler -forward-unknown-opts "
      "--forward-unknown-opts ",

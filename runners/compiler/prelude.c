@@ -7,6 +7,7 @@
 #include "runners/compiler/lexer.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum { SOURCE_BYTES_MAX = 1 << 24, INCLUDE_DEPTH_MAX = 4 };
 
@@ -150,11 +151,19 @@ static bool precompile(void *context, const char *path)
     return tool_run(&argv, &output) == STATUS_BUILT;
 }
 
+/* A cache that is only shown to us keeps nothing for the next build. */
+static const char *get_precompiled(struct precompilation *job, const char *name)
+{
+    const struct cache *cache = &job->build->cache;
+    return access(cache->folder, W_OK) == 0 ? cache_get(cache, name, precompile, job)
+                                            : cache_find(cache, name);
+}
+
 void prelude_precompile_for_gcc(const struct build *build, const struct prelude *prelude,
                                 const struct strings *command)
 {
     struct precompilation job = {build, command, prelude->header};
-    cache_get(&build->cache, str_format(build->arena, "%s.gch", prelude->name), precompile, &job);
+    get_precompiled(&job, str_format(build->arena, "%s.gch", prelude->name));
 }
 
 const char *prelude_precompile_for_clang(const struct build *build, const char *text, size_t length,
@@ -167,6 +176,5 @@ const char *prelude_precompile_for_clang(const struct build *build, const char *
     hash_add(&key, text, length);
     const char *name = cache_name(&build->cache, &key, ".ii");
     struct precompilation job = {build, command, cache_put(&build->cache, name, text, length)};
-    return job.header ? cache_get(&build->cache, str_format(build->arena, "%s.pch", name), precompile, &job)
-                      : NULL;
+    return job.header ? get_precompiled(&job, str_format(build->arena, "%s.pch", name)) : NULL;
 }

@@ -1,0 +1,20 @@
+/* Applies a request's sandbox to an attempt, whatever its plan and toolchain. Without one, these do nothing.
+ */
+#ifndef LAB_RUN_CONFINING_H
+#define LAB_RUN_CONFINING_H
+
+#include "lab/run/attempt.h"
+
+/* The `tool` of the finding that refuses a submission. */
+#define REFUSED_BY "sandbox"
+
+/* Between the toolchain's plan_build and the plan's steps. */
+void confining_prepare(struct attempt *attempt);
+/* Once the job is whole: every step that is not trusted declares what it reads and writes. */
+void confining_apply(struct attempt *attempt);
+/* True, and the result fails, if the submission switches the emulator's checks off. */
+bool confining_refuses(struct attempt *attempt);
+/* Words a finding for a step that was stopped for using too much. False if it was only its output. */
+bool confining_explain_excess(const struct attempt *attempt, size_t index, struct finding *finding);
+
+#endif

@@ -1,0 +1,101 @@
+/* Confinement (docs/sandbox.md). A confined step's command is run by a warden, which is this program again:
+ * the first process inside bubblewrap, or else one that stays root while the command becomes another user. */
+#ifndef LAB_AGENT_CONFINE_H
+#define LAB_AGENT_CONFINE_H
+
+#include "lab/base/process.h"
+#include "lab/run/job.h"
+
+struct agent;
+struct child;
+
+/* Where a warden says that it has begun, and then how its command ended. */
+enum { WARDEN_STATUS_FD = JOB_LINK_OUT_FD + 1 };
+
+struct confined_job {
+    enum confinement by; /* CONFINED_NOT for any other job */
+    struct sandbox sandbox;
+    const char *guard;
+    int64_t returned_bytes;
+    /* As a user: the job has that id to itself while it holds the lock. */
+    uid_t user;
+    int user_lock;
+};
+
+/* One path of a step's view of the machine. */
+struct sight {
+    enum { SIGHT_READ, SIGHT_WRITE, SIGHT_DEVICE, SIGHT_LINK, SIGHT_HIDDEN } kind;
+    const char *path;
+    const char *target; /* of a link */
+};
+
+typedef LIST(struct sight) sight_list;
+
+/* confine.c */
+/* Takes the job's `sandbox` frame, which comes before its files. */
+void confine_job(struct agent *agent, const struct record *record);
+/* Puts a warden, and perhaps bubblewrap, before the step's command. Faults go to the job's error. */
+bool confine_step(struct agent *agent, struct child *child, struct process_spec *spec);
+/* Replaces what waiting said of the warden by what the warden said of the command. */
+void confine_read_end(struct agent *agent, struct child *child, enum step_end *end, int *code);
+/* `agent --offer SECRET...`: prints what this machine offers. */
+_Noreturn void confine_offer(char **secrets);
+
+/* view.c: parents come before what lies below them. May add to `env`, which the step is about to get. */
+sight_list view_of_step(struct agent *agent, size_t index, struct strings *env);
+/* Just the system's folders and this program. */
+sight_list view_of_system(struct arena *arena);
+/* The last setting in `env`, or NULL. */
+const char *view_variable(const struct strings *env, const char *name);
+
+/* gpu_nodes.c: the device files of the first GPU that `visible` names, or of all. `devices` and `driver` are
+ * /dev and /proc/driver/nvidia. Changes `visible` to what names that GPU once the others are out of sight. */
+struct strings gpu_nodes(struct arena *arena, const char *devices, const char *driver, const char **visible,
+                         bool wants_all);
+
+/* bubblewrap.c */
+/* All that goes before the command. Empty if there is no bwrap. */
+struct strings bubblewrap_command(struct arena *arena, const sight_list *view, const char *folder);
+/* Tries it. On failure `err` says why, and how to mend it. */
+bool bubblewrap_works(struct arena *arena, struct error *err);
+
+/* shelter.c: the home of jobs that are confined as a user, who could not reach root's own. */
+bool shelter_works(struct arena *arena, struct error *err);
+bool shelter_enter(struct agent *agent);
+/* Once the agent's kit is there. */
+bool shelter_copy_kit(struct agent *agent);
+/* Sets owners and modes so that the job's user has this view of the job and the kit. */
+bool shelter_arrange(struct agent *agent, const sight_list *view);
+void shelter_leave(struct agent *agent);
+/* Whether such a user can read the path, or something in it. */
+bool shelter_exposes(const char *path);
+bool user_become(uid_t user);
+void user_kill_all(uid_t user);
+
+/* warden.c: `agent --warden ORDERS COMMAND...`, where the orders are a record. */
+_Noreturn void warden_run(const char *orders, char **command);
+
+/* usage.c */
+struct usage_limits {
+    int64_t memory_bytes, disk_bytes, processes;
+    uid_t user;
+    bool owns_machine;                      /* every other process in /proc is the command's */
+    struct strings folders, shared_folders; /* in the latter, only what the user has made is entered */
+};
+enum { THREADS_PER_PROCESS = 8 };
+/* EXCESS_NONE while all is within the limits. */
+enum excess usage_check(const struct usage_limits *limits);
+
+/* restrict.c: what the kernel itself can refuse. These act on the calling process, for good. */
+/* False if this kernel cannot filter system calls. */
+bool restrict_calls(bool has_own_network);
+bool restrict_paths_works(void);
+bool restrict_paths(const struct strings *reads, const struct strings *writes);
+
+/* hostile_files.c: for folders that untrusted code has written to. No link is followed. */
+/* The folder that holds `folder`/`path`, opened; or -1. */
+int hostile_open_parent(const char *folder, const char *path);
+/* However deep it is, once its writer has ended. */
+void hostile_remove(int parent, const char *name);
+
+#endif

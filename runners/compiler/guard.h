@@ -1,0 +1,13 @@
+/* In grading, a build that would switch the emulator's checks off is refused (docs/sandbox.md). Each refusal
+ * is printed, and reported as a `refusal` record. */
+#ifndef LAB_COMPILER_GUARD_H
+#define LAB_COMPILER_GUARD_H
+
+#include "runners/compiler/build.h"
+
+/* Sets `is_guarded`. False if the command line or the mode is refused. */
+bool guard_admits_command(struct build *build, const char *mode);
+/* `text` is the preprocessor's whole output, so macros hide nothing. */
+bool guard_admits_source(const struct build *build, const struct text *text);
+
+#endif
