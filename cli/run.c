@@ -2,6 +2,7 @@
 #include "cli/run.h"
 
 #include "cli/choose.h"
+#include "cli/needs.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
 #include "reports/run_files.h"
@@ -50,7 +51,7 @@ static bool carry_out(struct invocation *call, const struct request *request, st
     struct runner runner = {0}, emulator = {0};
     bool ok = choose_runner(call, &runner, err) && make_runner(call, "cpu", NULL, &emulator, err);
     runner.listener.output = call->options[OPTION_JSON] ? NULL : pass_output;
-    ok = ok && request_run(call->arena, request, &runner, &emulator, result, err);
+    ok = ok && needs_run_or_skip(call, request, &runner, &emulator, result, err);
     runner_close(&emulator);
     runner_close(&runner);
     return ok;

@@ -2,6 +2,7 @@ name: mend-race
 title: Mend races
 suite: debugging
 kind: kernel
+needs: [integer-atomics]
 arguments:
   - {name: heat, type: int, role: inout, count: n, values: {integers: [0, 999]}}
   - {name: warmed, type: int, role: output, count: 1}

@@ -2,6 +2,7 @@ name: mend-uninitialized
 title: Mend reads of garbage
 suite: debugging
 kind: kernel
+needs: [integer-atomics]
 arguments:
   - {name: team, type: int, role: input, count: n, values: {integers: [0, 11]}}
   - {name: points, type: int, role: input, count: n, values: {integers: [1, 99]}}

@@ -2,6 +2,7 @@ name: row-column-sums
 title: Coalesce row and column sums
 suite: memory
 kind: kernel
+needs: [float-atomics]
 arguments:
   - {name: in, type: float, role: input, count: rows * columns}
   - {name: row_sums, type: float, role: output, count: rows}

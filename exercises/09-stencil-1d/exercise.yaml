@@ -2,6 +2,7 @@ name: stencil-1d
 title: Share neighbours' loads
 suite: memory
 kind: kernel
+needs: [shared-memory]
 arguments:
   - {name: in, type: float, role: input, count: n}
   - {name: out, type: float, role: output, count: n}

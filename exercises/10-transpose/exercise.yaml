@@ -2,6 +2,7 @@ name: transpose
 title: Transpose through a tile
 suite: memory
 kind: kernel
+needs: [shared-memory]
 arguments:
   - {name: in, type: float, role: input, count: rows * cols}
   - {name: out, type: float, role: output, count: rows * cols}

@@ -2,6 +2,7 @@ name: bank-conflicts
 title: Untangle bank conflicts
 suite: memory
 kind: kernel
+needs: [shared-memory]
 arguments:
   - {name: flow, type: int, role: input, count: 32 * tanks, values: {integers: [-9, 9]}}
   - {name: level, type: int, role: output, count: 32 * tanks}

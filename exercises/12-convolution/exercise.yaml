@@ -2,6 +2,7 @@ name: convolution
 title: Filter a picture with constant memory
 suite: memory
 kind: kernel
+needs: [shared-memory, constant-memory]
 arguments:
   - {name: in, type: float, role: input, count: rows * columns}
   - {name: filter, type: float, role: input, count: 25}

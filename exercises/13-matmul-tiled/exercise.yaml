@@ -2,6 +2,7 @@ name: matmul-tiled
 title: Multiply matrices through tiles
 suite: memory
 kind: kernel
+needs: [shared-memory]
 arguments:
   - {name: a, type: float, role: input, count: m * k}
   - {name: b, type: float, role: input, count: k * n}

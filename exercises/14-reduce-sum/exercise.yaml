@@ -2,6 +2,7 @@ name: reduce-sum
 title: Sum an array
 suite: reductions
 kind: kernel
+needs: [shared-memory, float-atomics]
 arguments:
   - {name: in, type: float, role: input, count: n}
   - {name: out, type: float, role: output, count: 1}

@@ -2,6 +2,7 @@ name: warp-sum
 title: Sum with shuffles
 suite: reductions
 kind: kernel
+needs: [shared-memory, shuffles, float-atomics]
 arguments:
   - {name: in, type: float, role: input, count: n}
   - {name: out, type: float, role: output, count: 1}

@@ -2,6 +2,7 @@ name: histogram
 title: Count bytes in private bins
 suite: reductions
 kind: kernel
+needs: [shared-memory, integer-atomics]
 arguments:
   - {name: in, type: uint8, role: input, count: n, values: {integers: [0, 255]}}
   - {name: bins, type: unsigned, role: output, count: 256}

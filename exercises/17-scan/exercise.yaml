@@ -2,6 +2,7 @@ name: scan
 title: Running totals
 suite: reductions
 kind: kernel
+needs: [shared-memory, shuffles]
 arguments:
   - {name: in, type: float, role: input, count: n}
   - {name: out, type: float, role: output, count: n}

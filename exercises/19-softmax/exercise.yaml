@@ -2,6 +2,7 @@ name: softmax
 title: Softmax of each row
 suite: reductions
 kind: kernel
+needs: [shared-memory, shuffles, float-select]
 arguments:
   - {name: in, type: float, role: input, count: rows * columns, values: {uniform: [-2, 2]}}
   - {name: out, type: float, role: output, count: rows * columns}

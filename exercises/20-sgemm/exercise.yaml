@@ -2,6 +2,7 @@ name: sgemm
 title: Multiply matrices in registers
 suite: capstones
 kind: kernel
+needs: [shared-memory]
 arguments:
   - {name: a, type: float, role: input, count: m * k}
   - {name: b, type: float, role: input, count: k * n}

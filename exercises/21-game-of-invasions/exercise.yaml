@@ -2,6 +2,7 @@ name: game-of-invasions
 title: Game of Invasions
 suite: capstones
 kind: program
+needs: [kernel-launch, dynamic-shared-memory, integer-atomics, wide-atomics, votes]
 files: [goi_cuda.cu]
 build: {make: build, program: goi_cuda}
 usage: INPUT OUTPUT GRID_X GRID_Y GRID_Z BLOCK_X BLOCK_Y BLOCK_Z

@@ -3,6 +3,7 @@
 #include "lab/base/path.h"
 #include "lab/course/bench_spec.h"
 #include "lab/course/kernel_spec.h"
+#include "lab/course/probes.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,7 +11,8 @@
 enum { CASE_NAME_LIMIT = 127, USUAL_TIME_LIMIT_MS = 10000 };
 
 #define COMMON_KEYS                                                                                          \
-    "name", "title", "suite", "kind", "files", "time_limit", "cases", "bench", "hints", "demands", "wrong"
+    "name", "title", "suite", "kind", "files", "time_limit", "cases", "bench", "hints", "demands", "wrong",  \
+        "needs"
 #define KERNEL_KEYS "arguments", "tolerance"
 #define PROGRAM_KEYS "build", "usage", "output", "silent"
 
@@ -219,6 +221,7 @@ bool exercise_read(struct arena *arena, const char *folder, file_list files, str
         read_program_spec(root, exercise);
     }
     exercise->time_limit_ms = node_duration_ms(node_get(root, "time_limit"), USUAL_TIME_LIMIT_MS);
+    exercise->needs = probes_read_needs(node_get(root, "needs"));
     exercise->hints = node_texts(node_get(root, "hints"));
     exercise_read_cases(node_require(root, "cases"), exercise);
     exercise->bench = bench_spec_read(node_get(root, "bench"), exercise);

@@ -73,9 +73,12 @@ void demands_judge(struct arena *arena, const struct exercise *exercise, struct 
         bool is_met = measured >= demand->at_least && measured <= demand->at_most;
         judged->is_checked = true;
         judged->verdict = is_met ? VERDICT_PASS : VERDICT_FAIL;
-        judged->message =
-            str_format(arena, "the emulator counted %g%s%s%s", measured,
-                       measured > demand->at_most ? worst_line(arena, &result->kernels, demand) : "",
-                       is_met || !demand->why ? "" : ". ", is_met || !demand->why ? "" : demand->why);
+        const char *counted =
+            isinf(measured) ? str_format(arena, "no %s", demand->per) : str_format(arena, "%g", measured);
+        judged->message = str_format(
+            arena, "the emulator counted %s%s%s%s", counted,
+            measured > demand->at_most && isfinite(measured) ? worst_line(arena, &result->kernels, demand)
+                                                             : "",
+            is_met || !demand->why ? "" : ". ", is_met || !demand->why ? "" : demand->why);
     }
 }

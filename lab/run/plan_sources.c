@@ -3,17 +3,25 @@
  */
 #include "lab/run/plan_parts.h"
 
+/* lab's own programs lie in no folder, and travel with the job. */
+static const char *folder_of(const struct attempt *attempt)
+{
+    return attempt->request->target.folder ? JOB_PROJECT : ATTEMPT_WORK;
+}
+
 void sources_add_build(struct attempt *attempt)
 {
     const struct request *request = attempt->request;
     attempt->job.project = request->target.folder;
-    for (size_t i = 0; i < request->target.files.count; i++)
+    for (size_t i = 0; request->target.folder && i < request->target.files.count; i++)
         strings_add(attempt->arena, &attempt->job.inputs, request->target.files.items[i].path);
+    if (!request->target.folder)
+        attempt_add_work(attempt);
     if (attempt->runner->toolchain->add_build) {
-        attempt->runner->toolchain->add_build(attempt, JOB_PROJECT);
+        attempt->runner->toolchain->add_build(attempt, folder_of(attempt));
         return;
     }
-    struct step build = attempt_build_step(attempt, JOB_PROJECT);
+    struct step build = attempt_build_step(attempt, folder_of(attempt));
     attempt_add_compile_command(attempt, &build);
     attempt->build_step = job_add_step(attempt->arena, &attempt->job, build);
 }
@@ -21,7 +29,7 @@ void sources_add_build(struct attempt *attempt)
 struct step sources_run_step(const struct attempt *attempt)
 {
     const struct request *request = attempt->request;
-    struct step run = attempt_run_step(attempt, JOB_PROJECT);
+    struct step run = attempt_run_step(attempt, folder_of(attempt));
     strings_add(attempt->arena, &run.argv, ATTEMPT_PROGRAM);
     for (size_t i = 0; i < request->args.count; i++)
         strings_add(attempt->arena, &run.argv, job_literal(attempt->arena, request->args.items[i]));

@@ -5,7 +5,7 @@
 #include "lab/run/demands.h"
 #include "lab/run/second_opinion.h"
 
-static void describe(struct arena *arena, const struct request *request, struct result *result)
+void request_describe(struct arena *arena, const struct request *request, struct result *result)
 {
     static const char *const commands[] = {"run", "check", "profile"};
     *result = result_begin(arena, commands[request->purpose], &request->target);
@@ -123,7 +123,7 @@ bool request_run(struct arena *arena, const struct request *request, struct runn
 {
     static const enum case_choice choices[] = {ALL_CASES, CHECKED_CASES, PROFILED_CASE};
     double started_ms = clock_ms() - runner->connect_ms;
-    describe(arena, request, result);
+    request_describe(arena, request, result);
     struct attempt main = {.arena = arena,
                            .runner = runner,
                            .request = request,

@@ -18,12 +18,14 @@ struct request {
     double time_limit_ms; /* 0: the usual one */
     int64_t seed;
     int64_t hidden_seed; /* for hidden cases */
-    bool takes_input; /* the user's own program reads our stdin */
+    bool takes_input;    /* the user's own program reads our stdin */
     const struct sandbox
         *sandbox;            /* confines the target's code (sandbox.h); NULL: it has the user's rights */
     const char *keep_folder; /* for a profiler's report */
 };
 
+/* Begins a result with what the request says. */
+void request_describe(struct arena *arena, const struct request *request, struct result *result);
 /* `emulator` is the local cpu runner, which is opened only if it has to work beside `runner`.
  * Fails if there is no result to record: lab, the runner or the request is at fault. */
 bool request_run(struct arena *arena, const struct request *request, struct runner *runner,

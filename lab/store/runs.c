@@ -254,6 +254,7 @@ static bool load_heads(struct store *store, struct run_filter filter, result_lis
         filter.runner ? " AND runner = ?3" : "",
         filter.is_own_attempt
             ? " AND command = 'run' AND version = 'work' AND NOT EXISTS (SELECT 1 FROM args WHERE run = id)"
+              " AND verdict != 'skipped'"
             : "");
     sqlite3_stmt *statement = NULL;
     if (sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) != SQLITE_OK)

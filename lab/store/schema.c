@@ -51,6 +51,10 @@ static const char *const migrations[] = {
     "CREATE TABLE kernel_lines (" OF_PARENT "file TEXT NOT NULL, line INTEGER, excerpt TEXT,\n"
     COUNTS_OF_VERSION_1 END_OF_PARENT("kernels"),
 
+    "CREATE TABLE probes (runner TEXT NOT NULL, device TEXT NOT NULL, toolchain TEXT NOT NULL,\n"
+    "toolchain_version TEXT NOT NULL, probe TEXT NOT NULL, setup TEXT NOT NULL, verdict TEXT NOT NULL,\n"
+    "message TEXT, tried_at TEXT NOT NULL,\n"
+    "PRIMARY KEY (runner, device, toolchain, toolchain_version, probe, setup)) WITHOUT ROWID;\n"
     "ALTER TABLE kernels ADD COLUMN constant_load_requests INTEGER;\n"
     "ALTER TABLE kernel_lines ADD COLUMN constant_load_requests INTEGER;\n"
     "CREATE TABLE timings (" OF_RUN "size TEXT NOT NULL, role TEXT NOT NULL, name TEXT NOT NULL,\n"

@@ -11,8 +11,15 @@ static __device__ void add_to_toll(unsigned long long deaths, int thread, int th
                                    unsigned long long *toll)
 {
     extern __shared__ unsigned long long partial[];
+    __shared__ int has_deaths; // most blocks have none in most steps, and can skip the tree
     partial[thread] = deaths;
-    if (!__syncthreads_or(deaths != 0))
+    if (thread == 0)
+        has_deaths = 0;
+    __syncthreads();
+    if (deaths)
+        atomicOr(&has_deaths, 1);
+    __syncthreads();
+    if (!has_deaths)
         return;
 
     // The half rounds up, so that the middle one of an odd number waits for the next round.

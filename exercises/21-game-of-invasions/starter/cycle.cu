@@ -15,7 +15,7 @@ static __global__ void compare(const uint8_t *a, const uint8_t *b, size_t cells,
     bool found = false;
     for (size_t i = (size_t)blockIdx.x * THREADS + threadIdx.x; i < cells && !found; i += stride)
         found = a[i] != b[i];
-    if (__syncthreads_or(found) && threadIdx.x == 0)
+    if (__any_sync(0xffffffff, found) && threadIdx.x % 32 == 0)
         atomicOr(differs, 1);
 }
 

@@ -14,7 +14,9 @@ using Census = unsigned long long;
 
 __device__ inline Census census_of(int cell)
 {
-    return 1ull << 4 * cell;
+    // This is 1ull << 4 * cell, which CuMetal before 0.7.0 shifts in 32 bits.
+    Census digit = 1u << 4 * (cell % 8);
+    return cell < 8 ? digit : digit << 32;
 }
 
 __device__ inline int count_in(Census census, int cell)

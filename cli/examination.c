@@ -1,0 +1,245 @@
+/* Learns what a runner really does, by giving it programs whose outcome is known. */
+#include "cli/examination.h"
+
+#include "cli/choose.h"
+#include "lab/course/bundle.h"
+#include "lab/run/request.h"
+#include "lab/store/conformance.h"
+
+/* Which toolchains can catch a fault: each also catches those of the ones before it. */
+enum sight { SEEN_BY_TRANSLATOR, SEEN_BY_SANITIZER, SEEN_BY_EMULATOR };
+
+/* Each is a kernel of templates/doctor/faulty.cu. The one that ends a GPU's context is last. */
+static const struct fault {
+    const char *subject, *kernel, *kind;
+    enum sight sight;
+} faults[] = {
+    {"shared-memory races", "shared_race", "race", SEEN_BY_SANITIZER},
+    {"global-memory races", "global_race", "race", SEEN_BY_EMULATOR},
+    {"uninitialized global memory", "unset_global", "uninitialized", SEEN_BY_SANITIZER},
+    {"uninitialized shared memory", "unset_shared", "uninitialized", SEEN_BY_EMULATOR},
+    {"bounds of shared arrays", "past_shared", "out-of-bounds", SEEN_BY_EMULATOR},
+    {"bounds of local arrays", "past_local", "out-of-bounds", SEEN_BY_EMULATOR},
+    {"misaligned accesses", "misaligned", "misaligned", SEEN_BY_EMULATOR},
+    {"divergent barriers", "split_barrier", "barrier", SEEN_BY_EMULATOR},
+    {"bounds of global arrays", "past_global", "out-of-bounds", SEEN_BY_TRANSLATOR},
+};
+
+struct symptom *examination_note(struct examination *exam, const char *subject, enum health health,
+                                 const char *detail, const char *next)
+{
+    struct arena *arena = exam->call->arena;
+    struct symptom *added = LIST_ADD(arena, &exam->symptoms);
+    *added = (struct symptom){.runner = exam->runner,
+                              .subject = subject,
+                              .health = health,
+                              .detail = str_copy(arena, detail),
+                              .next = next && *next ? str_copy(arena, next) : NULL};
+    return added;
+}
+
+static bool run_known(const struct examination *exam, struct runner *runner, const char *name,
+                      struct request request, struct result *result, struct error *err)
+{
+    file_list known = bundle_below(runner->arena, "templates/doctor/"), files = {0};
+    files_put(runner->arena, &files, *files_find(&known, name));
+    request.keep_folder = exam->folder;
+    return conformance_run_files(runner, files, &request, result, err);
+}
+
+static bool run_sound(const struct examination *exam, struct runner *runner, enum purpose purpose,
+                      struct result *result, struct error *err)
+{
+    if (!run_known(exam, runner, "sound.cu", (struct request){.purpose = purpose}, result, err))
+        return false;
+    if (result->verdict == VERDICT_PASS)
+        return true;
+    const struct finding *error = result_first_error(result);
+    error_set(err, ERROR_RUNNER, "a correct program did not pass: %s",
+              error ? error->message : result->message);
+    return error_advise(err, "take any 'flags:' and 'env:' out of the runner's settings in lab.yaml, or name "
+                             "another toolkit with 'cuda:' or compiler with 'host_compiler:'");
+}
+
+/* ---- Fault checks and the profiler ---- */
+
+static bool has_caught(const struct result *result, const struct fault *fault)
+{
+    for (size_t i = 0; i < result->findings.count; i++) {
+        const struct finding *finding = &result->findings.items[i];
+        if (str_equal(finding->kind, fault->kind) && finding->kernel &&
+            str_starts_with(finding->kernel, fault->kernel))
+            return true;
+    }
+    return false;
+}
+
+static void note_fault(struct examination *exam, const struct toolchain *toolchain, const struct fault *fault,
+                       const struct result *result)
+{
+    if (has_caught(result, fault))
+        examination_note(exam, fault->subject, HEALTH_OK, "a known fault was caught", NULL);
+    else
+        examination_note(exam, fault->subject, toolchain->is_translator ? HEALTH_ABSENT : HEALTH_BROKEN,
+                         result->gap ? result->gap : "a known fault was missed",
+                         toolchain->is_emulator
+                             ? "install a current gcc or clang, and name it with 'host_compiler:' in lab.yaml"
+                             : "use `lab check --on cpu`");
+}
+
+/* The emulator is quick enough for a run of each. A GPU takes all that it can see at once. */
+static void examine_checks(struct examination *exam, struct runner *runner)
+{
+    const struct toolchain *toolchain = runner->toolchain;
+    enum sight sight = toolchain->is_emulator     ? SEEN_BY_EMULATOR
+                       : toolchain->is_translator ? SEEN_BY_TRANSLATOR
+                                                  : SEEN_BY_SANITIZER;
+    struct request request = {.purpose = PURPOSE_CHECK};
+    for (size_t i = 0; i < COUNT_OF(faults); i++) {
+        if (faults[i].sight <= sight)
+            strings_add(runner->arena, &request.args, faults[i].kernel);
+        if (!toolchain->is_emulator && i + 1 < COUNT_OF(faults))
+            continue;
+        struct result result;
+        struct error err = {0};
+        if (!run_known(exam, runner, "faulty.cu", request, &result, &err)) {
+            examination_note(exam, "checks", toolchain->is_emulator ? HEALTH_BROKEN : HEALTH_ABSENT, err.what,
+                             err.next);
+            return;
+        }
+        for (size_t j = 0; j <= i; j++)
+            if (strings_contain(&request.args, faults[j].kernel))
+                note_fault(exam, toolchain, &faults[j], &result);
+        request.args = (struct strings){0};
+    }
+}
+
+static void examine_profiler(struct examination *exam, struct runner *runner)
+{
+    struct result result;
+    struct error err = {0};
+    bool is_emulator = runner->toolchain->is_emulator;
+    if (!run_sound(exam, runner, PURPOSE_PROFILE, &result, &err))
+        examination_note(exam, "profiles", is_emulator ? HEALTH_BROKEN : HEALTH_ABSENT, err.what, err.next);
+    else if (result.kernels.count == 1 && result.kernels.items[0].totals[COUNT_GLOBAL_STORE_SECTORS] == 8)
+        examination_note(exam, "profiles", HEALTH_OK, "a known kernel was counted right", NULL);
+    else
+        examination_note(exam, "profiles", HEALTH_BROKEN, "a known kernel was counted wrong",
+                         is_emulator ? "name another compiler with 'host_compiler:' in lab.yaml"
+                                     : "use `lab profile --on cpu`");
+}
+
+/* ---- Conformance ---- */
+
+static struct strings exercises_needing(const struct invocation *call, const struct probe *probe)
+{
+    course entries = course_list(call->arena, &call->config);
+    struct strings names = {0};
+    for (size_t i = 0; i < entries.count; i++) {
+        struct exercise exercise;
+        struct error unreadable;
+        if (course_load(call->arena, &entries.items[i], &exercise, &unreadable) &&
+            strings_contain(&exercise.needs, probe->name))
+            strings_add(call->arena, &names, exercise.name);
+    }
+    return names;
+}
+
+static const char *advice_on(const struct invocation *call, const struct toolchain *toolchain,
+                             const struct probe *probe, const struct conformance *outcome)
+{
+    if (outcome->verdict != VERDICT_FAIL)
+        return "run `lab doctor` again; nothing is skipped for this";
+    struct strings skipped = exercises_needing(call, probe);
+    const char *mend = !toolchain->is_translator ? "check the runner's 'flags:', or try another compiler"
+                       : probe->known            ? probe->known
+                                                 : "try a later release of the translator";
+    if (skipped.count == 0)
+        return str_format(call->arena, "%s; no exercise needs it", mend);
+    return str_format(call->arena, "%s; until then, use another runner for %s", mend,
+                      strings_join(call->arena, &skipped, ", "));
+}
+
+static void examine_conformance(struct examination *exam, struct runner *runner)
+{
+    struct arena *arena = runner->arena;
+    probe_list probes = probes_all(arena);
+    struct conformance *outcomes = arena_alloc(arena, probes.count, sizeof *outcomes);
+    struct error err = {0};
+    if (!conformance_try_all(runner, &probes, outcomes, &err)) {
+        examination_note(exam, "conformance", HEALTH_BROKEN, err.what, err.next);
+        return;
+    }
+    /* A translator is expected to lack some features. */
+    enum health ill = runner->toolchain->is_translator ? HEALTH_ABSENT : HEALTH_BROKEN;
+    size_t passed = 0;
+    for (size_t i = 0; i < probes.count; i++) {
+        const struct probe *probe = &probes.items[i];
+        const char *subject = str_format(arena, "probe: %s", probe->name);
+        passed += outcomes[i].verdict == VERDICT_PASS;
+        if (outcomes[i].verdict == VERDICT_PASS)
+            examination_note(exam, subject, HEALTH_OK, probe->tries, NULL)->is_summed_up = true;
+        else
+            examination_note(exam, subject, ill, outcomes[i].message,
+                             advice_on(exam->call, runner->toolchain, probe, &outcomes[i]));
+        if (exam->has_record &&
+            !(exam->has_record = store_save_conformance(&exam->store, &outcomes[i], &err)))
+            examination_note(exam, "the record", HEALTH_BROKEN, err.what, err.next);
+    }
+    examination_note(exam, "conformance", passed == probes.count ? HEALTH_OK : ill,
+                     str_format(arena, "%zu of %zu probes passed", passed, probes.count), NULL);
+}
+
+/* ---- The runner as a whole ---- */
+
+/* Each stage rests on the one before. False at the first that fails, with `stage` naming it. */
+static bool climb(struct examination *exam, struct runner *runner, const char *work, const char **stage,
+                  struct error *err)
+{
+    struct arena *arena = exam->call->arena;
+    *stage = "connection";
+    if (!make_runner(exam->call, exam->runner, NULL, runner, err) || !runner_open(runner, err))
+        return false;
+    examination_note(
+        exam, *stage, HEALTH_OK,
+        str_format(arena, "%s; lab's agent answered in %.0f ms", runner->place->name, runner->connect_ms),
+        NULL);
+    *stage = "toolkit, card and driver";
+    if (!runner_prepare(runner, err))
+        return false;
+    examination_note(exam, *stage, HEALTH_OK,
+                     str_format(arena, "%s, %s", runner->device,
+                                runner->toolchain_version ? runner->toolchain_version : "version unknown"),
+                     NULL);
+    if (runner->toolchain->runs_python)
+        return true;
+    *stage = work;
+    struct result result;
+    if (!run_sound(exam, runner, PURPOSE_RUN, &result, err))
+        return false;
+    examination_note(exam, *stage, HEALTH_OK, "a correct program passed", NULL);
+    return true;
+}
+
+void examine_runner(struct examination *exam, const char *name, bool is_wanted)
+{
+    static const char work[] = "builds and runs CUDA";
+    struct runner runner = {0};
+    struct error err = {0};
+    const char *stage;
+    exam->runner = name;
+    if (!climb(exam, &runner, work, &stage, &err)) {
+        enum health health = is_wanted ? HEALTH_BROKEN : HEALTH_ABSENT;
+        examination_note(exam, stage, health, err.what, err.next);
+        /* A script finds this row for every runner. */
+        if (stage != work)
+            examination_note(exam, work, health, err.what, err.next)->is_summed_up = true;
+    } else {
+        if (!runner.toolchain->runs_python) {
+            examine_checks(exam, &runner);
+            examine_profiler(exam, &runner);
+            examine_conformance(exam, &runner);
+        }
+    }
+    runner_close(&runner);
+}

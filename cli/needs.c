@@ -1,0 +1,93 @@
+#include "cli/needs.h"
+
+#include "lab/base/clock.h"
+#include "lab/store/conformance.h"
+
+static const char *way_round(const struct runner *runner)
+{
+    return str_format(runner->arena, "%s; `lab doctor --on %s` tries the feature again",
+                      runner->toolchain->is_emulator ? "use another runner" : "use `--on cpu`",
+                      runner->config->name);
+}
+
+/* The record only saves trying again. If it is damaged, that is reported when the run is saved. */
+static bool learn(const struct invocation *call, struct runner *runner, const struct probe *probe,
+                  struct conformance *outcome, struct error *err)
+{
+    bool may_try = runner->toolchain->is_translator;
+    struct store store;
+    struct error ignored;
+    *outcome = conformance_begin(runner, probe);
+    bool has_record = store_open(call->arena, config_database_path(call->arena, &call->config), may_try,
+                                 &store, &ignored) &&
+                      store_recall_conformance(&store, outcome, &ignored);
+    bool ok = true;
+    if (may_try && outcome->verdict != VERDICT_PASS && outcome->verdict != VERDICT_FAIL) {
+        ok = conformance_try(runner, probe, outcome, err);
+        if (ok && has_record)
+            store_save_conformance(&store, outcome, &ignored);
+    }
+    store_close(&store);
+    return ok;
+}
+
+bool needs_find_unmet(const struct invocation *call, struct runner *runner, const struct exercise *exercise,
+                      const char **reason, struct error *err)
+{
+    *reason = NULL;
+    if (!exercise || exercise->needs.count == 0 || runner->toolchain->runs_python)
+        return true;
+    if (!runner_prepare(runner, err))
+        return false;
+    probe_list probes = probes_all(call->arena);
+    for (size_t i = 0; i < exercise->needs.count && !*reason; i++) {
+        const struct probe *probe = probes_find(&probes, exercise->needs.items[i]);
+        struct conformance outcome;
+        if (!learn(call, runner, probe, &outcome, err))
+            return false;
+        if (outcome.verdict == VERDICT_FAIL)
+            *reason = str_format(call->arena, "it needs %s, and the probe '%s' failed there: %s",
+                                 probe->tries, probe->name, outcome.message);
+    }
+    return true;
+}
+
+bool needs_insist(const struct invocation *call, struct runner *runner, const struct exercise *exercise,
+                  struct error *err)
+{
+    const char *reason;
+    if (!needs_find_unmet(call, runner, exercise, &reason, err))
+        return false;
+    if (!reason)
+        return true;
+    error_set(err, ERROR_RUNNER, "%s cannot run on %s: %s", exercise->name, runner->config->name, reason);
+    return error_advise(err, "%s", way_round(runner));
+}
+
+bool needs_run_or_skip(const struct invocation *call, const struct request *request, struct runner *runner,
+                       struct runner *emulator, struct result *result, struct error *err)
+{
+    double started_ms = clock_ms() - runner->connect_ms;
+    const char *reason;
+    runner_suit(runner, request->target.is_python);
+    if (!needs_find_unmet(call, runner, request->target.exercise, &reason, err))
+        return false;
+    if (!reason) {
+        double earlier_ms = clock_ms() - started_ms - runner->connect_ms;
+        if (!request_run(call->arena, request, runner, emulator, result, err))
+            return false;
+        result->phases_ms[PHASE_CONNECT] += earlier_ms;
+        result->phases_ms[PHASE_TOTAL] += earlier_ms;
+        return true;
+    }
+    request_describe(call->arena, request, result);
+    result->verdict = VERDICT_SKIPPED;
+    result->message = reason;
+    result_note(call->arena, result, str_format(call->arena, "your code was not run: %s", way_round(runner)));
+    result->runner = runner->config->name;
+    result->device = runner->device;
+    result->toolchain = runner->toolchain->name;
+    result->toolchain_version = runner->toolchain_version;
+    result->phases_ms[PHASE_CONNECT] = result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
+    return true;
+}

@@ -1,0 +1,57 @@
+#include "lab/course/probes.h"
+
+#include "lab/course/bundle.h"
+
+#include <string.h>
+
+/* The rest of the comment line that starts so. */
+static const char *heading(struct arena *arena, const struct file *source, const char *start)
+{
+    const char *line = strstr(source->bytes, start);
+    if (!line)
+        return NULL;
+    line += strlen(start);
+    return str_slice(arena, line, strcspn(line, "\n"));
+}
+
+probe_list probes_all(struct arena *arena)
+{
+    file_list files = bundle_below(arena, "templates/probes/");
+    probe_list probes = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        const struct file *source = &files.items[i];
+        if (path_is_source(source->path))
+            *LIST_ADD(arena, &probes) = (struct probe){.name = heading(arena, source, "// probe: "),
+                                                       .tries = heading(arena, source, "// tries: "),
+                                                       .known = heading(arena, source, "// known: "),
+                                                       .source = *source,
+                                                       .header = *files_find(&files, "probe.h")};
+    }
+    return probes;
+}
+
+const struct probe *probes_find(const probe_list *probes, const char *name)
+{
+    for (size_t i = 0; i < probes->count; i++)
+        if (str_equal(probes->items[i].name, name))
+            return &probes->items[i];
+    return NULL;
+}
+
+struct strings probes_read_needs(struct node needs)
+{
+    struct strings names = {0}, needed = {0};
+    if (!needs.yaml)
+        return needed;
+    struct arena *arena = needs.document->arena;
+    probe_list probes = probes_all(arena);
+    for (size_t i = 0; i < probes.count; i++)
+        strings_add(arena, &names, probes.items[i].name);
+    bool is_lone = node_is_text(needs);
+    for (size_t i = 0; i < (is_lone ? 1 : node_item_count(needs)); i++) {
+        int chosen = node_choice(is_lone ? needs : node_item(needs, i), names.items, -1);
+        if (chosen >= 0 && !strings_contain(&needed, names.items[chosen]))
+            strings_add(arena, &needed, names.items[chosen]);
+    }
+    return needed;
+}

@@ -1,0 +1,31 @@
+/* Running the conformance probes. They are built as any sources are, so every CUDA toolchain can. */
+#ifndef LAB_RUN_CONFORMANCE_H
+#define LAB_RUN_CONFORMANCE_H
+
+#include "lab/course/probes.h"
+#include "lab/run/result.h"
+#include "lab/run/runner.h"
+
+struct conformance {
+    const char *probe;
+    /* What it holds for. `setup` is a hash of the probe, and of the runner's settings that could matter. */
+    const char *runner, *device, *toolchain, *toolchain_version, *setup;
+    enum verdict verdict; /* skipped until it has been tried; inconclusive if the try showed nothing */
+    const char *message;  /* what went wrong */
+    const char *tried_at;
+};
+
+/* Not yet tried. The runner must have been prepared. */
+struct conformance conformance_begin(const struct runner *runner, const struct probe *probe);
+/* Each fails only if the runner does. `outcomes` has room for every probe. */
+bool conformance_try(struct runner *runner, const struct probe *probe, struct conformance *outcome,
+                     struct error *err);
+bool conformance_try_all(struct runner *runner, const probe_list *probes, struct conformance *outcomes,
+                         struct error *err);
+
+/* Builds and runs files of lab's own, the first being the source. `request` gives all but the target. */
+struct request;
+bool conformance_run_files(struct runner *runner, file_list files, struct request *request,
+                           struct result *result, struct error *err);
+
+#endif
