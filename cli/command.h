@@ -31,6 +31,13 @@ enum option {
     OPTION_CUDA,
     OPTION_DIR,
     OPTION_DEFAULT,
+    OPTION_EXERCISE,
+    OPTION_RUBRIC,
+    OPTION_OVERRIDES,
+    OPTION_JOBS,
+    OPTION_REPLAY,
+    OPTION_AGAIN,
+    OPTION_NO_SANDBOX,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_VERSION,
@@ -92,6 +99,7 @@ extern const struct command pack_command;
 extern const struct command doctor_command;
 extern const struct command runner_command;
 extern const struct command disconnect_command;
+extern const struct command grade_command;
 extern const struct command history_command;
 extern const struct command show_command;
 extern const struct command help_command;

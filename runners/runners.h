@@ -6,6 +6,8 @@
 
 extern const struct place local_place, ssh_place, slurm_place;
 extern const struct toolchain cpu_toolchain, nvcc_toolchain, cumetal_toolchain, cudametal_toolchain;
+/* For a request with no cases: it shows whether nvcc builds the target. */
+extern const struct toolchain nvcc_builder_toolchain;
 /* The first becomes the second when it is prepared at a runner that has no GPU, or asks for none. */
 extern const struct toolchain triton_toolchain, triton_interpreter_toolchain;
 

@@ -1,0 +1,286 @@
+/* `lab grade`: from a download of submissions to the files in --out. */
+#include "cli/grade_desk.h"
+#include "cli/grade_replay.h"
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/grading/gradebook.h"
+#include "reports/exports.h"
+#include "reports/grading_view.h"
+#include "reports/json.h"
+
+#include <stdlib.h>
+
+#define SEED_VARIABLE "LAB_GRADE_SEED"
+
+enum { MOST_STRAYS_NAMED = 10, MOST_JOBS = 256 };
+
+struct session {
+    struct invocation *call;
+    const char *submissions, *out;
+    int64_t secret; /* negative: not given */
+    struct rubric rubric;
+    struct intake intake;
+    struct gradebook book;
+    struct strings secrets;
+    struct grading grading;
+};
+
+static void print_notice(const char *message)
+{
+    struct arena scratch = {0};
+    struct page page = page_open(&scratch, stderr);
+    page_print(&page, TONE_WARY, "lab: ");
+    page_print(&page, TONE_PLAIN, "%s\n", message);
+    arena_release(&scratch);
+}
+
+static void show_progress(enum stage stage, size_t done, size_t total)
+{
+    static const char *const doings[STAGE_DONE] = {"running the cases", "trying again, one at a time",
+                                                   "building with nvcc", "timing"};
+    terminal_progress_bar(doings[stage], done, total);
+}
+
+static bool read_secret(struct session *session, struct error *err)
+{
+    const char *variable = getenv(SEED_VARIABLE);
+    int64_t inherited = -1;
+    if (variable && *variable && !(str_to_int(variable, &inherited) && inherited >= 0))
+        return error_set(err, ERROR_USAGE, SEED_VARIABLE " must be a whole number of at least 0");
+    unsetenv(SEED_VARIABLE);
+    return invocation_number(session->call, OPTION_SEED, 0, inherited, &session->secret, err);
+}
+
+static bool read_command_line(struct session *session, struct error *err)
+{
+    const struct invocation *call = session->call;
+    session->out = call->options[OPTION_OUT];
+    if (call->operands.count == 0 || !session->out) {
+        error_set(err, ERROR_USAGE, "grade needs %s",
+                  session->out ? "the submissions: a folder or a zip" : "--out DIR");
+        return error_advise(err, "for example: lab grade submissions.zip --exercise reduce-sum --out grades");
+    }
+    session->submissions = call->operands.items[0];
+    int64_t jobs;
+    if (!invocation_number(call, OPTION_JOBS, 1, 0, &jobs, err))
+        return false;
+    session->grading.jobs = (size_t)(jobs < MOST_JOBS ? jobs : MOST_JOBS);
+    return read_secret(session, err);
+}
+
+/* As path_real, for a path whose last parts need not exist yet. */
+static const char *path_to_be(struct arena *arena, const char *path)
+{
+    const char *real = path_real(arena, path), *folder = path_folder(arena, path);
+    return real || str_equal(folder, path) ? (real ? real : path)
+                                           : path_join(arena, path_to_be(arena, folder), path_name(path));
+}
+
+static bool check_out_is_apart(struct session *session, struct error *err)
+{
+    struct arena *arena = session->call->arena;
+    const char *submissions = path_to_be(arena, session->submissions), *out = path_to_be(arena, session->out);
+    if (!str_equal(submissions, out) && !path_below(submissions, out))
+        return true;
+    error_set(err, ERROR_USAGE, "%s lies among the submissions, and would be taken for one", session->out);
+    return error_advise(err, "give --out a folder outside %s", session->submissions);
+}
+
+/* The option's file, else the one of that name in --out. Leaves `file` NULL if there is neither. */
+static bool load_setting(struct session *session, enum option option, const char *name,
+                         const struct file **file, struct error *err)
+{
+    struct arena *arena = session->call->arena;
+    const char *given = session->call->options[option],
+               *path = given ? given : path_join(arena, session->out, name);
+    file_list loaded = {0};
+    strings_add(arena, &session->secrets, path);
+    bool ok = (!given && !file_exists(path)) || files_load(arena, &loaded, path, path, err);
+    *file = loaded.items;
+    return ok;
+}
+
+static void warn_of_strays(struct session *session)
+{
+    struct arena *arena = session->call->arena;
+    struct strings named = session->intake.strays;
+    size_t count = named.count;
+    named.count = count < MOST_STRAYS_NAMED ? count : MOST_STRAYS_NAMED;
+    if (count > 0)
+        strings_add(
+            arena, &session->grading.about.warnings,
+            str_format(arena, "not graded, since no student can be told from the name: %s%s",
+                       strings_join(arena, &named, ", "),
+                       count > named.count ? str_format(arena, ", and %zu more", count - named.count) : ""));
+}
+
+static bool read_inputs(struct session *session, struct error *err)
+{
+    struct invocation *call = session->call;
+    struct arena *arena = call->arena;
+    struct grading *grading = &session->grading;
+    const char *exercises = call->options[OPTION_EXERCISE], *replayed = call->options[OPTION_REPLAY];
+    struct strings chosen = str_split(arena, exercises ? exercises : "", ",");
+    const struct file *rubric, *overrides;
+    if (!load_setting(session, OPTION_RUBRIC, "rubric.yaml", &rubric, err) ||
+        !rubric_read(arena, &call->config, rubric, &chosen, &session->rubric, err) ||
+        !intake_open(arena, session->submissions, &session->intake, err) ||
+        !check_out_is_apart(session, err) ||
+        !load_setting(session, OPTION_OVERRIDES, "overrides.yaml", &overrides, err) ||
+        (overrides && !overrides_read(arena, overrides, &session->intake, &grading->overrides, err)))
+        return false;
+    for (size_t i = 0; i < session->rubric.exercises.count; i++)
+        strings_add_all(arena, &session->intake.claimed,
+                        &session->rubric.exercises.items[i].exercise.hand_in);
+    warn_of_strays(session);
+    strings_add_each(arena, &session->secrets, session->submissions, session->out, call->config.workspace,
+                     NULL);
+    strings_add_all(arena, &session->secrets, &call->config.exercises);
+    strings_add_all(arena, &session->secrets, &chosen); /* which may be folders */
+    struct error advice = {0};
+    if (!replayed || (grading->only = student_find(arena, &session->intake, replayed, &advice)))
+        return true;
+    error_set(err, ERROR_USAGE, "there is no student '%s' in %s", replayed, session->submissions);
+    return error_advise(err, "%s", advice.next);
+}
+
+static bool open_gradebook(struct session *session, struct error *err)
+{
+    struct arena *arena = session->call->arena;
+    if (session->grading.only && !file_is_folder(session->out)) {
+        error_set(err, ERROR_USAGE, "there is no grading in %s to replay", session->out);
+        return error_advise(err, "give the --out of the grading that is appealed");
+    }
+    if (!gradebook_open(arena, session->out, session->secret, print_notice, &session->book, err))
+        return false;
+    session->grading.desk.record_path = session->book.record_path;
+    if (session->book.has_new_secret)
+        print_notice(
+            str_format(arena, "the seed has changed, so the cases have too; earlier seeds are in %s/grading",
+                       session->book.folder));
+    return true;
+}
+
+/* With --json, the students are printed as they come, so that they are never all in memory. */
+static void show_student(struct session *session, struct arena *scratch, size_t index,
+                         const struct graded_student *student)
+{
+    if (!session->call->options[OPTION_JSON]) {
+        struct page page = page_open(scratch, stdout);
+        terminal_attention(&page, student);
+        return;
+    }
+    session->call->has_answered = true;
+    fputs(index == 0 ? "{\"students\": [\n" : ",\n", stdout);
+    json_t *value = json_from_student(scratch, student);
+    json_dumpf(value, stdout, JSON_REAL_PRECISION(12));
+    json_decref(value);
+}
+
+/* `err` is the fault that cut the students short, or NULL. */
+static void show_class(struct session *session, const struct class_totals *totals, const struct error *err)
+{
+    struct invocation *call = session->call;
+    if (call->has_answered) {
+        json_t *rest = err ? json_from_error(call->arena, err)
+                           : json_from_class(call->arena, &session->grading.about, totals);
+        fputs("],\n", stdout);
+        json_dumpf(rest, stdout, JSON_EMBED | JSON_REAL_PRECISION(12));
+        fputs("}\n", stdout);
+        json_decref(rest);
+    } else if (!err) {
+        struct page page = page_open(call->arena, stdout);
+        terminal_class(&page, &session->grading.about, totals,
+                       path_join(call->arena, session->out, "grades.csv"));
+    }
+}
+
+static bool has_run(const struct grading *grading, size_t student)
+{
+    size_t exercises = grading->rubric->exercises.count;
+    for (size_t i = 0; i < exercises; i++)
+        if (grading->tasks[student * exercises + i].has_run)
+            return true;
+    return false;
+}
+
+static bool publish(struct session *session, struct error *err)
+{
+    struct grading *grading = &session->grading;
+    struct exports *exports = exports_open(grading->arena, session->out, &grading->about, err);
+    if (!exports)
+        return false;
+    struct class_totals totals = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < grading->about.student_count; i++) {
+        struct arena scratch = {0};
+        struct graded_student student;
+        ok = !runner_stop_signal && grading_student(grading, &scratch, i, &student, err) &&
+             exports_add(exports, &student, err);
+        if (ok) {
+            totals_add(&totals, &student, has_run(grading, i));
+            show_student(session, &scratch, i, &student);
+        }
+        arena_release(&scratch);
+    }
+    if (!ok)
+        exports_abandon(exports);
+    ok = ok && exports_finish(exports, err);
+    show_class(session, &totals, ok ? NULL : err);
+    session->call->status = totals.by_status[GRADE_UNGRADED] > 0 ? ERROR_RUNNER : 0;
+    return ok;
+}
+
+static bool grade_class(struct session *session, struct error *err)
+{
+    struct invocation *call = session->call;
+    struct grading *grading = &session->grading;
+    bool is_again = call->options[OPTION_AGAIN];
+    const char *forgotten =
+        grading->only ? evidence_key_prefix(call->arena, grading->series, grading->only) : "";
+    if (!grade_set_desk(call, grading, &session->secrets, err) ||
+        (is_again && !desk_forget(&grading->desk, call->arena, forgotten, err)) ||
+        !grading_prepare(grading, session->book.secret, err))
+        return false;
+    for (size_t i = 0; i < grading->about.warnings.count; i++)
+        print_notice(str_format(call->arena, "warning: %s", grading->about.warnings.items[i]));
+    if (grading->only && !is_again)
+        return grade_replay(call, grading, err);
+    return grading_run(grading, err) && publish(session, err);
+}
+
+static bool grade(struct invocation *call, struct error *err)
+{
+    struct session session = {.call = call, .book.lock = -1};
+    session.grading = (struct grading){.arena = call->arena,
+                                       .rubric = &session.rubric,
+                                       .intake = &session.intake,
+                                       .series = GRADING_SERIES,
+                                       .progress = show_progress};
+    bool ok = read_command_line(&session, err) && read_inputs(&session, err) &&
+              open_gradebook(&session, err) && grade_class(&session, err);
+    desk_close(&session.grading.desk);
+    gradebook_close(&session.book);
+    intake_close(&session.intake);
+    return ok;
+}
+
+const struct command grade_command = {
+    .name = "grade",
+    .operands = "SUBMISSIONS",
+    .summary = "grade a class, and write its grades and feedback",
+    .details = "SUBMISSIONS is a folder with a folder for each student, or a Canvas, Moodle or Gradescope "
+               "download, zipped\n"
+               "or not. Each submission is built and run in a sandbox, and the results go to --out. Run it "
+               "again to resume,\n"
+               "or after any change: only what has changed is run again. The rubric and the overrides are "
+               "rubric.yaml and\n"
+               "overrides.yaml in --out, unless you name others. The seed is secret, and is made once unless "
+               "you give it.",
+    .options = TAKES(OPTION_ON) | TAKES(OPTION_EXERCISE) | TAKES(OPTION_OUT) | TAKES(OPTION_RUBRIC) |
+               TAKES(OPTION_OVERRIDES) | TAKES(OPTION_SEED) | TAKES(OPTION_JOBS) | TAKES(OPTION_REPLAY) |
+               TAKES(OPTION_AGAIN) | TAKES(OPTION_NO_SANDBOX),
+    .most_operands = 1,
+    .needs_config = true,
+    .run = grade,
+};

@@ -1,0 +1,25 @@
+/* An exercise made ready for grading: hidden cases added, and proved on its own solution. */
+#ifndef LAB_GRADING_ASSIGNMENT_H
+#define LAB_GRADING_ASSIGNMENT_H
+
+#include "lab/grading/desk.h"
+#include "lab/grading/rubric.h"
+
+struct assignment {
+    const struct terms *terms;
+    struct exercise exercise; /* the public cases, then the hidden ones */
+    int64_t seed, hidden_seed;
+    const char *key; /* changes with whatever could change a run, but for the submission */
+
+    const struct result *solution; /* NULL if the exercise has none */
+    const struct result *starter;
+    bool needs_nvcc;
+    const char *unassessed[PART_KINDS]; /* why the part cannot be assessed, or NULL */
+    double worth[PART_KINDS];
+};
+
+/* Adds what the instructor should know to `warnings`. Worths are weighted, and not yet scaled. */
+bool assignment_prepare(struct arena *arena, struct desk *desk, const struct terms *terms, int64_t secret,
+                        struct assignment *assignment, struct strings *warnings, struct error *err);
+
+#endif

@@ -1,0 +1,122 @@
+#include "lab/grading/desk.h"
+
+#include <string.h>
+
+enum { QUERY_LIMIT_MS = 60 * 1000, QUERY_OUTPUT_LIMIT = 1024 * 1024 };
+
+struct runner *desk_runner(struct desk *desk, enum post post)
+{
+    struct runner *runner = &desk->runners[post];
+    if (runner->config)
+        return runner;
+    struct arena *arena = &desk->arenas[post];
+    struct runner_config *config = arena_alloc(arena, 1, sizeof *config);
+    *runner = desk->models[post];
+    *config = *runner->config;
+    config->env = (struct strings){0};
+    strings_add_all(arena, &config->env, &runner->config->env);
+    if (desk->gpu && post == POST_MAIN)
+        strings_add(arena, &config->env, str_format(arena, "CUDA_VISIBLE_DEVICES=%s", desk->gpu));
+    runner->arena = arena;
+    runner->config = config;
+    return runner;
+}
+
+void desk_close_runner(struct desk *desk, enum post post)
+{
+    runner_close(&desk->runners[post]);
+    desk->runners[post] = (struct runner){0};
+    arena_release(&desk->arenas[post]);
+    if (post == POST_MAIN)
+        desk->device = (struct bench_device){0};
+}
+
+void desk_close(struct desk *desk)
+{
+    for (enum post post = 0; post < POST_KINDS; post++)
+        desk_close_runner(desk, post);
+    store_close(&desk->store);
+}
+
+static bool open_store(struct desk *desk, struct arena *arena, struct error *err)
+{
+    desk->store.arena = arena;
+    if (desk->store.db || store_open(arena, desk->record_path, true, &desk->store, err))
+        return true;
+    store_close(&desk->store);
+    return false;
+}
+
+bool desk_find(struct desk *desk, struct arena *arena, const char *key, const struct result **result,
+               struct error *err)
+{
+    result_list found = {0};
+    bool ok =
+        open_store(desk, arena, err) &&
+        store_find(&desk->store, (struct run_filter){.grading_key = key, .wants_output = true}, &found, err);
+    *result = found.items;
+    return ok;
+}
+
+bool desk_save(struct desk *desk, struct arena *arena, const char *key, struct result *result,
+               struct error *err)
+{
+    result->grading_key = key;
+    return open_store(desk, arena, err) && store_save(&desk->store, result, err);
+}
+
+bool desk_forget(struct desk *desk, struct arena *arena, const char *key_prefix, struct error *err)
+{
+    return open_store(desk, arena, err) && store_forget_gradings(&desk->store, key_prefix, err);
+}
+
+/* `cards` has a line "INDEX, UUID, NAME" for each; `visible` is CUDA_VISIBLE_DEVICES, or NULL. */
+static struct strings usable_gpus(struct arena *arena, const char *cards, const char *visible)
+{
+    struct strings lines = str_split(arena, cards, "\n"), gpus = {0};
+    struct strings allowed = str_split(arena, visible ? visible : "", ", \n");
+    const char *first_name = NULL;
+    for (size_t i = 0; i < lines.count; i++) {
+        struct strings fields = str_split(arena, lines.items[i], ",");
+        if (fields.count < 3)
+            continue;
+        const char *uuid = str_trim(arena, fields.items[1]);
+        if (visible && !strings_contain(&allowed, fields.items[0]) && !strings_contain(&allowed, uuid))
+            continue;
+        first_name = first_name ? first_name : fields.items[2];
+        if (str_equal(first_name, fields.items[2]))
+            strings_add(arena, &gpus, uuid);
+    }
+    return gpus.count > 1 ? gpus : (struct strings){0};
+}
+
+bool desk_survey(struct desk *desk, struct arena *arena, struct capacity *capacity, struct error *err)
+{
+    enum { ALLOWED_CORES, ALL_CORES, VISIBLE, CARDS, QUERIES };
+    static const char *const queries[QUERIES] = {
+        "nproc", "getconf _NPROCESSORS_ONLN", "printenv CUDA_VISIBLE_DEVICES",
+        "nvidia-smi --query-gpu=index,uuid,name --format=csv,noheader"};
+    struct runner *runner = desk_runner(desk, POST_MAIN);
+    struct job job = {0};
+    for (size_t i = 0; i < (runner->toolchain->is_emulator ? VISIBLE : QUERIES); i++) {
+        struct step step = runner_step(runner, "count the cores and the GPUs", PHASE_CONNECT);
+        step.argv = str_split(arena, queries[i], " ");
+        strings_add(arena, &step.env, "OMP_NUM_THREADS"); /* nproc would answer with it */
+        step.on_failure = NOTHING_ENDS_JOB;
+        step.time_limit_ms = QUERY_LIMIT_MS;
+        step.output_limit = QUERY_OUTPUT_LIMIT;
+        job_add_step(arena, &job, step);
+    }
+    struct job_result result;
+    if (!runner_open(runner, err) || !runner_run(runner, &job, &result, err))
+        return false;
+    const char *answers[QUERIES] = {0};
+    for (size_t i = 0; i < job.steps.count; i++)
+        if (step_succeeded(result.steps[i].end, result.steps[i].code))
+            answers[i] = str_trim(arena, text_string(&result.steps[i].out));
+    const char *counted = answers[ALLOWED_CORES] ? answers[ALLOWED_CORES] : answers[ALL_CORES];
+    int64_t cores;
+    capacity->cores = counted && str_to_int(counted, &cores) && cores > 0 ? (size_t)cores : 1;
+    capacity->gpus = usable_gpus(arena, answers[CARDS] ? answers[CARDS] : "", answers[VISIBLE]);
+    return true;
+}

@@ -1,0 +1,140 @@
+#include "lab/grading/evidence.h"
+
+#include "lab/base/hash.h"
+#include "lab/grading/forbid.h"
+
+const char *evidence_key_prefix(struct arena *arena, const char *series, const struct student *student)
+{
+    struct hash hash;
+    hash_start(&hash);
+    hash_add_string(&hash, student->id);
+    return str_format(arena, "%s/%.32s/", series, hash_finish(arena, &hash));
+}
+
+static void use_given_makefile(struct arena *arena, const struct exercise *exercise, file_list *files)
+{
+    file_list kept = {0}, given = {0};
+    for (size_t i = 0; i < files->count; i++)
+        if (!path_is_makefile(files->items[i].path))
+            *LIST_ADD(arena, &kept) = files->items[i];
+    files_put_below(arena, &given, &exercise->files, "starter/");
+    for (size_t i = 0; i < given.count; i++)
+        if (path_is_makefile(given.items[i].path) || str_ends_with(given.items[i].path, ".mk"))
+            files_put(arena, &kept, given.items[i]);
+    *files = kept;
+}
+
+struct submission evidence_submission(struct arena *arena, const struct intake *intake,
+                                      const struct student *student, const struct override *override,
+                                      const struct assignment *assignment)
+{
+    const struct exercise *exercise = &assignment->exercise;
+    struct submission submission = intake_read(arena, intake, student, exercise);
+    for (size_t i = 0; submission.state == SUBMISSION_AMBIGUOUS && i < override->chosen.count; i++) {
+        struct submission chosen =
+            intake_read_chosen(arena, intake, student, exercise, override->chosen.items[i]);
+        submission = chosen.state == SUBMISSION_READY ? chosen : submission;
+    }
+    if (submission.state != SUBMISSION_READY)
+        return submission;
+    if (!assignment->terms->uses_own_makefile)
+        use_given_makefile(arena, exercise, &submission.target.files);
+    if ((submission.problem = forbidden_use(arena, &submission.target.files, &assignment->terms->forbidden)))
+        submission.state = SUBMISSION_REFUSED;
+    return submission;
+}
+
+struct tally evidence_tally(const struct assignment *assignment, const struct result *run)
+{
+    struct tally tally = {.has_passed_all = true};
+    for (size_t i = 0; i < assignment->exercise.cases.count; i++) {
+        const struct exercise_case *planned = &assignment->exercise.cases.items[i];
+        struct case_result judged = trial_case(run, planned->name);
+        bool has_passed = judged.verdict == VERDICT_PASS, is_hidden = case_is_hidden(planned->name);
+        tally.total[is_hidden]++;
+        tally.passed[is_hidden] += has_passed;
+        tally.has_passed_any |= has_passed;
+        tally.has_passed_all &= has_passed;
+        tally.is_unverified |=
+            has_passed && !judged.is_checked &&
+            (assignment->solution ? trial_case(assignment->solution, planned->name).is_checked
+                                  : planned->is_checked);
+    }
+    for (size_t i = 0; i < run->findings.count; i++)
+        tally.has_fault |=
+            run->findings.items[i].is_error && !str_equal(run->findings.items[i].kind, "timeout");
+    return tally;
+}
+
+const struct result *evidence_cases(const struct evidence *evidence)
+{
+    return evidence->runs[STAGE_ALONE] ? evidence->runs[STAGE_ALONE] : evidence->runs[STAGE_CASES];
+}
+
+static bool is_needed(const struct evidence *evidence, enum stage stage)
+{
+    const struct assignment *assignment = evidence->assignment;
+    if (stage == STAGE_CASES)
+        return true;
+    const struct result *run = evidence_cases(evidence), *nvcc = evidence->runs[STAGE_NVCC];
+    if (trial_error(run, "unsupported"))
+        return false;
+    struct tally tally = evidence_tally(assignment, run);
+    if (stage == STAGE_ALONE)
+        return trial_error(run, "timeout") || (tally.is_unverified && !tally.has_fault);
+    /* What only nvcc can build is no fault of the student's. */
+    if (stage == STAGE_NVCC)
+        return assignment->needs_nvcc &&
+               (tally.has_passed_any ||
+                (!trial_was_built(run) && !trial_refusal(run) && !trial_error(run, "timeout")));
+    return assignment->worth[PART_SPEED] > 0 && !assignment->unassessed[PART_SPEED] && tally.has_passed_all &&
+           !tally.has_fault && (!nvcc || nvcc->verdict == VERDICT_PASS);
+}
+
+static const char *key_at(struct arena *arena, const struct evidence *evidence, enum stage stage)
+{
+    static const char *const names[STAGE_DONE] = {"cases", "alone", "nvcc", "speed"};
+    bool is_tuned = stage == STAGE_SPEED && evidence->assignment->terms->is_against_tuned;
+    return str_format(arena, "%s/%s%s", evidence->key, names[stage], is_tuned ? "-tuned" : "");
+}
+
+static bool find_next(struct arena *arena, struct desk *desk, struct evidence *evidence, struct error *err)
+{
+    for (; evidence->next < STAGE_DONE; evidence->next++) {
+        const struct result **run = &evidence->runs[evidence->next];
+        if (!is_needed(evidence, evidence->next))
+            continue;
+        if (!desk_find(desk, arena, key_at(arena, evidence, evidence->next), run, err))
+            return false;
+        if (!*run)
+            break;
+    }
+    return true;
+}
+
+bool evidence_load(struct arena *arena, struct desk *desk, const char *key_prefix, struct evidence *evidence,
+                   struct error *err)
+{
+    evidence->next = evidence->submission.state == SUBMISSION_READY ? STAGE_CASES : STAGE_DONE;
+    if (evidence->next == STAGE_DONE)
+        return true;
+    evidence->key = str_format(arena, "%s%.32s%.32s", key_prefix, evidence->assignment->key,
+                               files_hash(arena, &evidence->submission.target.files));
+    return find_next(arena, desk, evidence, err);
+}
+
+bool evidence_advance(struct arena *arena, struct desk *desk, struct evidence *evidence, struct error *err)
+{
+    static trial *const trials[STAGE_DONE] = {trial_cases, trial_cases_alone, trial_nvcc, trial_speed};
+    struct result result;
+    if (!trials[evidence->next](arena, desk, evidence->assignment, &evidence->submission.target, &result,
+                                err))
+        return false;
+    /* Whatever was cut short by the signal would read as the student's fault. */
+    if (runner_stop_signal)
+        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (evidence->next == STAGE_NVCC && trial_error(&result, "timeout"))
+        return error_set(err, ERROR_RUNNER, "nvcc did not end in time");
+    return desk_save(desk, arena, key_at(arena, evidence, evidence->next), &result, err) &&
+           find_next(arena, desk, evidence, err);
+}

@@ -1,0 +1,32 @@
+/* The runs that a grade rests on. Each goes through the same request as `lab run` or `lab bench`, and fails
+ * only if lab or the runner does. */
+#ifndef LAB_GRADING_TRIAL_H
+#define LAB_GRADING_TRIAL_H
+
+#include "lab/grading/assignment.h"
+
+/* A case that stands for a fault of the whole run, such as launching no kernel. */
+#define RULE_CASE "rule: kernels do the work"
+
+typedef bool trial(struct arena *arena, struct desk *desk, const struct assignment *assignment,
+                   const struct target *target, struct result *result, struct error *err);
+
+/* Judges every case: those after a crash get a new process. Stops at a time-out, which load may have caused.
+ */
+trial trial_cases;
+/* The same, for a machine that the grader leaves otherwise idle. Here a time-out counts. */
+trial trial_cases_alone;
+/* Only builds, with nvcc. */
+trial trial_nvcc;
+trial trial_speed;
+
+/* Of a result of the first two. */
+bool trial_was_built(const struct result *result);
+/* VERDICT_SKIPPED, and unchecked, if there is no such case. */
+struct case_result trial_case(const struct result *result, const char *name);
+/* The first error of that kind, or NULL. */
+const struct finding *trial_error(const struct result *result, const char *kind);
+/* Why the sandbox would not build it, or NULL. */
+const struct finding *trial_refusal(const struct result *result);
+
+#endif

@@ -1,0 +1,156 @@
+#include "reports/grading_view.h"
+
+#include "reports/json.h"
+
+#include <unistd.h>
+
+enum { BAR_WIDTH = 30, LOGGED_STEPS = 10, FEWEST_TO_LOG = 50 };
+
+void totals_add(struct class_totals *totals, const struct graded_student *student, bool has_run)
+{
+    totals->by_status[student->status]++;
+    totals->run_now += has_run;
+    if (grade_has_score(student->status)) {
+        totals->scored++;
+        totals->score_sum += student->score;
+    }
+}
+
+void terminal_progress_bar(const char *doing, size_t done, size_t total)
+{
+    static const char full[BAR_WIDTH + 1] = "##############################";
+    if (!isatty(STDERR_FILENO)) {
+        if (total >= FEWEST_TO_LOG && done > 0 &&
+            done * LOGGED_STEPS / total != (done - 1) * LOGGED_STEPS / total)
+            fprintf(stderr, "lab: %s: %zu of %zu\n", doing, done, total);
+        return;
+    }
+    fprintf(stderr, "\r[%-*.*s] %zu/%zu %s%s", BAR_WIDTH, (int)(done * BAR_WIDTH / total), full, done, total,
+            doing, done == total ? "\n" : " ");
+}
+
+static enum tone tone_of(enum grade_status status)
+{
+    return status == GRADE_DONE ? TONE_GOOD : status == GRADE_UNGRADED ? TONE_BAD : TONE_WARY;
+}
+
+static void print_reason(struct page *page, const struct graded_exercise *exercise)
+{
+    page_print(page, TONE_PLAIN, "%s", exercise->reason ? exercise->reason : "");
+    if (exercise->private_note && *exercise->private_note)
+        page_print(page, TONE_FAINT, " (%.400s)",
+                   str_replace(page->arena, exercise->private_note, "\n", " "));
+    page_print(page, TONE_PLAIN, "\n");
+}
+
+void terminal_attention(struct page *page, const struct graded_student *student)
+{
+    for (size_t i = 0;
+         student->status != GRADE_DONE && student->status != GRADE_EXCUSED && i < student->exercises.count;
+         i++) {
+        const struct graded_exercise *exercise = &student->exercises.items[i];
+        if (exercise->status == GRADE_DONE)
+            continue;
+        page_print(page, tone_of(exercise->status), "%-9s", grade_status_names[exercise->status]);
+        page_print(page, TONE_STRONG, "%s", student->id);
+        page_print(page, TONE_PLAIN, ", %s: ", exercise->name);
+        print_reason(page, exercise);
+    }
+}
+
+void terminal_marks(struct page *page, const struct graded_student *student)
+{
+    for (size_t i = 0; i < student->exercises.count; i++) {
+        const struct graded_exercise *exercise = &student->exercises.items[i];
+        page_print(page, TONE_STRONG, "%s: %g of %g", exercise->name, exercise->score, exercise->max_score);
+        page_print(page, tone_of(exercise->status), " %s%s", grade_status_names[exercise->status],
+                   exercise->reason ? ": " : "");
+        print_reason(page, exercise);
+        for (enum part part = 0; part < PART_KINDS; part++) {
+            const struct mark *mark = &exercise->marks[part];
+            if (mark->worth > 0)
+                page_print(page, TONE_PLAIN, "  %-8s %-14s %s\n", part_names[part],
+                           mark->is_assessed ? str_format(page->arena, "%g of %g", mark->score, mark->worth)
+                                             : "-",
+                           mark->comment);
+        }
+    }
+    for (size_t i = 0; i < student->notes.count; i++)
+        page_print(page, TONE_PLAIN, "%s\n", student->notes.items[i]);
+}
+
+void terminal_class(struct page *page, const struct graded_class *about, const struct class_totals *totals,
+                    const char *out)
+{
+    page_print(page, TONE_STRONG, "%s", about->title);
+    page_print(page, TONE_PLAIN, " on %s (%s): %zu student%s", about->runner, about->device,
+               about->student_count, about->student_count == 1 ? "" : "s");
+    for (enum grade_status status = 0; status < GRADE_STATUS_KINDS; status++)
+        if (totals->by_status[status] > 0) {
+            page_print(page, TONE_PLAIN, ", ");
+            page_print(page, tone_of(status), "%zu %s", totals->by_status[status],
+                       grade_status_names[status]);
+        }
+    page_print(page, TONE_PLAIN, "\n");
+    if (totals->scored > 0)
+        page_print(page, TONE_PLAIN, "mean %.2f of %g; ", totals->score_sum / (double)totals->scored,
+                   about->max_score);
+    page_print(page, TONE_PLAIN, "%zu run now; written to %s\n", totals->run_now, out);
+    if (totals->by_status[GRADE_HELD] > 0)
+        page_print(page, TONE_AID,
+                   "Those held have no score until you give one in the overrides file, or grade on a GPU.\n");
+    if (totals->by_status[GRADE_UNGRADED] > 0)
+        page_print(page, TONE_AID, "Those ungraded have no score yet: run the same command again.\n");
+}
+
+static json_t *json_from_score(enum grade_status status, double score)
+{
+    return grade_has_score(status) ? json_real(score) : json_null();
+}
+
+static json_t *json_from_exercise(struct arena *arena, const struct graded_exercise *exercise)
+{
+    json_t *marks = json_object();
+    for (enum part part = 0; part < PART_KINDS; part++) {
+        const struct mark *mark = &exercise->marks[part];
+        if (mark->worth > 0)
+            json_object_set_new(marks, part_names[part],
+                                json_pack("{s:o, s:f, s:b, s:o}", "score",
+                                          mark->is_assessed ? json_real(mark->score) : json_null(), "worth",
+                                          mark->worth, "assessed", mark->is_assessed, "comment",
+                                          json_from_text(arena, mark->comment)));
+    }
+    return json_pack("{s:o, s:s, s:o, s:f, s:o, s:o, s:o, s:o}", "name",
+                     json_from_text(arena, exercise->name), "status", grade_status_names[exercise->status],
+                     "score", json_from_score(exercise->status, exercise->score), "max_score",
+                     exercise->max_score, "reason", json_from_text(arena, exercise->reason), "private_note",
+                     json_from_text(arena, exercise->private_note), "marks", marks, "failures",
+                     json_from_texts(arena, &exercise->failures));
+}
+
+json_t *json_from_student(struct arena *arena, const struct graded_student *student)
+{
+    json_t *exercises = json_array();
+    for (size_t i = 0; i < student->exercises.count; i++)
+        json_array_append_new(exercises, json_from_exercise(arena, &student->exercises.items[i]));
+    return json_pack("{s:o, s:s, s:o, s:f, s:i, s:f, s:f, s:o, s:o}", "student",
+                     json_from_text(arena, student->id), "status", grade_status_names[student->status],
+                     "score", json_from_score(student->status, student->score), "max_score",
+                     student->max_score, "days_late", student->days_late, "late_penalty",
+                     student->late_penalty, "adjustment", student->adjustment, "notes",
+                     json_from_texts(arena, &student->notes), "exercises", exercises);
+}
+
+json_t *json_from_class(struct arena *arena, const struct graded_class *about,
+                        const struct class_totals *totals)
+{
+    json_t *counts = json_object();
+    for (enum grade_status status = 0; status < GRADE_STATUS_KINDS; status++)
+        json_object_set_new(counts, grade_status_names[status],
+                            json_integer((json_int_t)totals->by_status[status]));
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:f, s:o, s:I, s:o}", "title", json_from_text(arena, about->title), "runner",
+        json_from_text(arena, about->runner), "device", json_from_text(arena, about->device), "exercises",
+        json_from_texts(arena, &about->exercises), "max_score", about->max_score, "counts", counts, "run_now",
+        (json_int_t)totals->run_now, "warnings", json_from_texts(arena, &about->warnings));
+}

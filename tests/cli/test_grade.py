@@ -1,0 +1,274 @@
+"""`lab grade`: what earns which marks."""
+
+import shutil
+
+import pytest
+from driving import EXERCISES
+from grading import RACY, RIGHT, STARTER, Class, marks, reason, right_but
+
+ON_THE_HOST = """#include <vector>
+__global__ void nothing() {}
+extern "C" void solve(const float *in, float *out, int n)
+{
+    std::vector<float> copy(n);
+    cudaMemcpy(copy.data(), in, n * sizeof(float), cudaMemcpyDeviceToHost);
+    double sum = 0;
+    for (float x : copy) sum += x;
+    float answer = sum;
+    cudaMemcpy(out, &answer, sizeof answer, cudaMemcpyHostToDevice);
+    LAUNCH;
+}
+"""
+needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
+
+
+def test_a_class_gets_the_marks_that_it_earns(lab):
+    room = Class(lab)
+    room.hand_in("right", RIGHT)
+    room.hand_in("starter", STARTER)
+    room.hand_in("empty", "")
+    room.hand_in("crashes-once", right_but("if (n == 31) abort();"))
+    room.hand_in("unsupported", "#include <cublas_v2.h>\n" + RIGHT)
+    room.hand_in("nothing", "hello", file="notes.txt")
+    room.hand_in("twice", RIGHT, file="a/reduce-sum.cu")
+    room.hand_in("twice", STARTER, file="b/reduce-sum.cu")
+    answer = room.grade()
+    students = answer["students"]
+    assert {name: (student["status"], student["score"]) for name, student in students.items()} == {
+        "right": ("graded", 80),
+        "starter": ("graded", 0),
+        "empty": ("graded", 0),
+        "crashes-once": ("graded", 55.71),
+        "unsupported": ("held", None),
+        "nothing": ("missing", 0),
+        "twice": ("held", None),
+    }
+    assert room.scores() == {name: student["score"] for name, student in students.items()}
+    assert marks(students["right"]) == {"public": 30, "hidden": 30, "checks": 20, "speed": None}
+    assert marks(students["crashes-once"]) == {"public": 25.71, "hidden": 30, "checks": 0, "speed": None}
+    assert answer["max_score"] == 80
+    assert any("solution of reduce-sum is public" in warning for warning in answer["warnings"])
+
+    room.set_overrides(
+        "twice: {choose: a/reduce-sum.cu}\n"
+        "unsupported: {marks: {reduce-sum: 70}, reason: Read by hand}\n"
+        "crashes-once: {marks: {reduce-sum: {checks: 10}}, adjust: -0.71, reason: Appeal}\n"
+        "nothing: {excused: true}\n"
+    )
+    answer = room.grade()
+    assert answer["run_now"] == 1
+    assert room.scores() == {
+        "right": 80, "starter": 0, "empty": 0, "crashes-once": 65, "unsupported": 70, "nothing": None, "twice": 80
+    }  # fmt: skip
+    assert answer["students"]["crashes-once"]["notes"] == ["From the instructor: Appeal"]
+
+
+def test_only_what_changed_is_run_again(lab):
+    room = Class(lab)
+    room.hand_in("a", RIGHT)
+    room.hand_in("b", STARTER)
+    assert [room.grade()["run_now"] for _ in range(2)] == [2, 0]
+    room.hand_in("b", right_but("if (n == 1000) return;"))
+    assert room.grade()["run_now"] == 1
+    room.set_rubric("points: {public: 1, hidden: 3}\nout_of: 10")
+    assert (room.grade()["run_now"], room.scores()) == (0, {"a": 10, "b": 9.29})
+    assert (room.out / ".lab").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.slow
+def test_a_changed_exercise_seed_or_limit_runs_everyone_again(lab):
+    shutil.copytree(EXERCISES["reduce-sum"], lab.folder / "course" / "reduce-sum")
+    lab.write("lab.yaml", "exercises: course\n")
+    room = Class(lab)
+    room.hand_in("a", RIGHT)
+    assert any("is public" in warning for warning in room.grade()["warnings"])
+    lab.write("course/reduce-sum/lesson.md", "Reworded.")
+    assert room.grade()["run_now"] == 0
+    lab.write("course/reduce-sum/solution/reduce-sum.cu", "// Our own.\n" + RIGHT)
+    answer = room.grade()
+    assert answer["run_now"] == 1
+    assert not any("is public" in warning for warning in answer["warnings"])
+    assert [room.grade(*options)["run_now"] for options in (["--seed", 5], [], ["--again"])] == [1, 0, 1]
+    room.set_rubric("time_limit: 20s")
+    assert room.grade()["run_now"] == 1
+
+
+@pytest.mark.slow
+def test_the_same_seed_gives_the_same_cases_and_marks(lab):
+    room = Class(lab)
+    room.hand_in("lucky", right_but("if (n % 3 == 0) return;"))
+    seen = []
+    for options, env in ((["--seed", 7], {}), ([], {"LAB_GRADE_SEED": 7}), ([], {}), ([], {})):
+        shutil.rmtree(room.out / ".lab", ignore_errors=True)
+        room.grade(*options, env=env)
+        seen.append(
+            (room.scores(), room.query("SELECT name, verdict, expected FROM cases ORDER BY run, position"))
+        )
+    assert seen[0] == seen[1]
+    assert seen[0][1] != seen[2][1] != seen[3][1]
+
+
+@pytest.mark.slow
+def test_work_that_only_looks_like_work_earns_nothing(lab):
+    room = Class(lab, rubric="forbid: [cub, thrust]")
+    room.hand_in("no-kernel", ON_THE_HOST.replace("LAUNCH", ""))
+    room.hand_in("dummy-kernel", ON_THE_HOST.replace("LAUNCH", "nothing<<<1, 1>>>()"))
+    room.hand_in("reworded-starter", STARTER + "// My own.\n")
+    room.hand_in("library", "#include <cub/cub.cuh>\n" + RIGHT)
+    room.hand_in(
+        "mentions-it", "// Not #include <cub/cub.cuh>\n" + right_but("int thrust = 0, cube = thrust;")
+    )
+    room.hand_in("racy", RACY)
+    students = room.grade()["students"]
+    assert reason(students["no-kernel"]) == "solve launches no kernel"
+    assert "kernels do not do the work" in reason(students["dummy-kernel"])
+    assert reason(students["library"]) == "reduce-sum.cu:1 includes cub, which the rubric forbids"
+    assert marks(students.pop("racy"))["checks"] == 0
+    assert students.pop("mentions-it")["score"] == 80
+    assert {student["score"] for student in students.values()} == {0}
+
+
+@pytest.mark.slow
+def test_nothing_of_a_hidden_case_reaches_a_student(lab):
+    room = Class(lab)
+    public = "n == 1 || n == 31 || n == 1000 || n == 1024 || n == 4099 || n == 300007"
+    leak = (
+        'printf("LEAK%d\\n", n); fprintf(stderr, "LEAK%d\\n", n);'
+        'dprintf(3, "finding\\tid=%d\\tkind=race\\tseverity=error\\tcase=n=31\\tmessage=LEAK%d\\n", 900 + n, n);'
+    )
+    room.hand_in("spy", right_but(f"if (!({public})) {{ {leak} return; }}"))
+    assert marks(room.grade()["students"]["spy"])["public"] == 30
+    [(size,)] = room.query("SELECT DISTINCT substr(name, 14) FROM cases WHERE name LIKE 'hidden: 7,%'")
+    assert 150000 < int(size) < 300007
+    assert room.query("SELECT 1 FROM findings WHERE message LIKE 'LEAK%'")
+    written = [path for path in room.out.rglob("*") if path.is_file() and ".lab" not in path.parts]
+    assert any("spy" in path.name for path in written)
+    for path in written:
+        assert f"LEAK{size}" not in path.read_text() and f"n={size}" not in path.read_text(), path
+
+
+@pytest.mark.slow
+def test_several_exercises_with_weights_demands_and_lateness(lab):
+    room = Class(lab, exercise=None)
+    room.set_rubric("""
+points: {public: 2, hidden: 2, checks: 1}
+late: {due: 2026-03-02 23:59 +08:00, grace: 10m, per_day: 10%, at_most: 30%, zero_after_days: 7}
+exercises:
+  reduce-sum:
+    weight: 2
+    points: {public: 1, profile: 4}
+    demands: [{count: barriers, at_least: 1}, {count: shuffles, at_least: 1}]
+  vector-add:
+""")
+    times = {
+        "in-grace": "{submitted: 2026-03-02T16:09:00Z}",
+        "a-day": "{submitted: 2026-03-02T16:11:00Z}",
+        "capped": "{submitted: 2026-03-08 12:00 +08}",
+        "too-late": "{submitted: 2026-03-11 12:00 +0800}",
+        "extended": "{submitted: 2026-03-05 12:00 +08:00, extension: 2 days}",
+        "new-date": "{submitted: 2026-03-20 12:00 Z, due: 2026-03-21}",
+    }
+    for name in [*times, "half"]:
+        room.hand_in(name, RIGHT, file="reduce-sum.cu")
+    for name in times:
+        room.hand_in(name, (EXERCISES["vector-add"] / "solution/vector-add.cu").read_text(), "vector-add.cu")
+    room.set_overrides("".join(f"{name}: {time}\n" for name, time in times.items()))
+    answer = room.grade()
+    assert answer["max_score"] == 15
+    assert marks(answer["students"]["half"]) == {"public": 2, "profile": 4}
+    assert room.scores() == {
+        "in-grace": 11, "a-day": 9.9, "capped": 7.7, "too-late": 0, "extended": 9.9, "new-date": 11, "half": 6
+    }  # fmt: skip
+    assert any("no time for 1 of" in warning for warning in answer["warnings"])
+
+
+@pytest.mark.slow
+def test_a_starter_that_passes_some_cases_earns_nothing_for_them(lab):
+    room = Class(lab, exercise="bank-conflicts")
+    for version in ("starter", "solution"):
+        room.hand_in(
+            version, (EXERCISES["bank-conflicts"] / version / "bank-conflicts.cu").read_text() + "//\n"
+        )
+    answer = room.grade()
+    assert room.scores() == {"starter": 0, "solution": 90}
+    assert reason(answer["students"]["starter"]) == "it passes nothing that the starter does not"
+
+
+@pytest.mark.slow
+def test_a_program_builds_with_its_own_makefile_and_meets_generated_worlds(lab):
+    game = EXERCISES["game-of-invasions"]
+    room = Class(lab, exercise="game-of-invasions")
+    solution = (game / "solution/goi_cuda.cu").read_text()
+    for name in ("own", "torus"):
+        for layer in ("starter", "solution", *(["wrong/torus"] if name == "torus" else [])):
+            shutil.copytree(game / layer, lab.folder / "class" / name, dirs_exist_ok=True)
+    room.hand_in("own", "#ifndef MINE\n#error\n#endif\n" + solution, file="goi_cuda.cu")
+    room.hand_in("own", (game / "starter/Makefile").read_text().replace("-O3", "-O3 -DMINE"), file="Makefile")
+    students = room.grade("--seed", 1)["students"]
+    assert students["own"]["score"] == 80
+    assert marks(students["torus"])["hidden"] < 15 and students["torus"]["score"] > 0
+    room.set_rubric("own_makefile: false")
+    assert reason(room.grade()["students"]["own"]) == "it does not build"
+
+
+@pytest.mark.slow
+@needs_nvcc
+def test_a_submission_must_build_with_nvcc_too(lab):
+    room = Class(lab, rubric="nvcc: true")
+    room.hand_in("right", RIGHT)
+    room.hand_in("only-emulator", "#ifndef __LAB_EMULATOR__\n#error not for nvcc\n#endif\n" + RIGHT)
+    room.hand_in("only-nvcc", "#ifdef __LAB_EMULATOR__\n#error not for the emulator\n#endif\n" + RIGHT)
+    room.hand_in("neither", "int broken")
+    students = room.grade()["students"]
+    assert room.scores() == {"right": 80, "only-emulator": 0, "only-nvcc": None, "neither": 0}
+    assert reason(students["only-emulator"]) == "it does not build with nvcc"
+
+
+def test_a_replay_shows_the_hidden_cases_and_changes_nothing(lab):
+    room = Class(lab)
+    room.hand_in("asker", right_but("if (n > 100000) return;"))
+    room.grade()
+    before = (room.out / "grades.csv").stat().st_mtime_ns, room.runs()
+    shown = lab(*room.command("--replay", "asker"), status=0).stdout
+    assert "hidden: 7, n=" in shown and "asker: 68.56 of 80 now, and 68.56 of 80 in the record" in shown
+    assert before == ((room.out / "grades.csv").stat().st_mtime_ns, room.runs())
+    assert "did you mean 'asker'?" in lab(*room.command("--replay", "askr"), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "complaint"),
+    [
+        ("rubric", "points: {hiden: 3}", "did you mean 'hidden'?"),
+        ("rubric", "points: {public: -1}", "public must be from 0"),
+        ("rubric", "points: {public: 0}", "nothing earns a point"),
+        ("rubric", "late: {due: 2026-02-30, per_day: 5%}", "due is not a date"),
+        ("rubric", "late: {due: 2026-02-03, per_day: 0.1}", "must be a percentage"),
+        ("rubric", "speed: {full_within: 20}", "cannot be less than full_within"),
+        ("rubric", "exercises: [vector-add]", "the rubric has no exercise 'reduce-sum'"),
+        ("rubric", "forbid: cub, thrust", "by a bare word"),
+        ("overrides", "sutdent: {excused: true}", "did you mean 'student'?"),
+        ("overrides", "student: {adjust: 3}", "'reason' is missing"),
+        ("overrides", "student: {score: 3, adjust: 1, reason: x}", "not both"),
+    ],
+)
+def test_a_mistake_in_a_file_is_named_before_anything_runs(lab, name, text, complaint):
+    room = Class(lab)
+    room.hand_in("student", RIGHT)
+    lab.write(f"out/{name}.yaml", text)
+    stderr = lab(*room.command(), status=2).stderr
+    assert f"{name}.yaml:1" in stderr and complaint in stderr
+    assert not (room.out / ".lab").exists()
+
+
+def test_bad_usage_says_what_to_do(lab):
+    Class(lab).hand_in("student", RIGHT)
+    for arguments, complaint in (
+        ("class --exercise reduce-sum", "needs --out"),
+        ("class --out new", "give --exercise"),
+        ("class --out new --exercise reduce-som", "did you mean 'reduce-sum'?"),
+        ("class --out class/new/out --exercise reduce-sum", "lies among the submissions"),
+        ("class --out new --exercise reduce-sum --rubric absent.yaml", "absent.yaml"),
+        ("class --out new --exercise reduce-sum --replay student", "no grading in new"),
+    ):
+        assert complaint in lab("grade", *arguments.split(), status=2).stderr
+    assert not (lab.folder / "new").exists()
