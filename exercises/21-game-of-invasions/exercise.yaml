@@ -30,6 +30,10 @@ cases:
   - {name: three dimensions, args: [cases/ragged.in, toll.out, 1, 2, 3, 4, 5, 6]}
   - {name: more threads than cells, args: [cases/ragged.in, toll.out, 7, 4, 1, 16, 16, 1]}
   - {name: large, args: [cases/large.in, toll.out, 4, 2, 1, 16, 4, 1], checked: false}
+bench:
+  gpu: {name: "3000 x 3000, 10000 generations", generate: [3000, 3000, 10000, 2, SEED], args: [generated.in, toll.out, 2048, 1, 1, 32, 8, 1]}
+  cpu: {name: "100 x 100, 20 generations", generate: [100, 100, 20, 2, SEED], args: [generated.in, toll.out, 4, 1, 1, 32, 2, 1]}
+  peer: {name: plain kernel}
 hints:
   - "Get the answers right before you tile: a grid-stride loop over the cells, with cell_at for each neighbour and an atomicAdd for each death."
   - "Flatten the shape first. thread = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x, and the block's number likewise from blockIdx and gridDim."

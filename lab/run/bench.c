@@ -12,7 +12,7 @@ enum {
     USUAL_LIMIT_MS = 120 * 1000, /* for one process, with all its samples */
     FIRST_PROGRAM_RUNS = 5,
     MOST_PROGRAM_RUNS = 30,
-    GPU_PROGRAM_BUDGET_MS = 30 * 1000, /* for all the entrants */
+    GPU_PROGRAM_BUDGET_MS = 20 * 1000, /* for all the entrants */
     EMULATED_PROGRAM_BUDGET_MS = 2000
 };
 

@@ -40,6 +40,8 @@ const char *program_misconduct(struct attempt *attempt, const struct step_result
                                const struct text *actual);
 void program_compare(struct attempt *attempt, const char *name, const struct text *expected,
                      const struct text *actual);
+/* Writes the output file that the user's own arguments name. */
+bool program_deliver(const struct request *request, const struct text *output, struct error *err);
 
 /* ---- plan_sources.c ---- */
 

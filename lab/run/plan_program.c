@@ -272,8 +272,9 @@ static void judge_execution(struct attempt *attempt, const struct execution *exe
     }
 }
 
-static bool deliver(const char *path, const struct text *output, struct error *err)
+bool program_deliver(const struct request *request, const struct text *output, struct error *err)
 {
+    const char *path = request->args.items[request->target.exercise->output_argument - 1];
     /* Written in place, as the program itself would: the path may be a link, or /dev/stdout. */
     FILE *file = fopen(path, "w");
     bool ok = file && fwrite(text_string(output), 1, output->length, file) == output->length;
@@ -291,7 +292,7 @@ static bool judge(struct attempt *attempt, struct error *err)
         if (ran->end == STEP_EXITED || ran->end == STEP_NOT_STARTED)
             judge_execution(attempt, execution, actual);
         if (request->has_args && i == 0 && execution->output && actual &&
-            !deliver(request->args.items[request->target.exercise->output_argument - 1], actual, err))
+            !program_deliver(request, actual, err))
             return false;
     }
     return true;

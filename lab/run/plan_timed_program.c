@@ -125,9 +125,18 @@ static double reported_ms(struct arena *arena, const struct step_result *ran)
     return ms > 0 && ms <= ran->elapsed_ms ? ms : 0;
 }
 
+static bool deliver_own_output(const struct heat *heat, struct error *err)
+{
+    const struct attempt *attempt = &heat->attempt;
+    const char *output = attempt->executions.items[0].output;
+    const struct text *actual = output ? job_returned(&attempt->outcome, output) : NULL;
+    return !actual || !attempt->request->has_args ||
+           heat->entrant != &heat->contest->entrants[ENTRANT_TARGET] ||
+           program_deliver(attempt->request, actual, err);
+}
+
 static bool judge(struct attempt *attempt, struct error *err)
 {
-    (void)err;
     struct heat *heat = (struct heat *)attempt;
     struct laps *laps = &heat->entrant->laps[0];
     for (size_t i = 0; i < attempt->outcome.notes.count; i++)
@@ -145,7 +154,7 @@ static bool judge(struct attempt *attempt, struct error *err)
         if (ms > 0)
             *LIST_ADD(attempt->arena, &laps->inner_ms) = ms;
     }
-    return true;
+    return deliver_own_output(heat, err);
 }
 
 const struct plan timed_program_plan = {add_steps, judge};

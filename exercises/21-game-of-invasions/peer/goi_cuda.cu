@@ -7,6 +7,12 @@
 
 constexpr int BLOCK_COLS = 32, BLOCK_ROWS = 8;
 
+// The yardstick does without census_of's detour for CuMetal.
+static __device__ Census quick_census_of(int cell)
+{
+    return 1ull << 4 * cell;
+}
+
 static __device__ Census neighbours_of(const uint8_t *world, int rows, int cols, int row, int col)
 {
     Census census = 0;
@@ -14,11 +20,11 @@ static __device__ Census neighbours_of(const uint8_t *world, int rows, int cols,
         const uint8_t *cell = world + (size_t)row * cols + col;
         for (int y = -1; y <= 1; y++)
             for (int x = -1; x <= 1; x++)
-                census += x || y ? census_of(cell[y * cols + x]) : 0;
+                census += x || y ? quick_census_of(cell[y * cols + x]) : 0;
     } else {
         for (int y = -1; y <= 1; y++)
             for (int x = -1; x <= 1; x++)
-                census += x || y ? census_of(cell_at(world, rows, cols, row + y, col + x)) : 0;
+                census += x || y ? quick_census_of(cell_at(world, rows, cols, row + y, col + x)) : 0;
     }
     return census;
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <time.h>
 
 static bool read_dimension(const char *text, const char *name, long long most, unsigned *dimension)
 {
@@ -43,6 +44,20 @@ static bool write_toll(const char *path, unsigned long long toll)
     return written;
 }
 
+// Tells lab how long the game took, without the reading of the file and the making of CUDA's context.
+static unsigned long long simulate_timed(const game &game, Shape shape)
+{
+    CHECK(cudaFree(nullptr)); // the first call of CUDA makes the context
+    timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    unsigned long long toll = simulate(game, shape);
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    if (const char *fd = getenv("LAB_REPORT_FD"))
+        dprintf(atoi(fd), "time\tms=%f\n",
+                (end.tv_sec - start.tv_sec) * 1e3 + (end.tv_nsec - start.tv_nsec) / 1e6);
+    return toll;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 9) {
@@ -53,7 +68,7 @@ int main(int argc, char **argv)
     game game;
     if (!read_shape(argv + 3, &shape) || !game_read(&game, argv[1]))
         return EXIT_FAILURE;
-    unsigned long long toll = simulate(game, shape);
+    unsigned long long toll = simulate_timed(game, shape);
     game_free(&game);
     return write_toll(argv[2], toll) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
