@@ -17,6 +17,15 @@ enum option {
     OPTION_ONLY_NAMED,
     OPTION_SEED,
     OPTION_SIZE,
+    OPTION_VERDICT,
+    OPTION_COMMAND,
+    OPTION_SINCE,
+    OPTION_BEFORE,
+    OPTION_ORIGIN,
+    OPTION_GRADED,
+    OPTION_AS,
+    OPTION_CACHES,
+    OPTION_DRY_RUN,
     OPTION_LIMIT,
     OPTION_BASELINE,
     OPTION_REPEAT,
@@ -102,6 +111,9 @@ extern const struct command disconnect_command;
 extern const struct command grade_command;
 extern const struct command history_command;
 extern const struct command show_command;
+extern const struct command export_command;
+extern const struct command import_command;
+extern const struct command prune_command;
 extern const struct command help_command;
 
 /* Ends with NULL. */

@@ -1,5 +1,5 @@
 /* `lab history` and `lab show`: views of the record. */
-#include "cli/command.h"
+#include "cli/selection.h"
 #include "reports/json.h"
 #include "reports/terminal.h"
 
@@ -17,10 +17,10 @@ static bool find_runs(struct invocation *call, struct run_filter filter, result_
 static bool history(struct invocation *call, struct error *err)
 {
     bool wants_json = call->options[OPTION_JSON];
-    struct run_filter filter = {.target = call->operands.count ? call->operands.items[0] : NULL,
-                                .runner = call->options[OPTION_ON]};
+    struct run_filter filter;
     result_list runs;
-    if (!invocation_number(call, OPTION_LIMIT, 1, wants_json ? 0 : RUNS_ON_A_SCREEN, &filter.limit, err) ||
+    if (!selection_read(call, &filter, err) ||
+        !invocation_number(call, OPTION_LIMIT, 1, wants_json ? 0 : RUNS_ON_A_SCREEN, &filter.limit, err) ||
         !find_runs(call, filter, &runs, err))
         return false;
     struct page page = page_open(call->arena, stdout);
@@ -31,8 +31,7 @@ static bool history(struct invocation *call, struct error *err)
         json_print(list);
     } else if (runs.count == 0) {
         page_print(&page, TONE_PLAIN, "no %sruns are recorded in %s\n",
-                   filter.target || filter.runner ? "such " : "",
-                   config_database_path(call->arena, &call->config));
+                   selection_is_given(call) ? "such " : "", config_database_path(call->arena, &call->config));
     } else {
         terminal_history(&page, &runs);
         if (!call->options[OPTION_LIMIT] && runs.count == RUNS_ON_A_SCREEN)
@@ -47,7 +46,10 @@ static bool show(struct invocation *call, struct error *err)
     struct run_filter filter = {.limit = 1, .wants_output = true};
     result_list runs = {0};
     bool is_named = str_equal(name, "last") || (str_to_int(name, &filter.id) && filter.id > 0);
-    if (is_named && !find_runs(call, filter, &runs, err))
+    struct run_filter local = filter;
+    local.origin = ORIGIN_HERE;
+    if (is_named &&
+        (!find_runs(call, local, &runs, err) || (runs.count == 0 && !find_runs(call, filter, &runs, err))))
         return false;
     if (runs.count == 0) {
         error_set(err, ERROR_USAGE, "there is no run '%s' in %s", name,
@@ -69,7 +71,7 @@ const struct command history_command = {
     .operands = "[TARGET]",
     .summary = "list the recorded runs",
     .details = "Lists the recorded runs, newest first: the latest 20, or all of them with --json.",
-    .options = TAKES(OPTION_ON) | TAKES(OPTION_LIMIT),
+    .options = SELECTION_OPTIONS | TAKES(OPTION_LIMIT),
     .most_operands = 1,
     .needs_config = true,
     .run = history,

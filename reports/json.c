@@ -166,6 +166,7 @@ static void put_provenance(struct arena *arena, json_t *object, const struct res
 {
     put_integer(object, "id", result->id, result->id > 0);
     put_text(arena, object, "started_at", result->started_at);
+    put_text(arena, object, "origin", result->origin);
     put_text(arena, object, "command", result->command);
     put_text(arena, object, "target", result->target);
     put_text(arena, object, "version", result->version);

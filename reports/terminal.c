@@ -117,6 +117,7 @@ void terminal_provenance(struct page *page, const struct result *result)
     show_fact(page, "command", str_format(arena, "lab %s %s", result->command, result->target));
     show_fact(page, "arguments", strings_join(arena, &result->args, " "));
     show_fact(page, "started", result->started_at);
+    show_fact(page, "made on", result->origin);
     show_fact(page, "file", result->file ? page_path(page, result->folder, result->file) : NULL);
     show_fact(page, "source", result->source_hash);
     show_fact(page, "toolchain",
@@ -159,8 +160,11 @@ void terminal_history(struct page *page, const result_list *results)
         const struct result *result = &results->items[i];
         page_print(page, TONE_PLAIN, "%5" PRId64 "  %-20s  ", result->id, result->started_at);
         page_print(page, verdict_tones[result->verdict], "%-12s", verdict_names[result->verdict]);
-        page_print(page, TONE_PLAIN, "  %-7s  %-8s  %8s  %s%s%s\n", result->command, result->runner,
+        page_print(page, TONE_PLAIN, "  %-7s  %-8s  %8s  %s%s%s", result->command, result->runner,
                    duration(page->arena, result->phases_ms[PHASE_TOTAL]), result->target,
                    target_detail(page->arena, result), terminal_timing_summary(page->arena, result));
+        if (result->origin)
+            page_print(page, TONE_FAINT, "  (from %s)", result->origin);
+        page_print(page, TONE_PLAIN, "\n");
     }
 }

@@ -6,12 +6,16 @@ const char *const verdict_names[VERDICT_KINDS + 1] = {"skipped", "pass", "fail",
 const char *const phase_names[PHASE_KINDS] = {"connect", "sync",  "compile", "launch",
                                               "execute", "check", "fetch",   "total"};
 
-const char *result_time_stamp(struct arena *arena)
+const char *result_time_stamp_at(struct arena *arena, int64_t moment)
 {
     char stamp[32];
-    time_t now = time(NULL);
-    strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime(&now));
+    strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){(time_t)moment}));
     return str_copy(arena, stamp);
+}
+
+const char *result_time_stamp(struct arena *arena)
+{
+    return result_time_stamp_at(arena, time(NULL));
 }
 
 struct result result_begin(struct arena *arena, const char *command, const struct target *target)

@@ -33,6 +33,7 @@ struct result {
     const char *file;   /* the one that was judged */
     const char *source_hash;
     const char *grading_key; /* what `lab grade` finds it by, or NULL */
+    const char *origin;      /* the machine that it was imported from; NULL if it was made here */
     struct strings args;
     int64_t seed;
     const char *runner, *device, *toolchain, *toolchain_version;
@@ -59,6 +60,7 @@ struct result {
 
 /* Now, in the form of `started_at`. */
 const char *result_time_stamp(struct arena *arena);
+const char *result_time_stamp_at(struct arena *arena, int64_t moment);
 struct result result_begin(struct arena *arena, const char *command, const struct target *target);
 
 /* Finds the case, or adds it as skipped. The address holds until the next is added. */

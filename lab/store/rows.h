@@ -2,9 +2,7 @@
 #ifndef LAB_STORE_ROWS_H
 #define LAB_STORE_ROWS_H
 
-#include "lab/store/store.h"
-
-#include <sqlite3.h>
+#include "lab/store/sql.h"
 
 enum field_type { FIELD_TEXT, FIELD_INT, FIELD_INT64, FIELD_REAL, FIELD_FLAG, FIELD_VERDICT, FIELD_COUNT };
 
@@ -25,9 +23,6 @@ struct table {
 struct owner {
     int64_t run, parent;
 };
-
-/* Says what SQLite says, and the way out. Always returns false. */
-bool store_complain(const struct store *store, struct error *err);
 
 /* "a, b, c" and "?, ?, ?". */
 const char *table_columns(struct arena *arena, const struct table *table);

@@ -32,6 +32,7 @@ static const struct field run_fields[] = {
     {"file", FIELD_TEXT, RUN(file)},
     {"source_hash", FIELD_TEXT, RUN(source_hash)},
     {"grading_key", FIELD_TEXT, RUN(grading_key)},
+    {"origin", FIELD_TEXT, RUN(origin)},
     {"seed", FIELD_INT64, RUN(seed)},
     {"runner", FIELD_TEXT, RUN(runner)},
     {"device", FIELD_TEXT, RUN(device)},
@@ -213,11 +214,8 @@ bool store_record(struct arena *arena, const char *path, struct result *result, 
 
 bool store_forget_gradings(struct store *store, const char *prefix, struct error *err)
 {
-    char *sql =
-        sqlite3_mprintf("UPDATE runs SET grading_key = NULL WHERE instr(grading_key, %Q) = 1", prefix);
-    bool ok = execute(store, sql);
-    sqlite3_free(sql);
-    return ok || store_complain(store, err);
+    return sql_execute(store, err, "UPDATE runs SET grading_key = NULL WHERE instr(grading_key, %Q) = 1",
+                       prefix);
 }
 
 static bool load_parts(struct store *store, const struct profile_tables *profile, bool wants_output,
@@ -247,23 +245,15 @@ static bool load_parts(struct store *store, const struct profile_tables *profile
 
 static bool load_heads(struct store *store, struct run_filter filter, result_list *results)
 {
-    const char *sql = str_format(
-        store->arena, "SELECT id, %s FROM runs WHERE 1%s%s%s%s%s ORDER BY id DESC LIMIT ?4",
-        table_columns(store->arena, &runs), filter.id ? " AND id = ?1" : "",
-        filter.grading_key ? " AND grading_key = ?9" : "", filter.target ? " AND target = ?2" : "",
-        filter.runner ? " AND runner = ?3" : "",
-        filter.is_own_attempt
-            ? " AND command = 'run' AND version = 'work' AND NOT EXISTS (SELECT 1 FROM args WHERE run = id)"
-              " AND verdict != 'skipped'"
-            : "");
+    /* Numbers give the order of what was made here, whatever the clock has done. */
+    const char *sql =
+        sql_format(store->arena, "SELECT id, %s FROM runs WHERE %s ORDER BY %s id DESC LIMIT %lld",
+                   table_columns(store->arena, &runs), filter_condition(store->arena, filter),
+                   str_equal(filter.origin, ORIGIN_HERE) ? "" : "started_at DESC,",
+                   (long long)(filter.limit ? filter.limit : -1));
     sqlite3_stmt *statement = NULL;
     if (sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) != SQLITE_OK)
         return false;
-    sqlite3_bind_int64(statement, 1, filter.id);
-    sqlite3_bind_text(statement, 2, filter.target, -1, SQLITE_STATIC);
-    sqlite3_bind_text(statement, 3, filter.runner, -1, SQLITE_STATIC);
-    sqlite3_bind_text(statement, 9, filter.grading_key, -1, SQLITE_STATIC);
-    sqlite3_bind_int64(statement, 4, filter.limit ? filter.limit : -1);
     while (sqlite3_step(statement) == SQLITE_ROW) {
         struct result *result = LIST_ADD(store->arena, results);
         result->id = sqlite3_column_int64(statement, 0);
@@ -278,7 +268,10 @@ bool store_find(struct store *store, struct run_filter filter, result_list *resu
     if (!store->db)
         return true;
     struct profile_tables profile = profile_tables(store->arena);
-    bool ok = execute(store, "BEGIN") && load_heads(store, filter, results);
+    struct run_filter local = filter;
+    local.origin = ORIGIN_HERE;
+    bool ok = execute(store, "BEGIN") && (!filter.is_own_attempt || load_heads(store, local, results)) &&
+              (results->count > 0 || load_heads(store, filter, results));
     for (size_t i = 0; ok && i < results->count; i++)
         ok = load_parts(store, &profile, filter.wants_output, &results->items[i]);
     return (ok && execute(store, "COMMIT")) || give_up(store, err);

@@ -2,9 +2,13 @@
 #include "lab/base/clock.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
-#include "lab/store/rows.h"
+#include "lab/store/sql.h"
+
+#include <string.h>
+#include <sys/stat.h>
 
 enum { APPLICATION_ID = 0x6c616221 /* "lab!" */, BUSY_LIMIT_MS = 30 * 1000, RETRY_MS = 5 };
+enum { PAGES_CHECKED_FOR_A_RUN = 256 };
 
 #define OF_RUN "run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, position INTEGER NOT NULL,\n"
 #define END_OF_RUN "\nPRIMARY KEY (run, position)) WITHOUT ROWID;\n"
@@ -22,7 +26,8 @@ enum { APPLICATION_ID = 0x6c616221 /* "lab!" */, BUSY_LIMIT_MS = 30 * 1000, RETR
     "shared_store_requests INTEGER, shared_store_wavefronts INTEGER, shared_store_conflicts INTEGER,\n"      \
     "branches INTEGER, divergent_branches INTEGER, shuffles INTEGER, barriers INTEGER, atomics INTEGER,"
 
-/* Number i takes a database from version i to i + 1. A released one never changes. */
+/* Number i takes a database from version i to i + 1. A released one never changes. Export, import and pruning
+ * follow the schema by the rules in docs/record.md, "Adding to the schema". */
 // clang-format off
 static const char *const migrations[] = {
     "CREATE TABLE runs (id INTEGER PRIMARY KEY AUTOINCREMENT,\n"
@@ -62,6 +67,7 @@ static const char *const migrations[] = {
     "noise REAL, bytes REAL, flops REAL, ceiling_bytes_per_s REAL, ceiling_flops_per_s REAL, launch_ms REAL,\n"
     "doubt TEXT, change TEXT, earlier_run INTEGER, earlier_ms REAL," END_OF_RUN
     "CREATE TABLE samples (" OF_PARENT "ms REAL NOT NULL," END_OF_PARENT("timings")
+    "ALTER TABLE runs ADD COLUMN origin TEXT; CREATE INDEX runs_by_time ON runs (started_at);\n"
     "CREATE INDEX runs_by_runner ON runs (runner);\n"
     "ALTER TABLE runs ADD COLUMN grading_key TEXT; CREATE UNIQUE INDEX runs_by_grading_key ON runs (grading_key);\n"
 };
@@ -69,20 +75,59 @@ static const char *const migrations[] = {
 
 enum { SCHEMA_VERSION = COUNT_OF(migrations) };
 
+/* Closing would otherwise fold a log that was left behind into the file. Always returns false. */
+static bool leave_untouched(const struct store *store, const char *next, struct error *err)
+{
+    struct stat log;
+    if (stat(str_format(store->arena, "%s-wal", store->path), &log) == 0 && log.st_size > 0)
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    return error_advise(err, "it was left as it is; %s", next);
+}
+
+static bool refuse(const struct store *store, struct error *err)
+{
+    return leave_untouched(store,
+                           store->is_foreign ? "import takes what `lab export` wrote, or a whole lab.db"
+                                             : "move it aside, and lab starts a new one",
+                           err);
+}
+
 bool store_complain(const struct store *store, struct error *err)
 {
     int code = sqlite3_errcode(store->db);
     error_set(err, ERROR_RUNNER, "cannot use the record %s: %s", store->path, sqlite3_errmsg(store->db));
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR)
-        return error_advise(err, "it was left as it is; move it aside, and lab starts a new one");
+        return refuse(store, err);
     if (code == SQLITE_BUSY)
         return error_advise(err, "close the program that holds it, and try again");
     return error_advise(err, "check that its folder can be written to, and that the disk has room");
 }
 
-static bool execute(struct store *store, const char *sql, struct error *err)
+bool store_call_damaged(const struct store *store, const char *sign, struct error *err)
 {
-    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_complain(store, err);
+    error_set(err, ERROR_RUNNER, "%s is damaged: %s", store->path, sign);
+    return refuse(store, err);
+}
+
+bool store_verify(struct store *store, struct error *err)
+{
+    struct strings faults;
+    if (!sql_texts(store, &faults, err, "PRAGMA quick_check(1)"))
+        return false;
+    const char *last_line = strrchr(faults.items[0], '\n');
+    return str_equal(faults.items[0], "ok") ||
+           store_call_damaged(store, last_line ? last_line + 1 : faults.items[0], err);
+}
+
+/* A small record is read whole at each opening, and a large one every so many runs, so that the cost for a
+ * run stays the same. Once damage is found no run is added, and so it is found again. */
+static bool verify_if_due(struct store *store, struct error *err)
+{
+    int64_t remainder = 0;
+    return sql_number(store, &remainder, err,
+                      "SELECT (SELECT max(id) FROM runs) %% (1 + page_count / %d) FROM pragma_page_count",
+                      PAGES_CHECKED_FOR_A_RUN) &&
+           (remainder != 0 || store_verify(store, err));
 }
 
 static bool read_version(struct store *store, int *version, struct error *err)
@@ -101,15 +146,15 @@ static bool read_version(struct store *store, int *version, struct error *err)
     bool is_ours = sqlite3_column_int(statement, 1) == APPLICATION_ID && *version > 0;
     bool is_empty = *version == 0 && sqlite3_column_int(statement, 2) == 0;
     sqlite3_finalize(statement);
-    if (!is_ours && !is_empty) {
+    if (!is_ours && (!is_empty || store->is_foreign)) {
         error_set(err, ERROR_RUNNER, "%s is not a record of lab's", store->path);
-        return error_advise(err, "it was left as it is; move it aside, and lab starts a new one");
+        return refuse(store, err);
     }
     if (*version <= SCHEMA_VERSION)
         return true;
     error_set(err, ERROR_RUNNER, "%s was written by a newer lab (its version is %d, and this lab knows %d)",
               store->path, *version, SCHEMA_VERSION);
-    return error_advise(err, "it was left as it is; upgrade lab");
+    return leave_untouched(store, "upgrade lab", err);
 }
 
 /* SQLite does not wait for this lock, even with a busy timeout. */
@@ -128,16 +173,13 @@ static bool migrate(struct store *store, struct error *err)
 {
     int version = 0;
     /* Another process may have done it while we waited for the lock. */
-    if (!use_write_ahead_log(store, err) || !execute(store, "BEGIN IMMEDIATE", err) ||
-        !read_version(store, &version, err))
+    if (!sql_execute(store, err, "BEGIN IMMEDIATE") || !read_version(store, &version, err))
         return false;
     for (; version < SCHEMA_VERSION; version++)
-        if (!execute(store, migrations[version], err))
+        if (!sql_execute(store, err, "%s", migrations[version]))
             return false;
-    return execute(store,
-                   str_format(store->arena, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
-                              APPLICATION_ID, SCHEMA_VERSION),
-                   err);
+    return sql_execute(store, err, "PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+                       APPLICATION_ID, SCHEMA_VERSION);
 }
 
 bool store_open(struct arena *arena, const char *path, bool may_create, struct store *store,
@@ -153,8 +195,41 @@ bool store_open(struct arena *arena, const char *path, bool may_create, struct s
     sqlite3_busy_timeout(store->db, BUSY_LIMIT_MS);
     int version = 0;
     return read_version(store, &version, err) &&
-           execute(store, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", err) &&
-           (version == SCHEMA_VERSION || migrate(store, err));
+           sql_execute(store, err, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL") &&
+           (version == SCHEMA_VERSION
+                ? verify_if_due(store, err)
+                : store_verify(store, err) && use_write_ahead_log(store, err) && migrate(store, err));
+}
+
+/* Even a reader leaves files beside a database that has a write-ahead log, and fails where it cannot, unless
+ * it is told that nothing will change. With no log there, nobody is writing. */
+static const char *read_only_uri(struct arena *arena, const char *path)
+{
+    struct text uri = {.arena = arena};
+    text_add(&uri, "file:");
+    for (const char *c = path; *c; c++)
+        text_addf(&uri, "%%%02x", (unsigned char)*c);
+    bool is_at_rest = !file_exists(str_format(arena, "%s-wal", path)) &&
+                      !file_exists(str_format(arena, "%s-journal", path));
+    text_add(&uri, is_at_rest ? "?immutable=1" : "?mode=ro");
+    return uri.data;
+}
+
+bool store_open_copy(struct arena *arena, const char *path, const char *copy_path, struct store *copy,
+                     struct error *err)
+{
+    struct store original = {.arena = arena, .path = path, .is_foreign = true};
+    *copy = original;
+    int version = 0;
+    bool ok = sqlite3_open_v2(read_only_uri(arena, path_real(arena, path)), &original.db,
+                              SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) == SQLITE_OK ||
+              store_complain(&original, err);
+    sqlite3_busy_timeout(original.db, BUSY_LIMIT_MS);
+    ok = ok && read_version(&original, &version, err) && store_verify(&original, err) &&
+         sql_execute(&original, err, "VACUUM INTO %Q", copy_path);
+    store_close(&original);
+    return ok && (sqlite3_open(copy_path, &copy->db) == SQLITE_OK || store_complain(copy, err)) &&
+           migrate(copy, err);
 }
 
 void store_close(struct store *store)

@@ -9,11 +9,14 @@ struct store {
     struct arena *arena;
     const char *path;
     struct sqlite3 *db; /* NULL if there is no record yet, and none was to be made */
+    bool is_foreign;    /* a file to import, and not this place's record */
 };
 
 /* A damaged database, a newer lab's or another program's is refused, and left untouched. */
 bool store_open(struct arena *arena, const char *path, bool may_create, struct store *store,
                 struct error *err);
+/* Reads all of it, where opening a large one may not. */
+bool store_verify(struct store *store, struct error *err);
 /* Also after a failed open. */
 void store_close(struct store *store);
 
@@ -27,10 +30,16 @@ bool store_record(struct arena *arena, const char *path, struct result *result, 
 /* Takes away the grading keys that start so. Their runs stay. */
 bool store_forget_gradings(struct store *store, const char *prefix, struct error *err);
 
+#define ORIGIN_HERE "here"
+
 /* What is NULL or 0 matches every run. */
 struct run_filter {
     int64_t id, limit;
     const char *target, *runner;
+    const char *command, *verdict;
+    const char *since, *before; /* in the form of `started_at` */
+    const char *origin;         /* ORIGIN_HERE, or the machine that they were imported from */
+    bool is_graded;             /* by `lab grade` */
     const char *grading_key;
     bool is_own_attempt; /* `lab run` of the learner's work on the exercise's own cases */
     bool wants_output;   /* else `out` and `err` are left empty */
@@ -38,7 +47,7 @@ struct run_filter {
 
 typedef LIST(struct result) result_list;
 
-/* The newest first. */
+/* The newest first. Imported attempts count only where none was made here. */
 bool store_find(struct store *store, struct run_filter filter, result_list *results, struct error *err);
 
 #endif

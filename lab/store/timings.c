@@ -62,7 +62,7 @@ static bool find_comparable(struct store *store, const struct result *result, co
         "AND replace(version, 'file', 'work') = replace(?4, 'file', 'work') AND (version != 'sources' OR "
         "folder = ?5)\n"
         "AND (NOT emulated OR runner = ?6) AND clock = ?7 AND role = 'target' AND doubt IS NULL\n"
-        "AND grading_key IS NULL ORDER BY id DESC LIMIT 1";
+        "AND grading_key IS NULL AND origin IS NULL ORDER BY id DESC LIMIT 1";
     const char *values[] = {result->target, result->device, timing->size, result->version,
                             result->folder, result->runner, timing->clock};
     sqlite3_stmt *statement = NULL;

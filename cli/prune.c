@@ -1,0 +1,125 @@
+#include "lab/store/prune.h"
+
+#include "cli/selection.h"
+#include "lab/base/path.h"
+#include "lab/store/litter.h"
+#include "reports/json.h"
+#include "reports/page.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+static const struct {
+    const char *name, *reason;
+} needs[NEED_KINDS] = {
+    [NEED_PROGRESS] = {"progress", "that `lab list` reads your progress from"},
+    [NEED_BENCH] = {"bench", "that the next `lab bench` is compared with"},
+    [NEED_GRADING] = {"grading", "that `lab grade` resumes from; --graded removes them"},
+};
+
+struct outcome {
+    const char *record, *cache;
+    struct pruning runs;
+    struct litter reports, caches;
+    int64_t record_bytes;
+};
+
+static bool prune_runs(const struct invocation *call, struct outcome *outcome, struct error *err)
+{
+    struct arena *arena = call->arena;
+    struct run_filter filter;
+    struct store store = {0};
+    bool ok = selection_read(call, &filter, err) && store_open(arena, outcome->record, false, &store, err) &&
+              store_prune(&store, filter, &outcome->runs, err);
+    store_close(&store);
+    /* A report that a shim recorded is the user's own file. */
+    const char *ours = path_join(arena, path_folder(arena, outcome->record), "profiles");
+    for (size_t i = 0; ok && i < outcome->runs.reports.count; i++)
+        if (str_equal(path_folder(arena, outcome->runs.reports.items[i]), ours))
+            litter_add(arena, &outcome->reports, outcome->runs.reports.items[i], 0);
+    if (!outcome->runs.is_dry)
+        litter_remove(&outcome->reports);
+    return ok;
+}
+
+static const char *size_of(struct arena *arena, int64_t bytes)
+{
+    return bytes < 1000000 ? str_format(arena, "%.0f KB", (double)bytes / 1e3)
+                           : str_format(arena, "%.1f MB", (double)bytes / 1e6);
+}
+
+static void tell_in_json(const struct invocation *call, const struct outcome *outcome)
+{
+    json_t *kept = json_object();
+    for (enum need need = 0; need < NEED_KINDS; need++)
+        json_object_set_new(kept, needs[need].name, json_integer(outcome->runs.kept[need]));
+    bool clears = call->options[OPTION_CACHES];
+    json_print(json_pack("{sb sI so so so sI sI}", "dry_run", outcome->runs.is_dry, "removed",
+                         (json_int_t)outcome->runs.removed, "kept", kept, "reports",
+                         json_from_texts(call->arena, &outcome->reports.paths), "caches",
+                         clears ? json_from_texts(call->arena, &outcome->caches.paths) : json_array(),
+                         "old_cache_bytes", (json_int_t)outcome->caches.bytes, "record_bytes",
+                         (json_int_t)outcome->record_bytes));
+}
+
+static void tell(const struct invocation *call, const struct outcome *outcome)
+{
+    struct arena *arena = call->arena;
+    struct page page = page_open(arena, stdout);
+    const struct pruning *runs = &outcome->runs;
+    const char *removed = runs->is_dry ? "would remove" : "removed",
+               *record = size_of(arena, outcome->record_bytes);
+    if (selection_is_given(call))
+        page_print(&page, TONE_PLAIN, "%s %" PRId64 " run%s%s; the record takes %s\n", removed, runs->removed,
+                   runs->removed == 1 ? "" : "s",
+                   outcome->reports.paths.count
+                       ? str_format(arena, " and %s of profiles", size_of(arena, outcome->reports.bytes))
+                       : "",
+                   record);
+    else if (!call->options[OPTION_CACHES])
+        page_print(&page, TONE_PLAIN,
+                   "the record takes %s: `lab prune --before 90d` removes the runs older than that\n",
+                   record);
+    for (enum need need = 0; need < NEED_KINDS; need++)
+        if (runs->kept[need] > 0)
+            page_print(&page, TONE_PLAIN, "  kept %" PRId64 " %s\n", runs->kept[need], needs[need].reason);
+    const char *caches = size_of(arena, outcome->caches.bytes);
+    if (call->options[OPTION_CACHES])
+        page_print(&page, TONE_PLAIN, "%s %s of old kits and caches from %s\n", removed, caches,
+                   outcome->cache);
+    else if (outcome->caches.paths.count > 0)
+        page_print(&page, TONE_PLAIN,
+                   "old kits and caches take %s in %s: `lab prune --caches` removes them\n", caches,
+                   outcome->cache);
+}
+
+static bool prune(struct invocation *call, struct error *err)
+{
+    struct outcome outcome = {.record = config_database_path(call->arena, &call->config),
+                              .cache = path_user_folder(call->arena, "XDG_CACHE_HOME", ".cache"),
+                              .runs.is_dry = call->options[OPTION_DRY_RUN]};
+    if (selection_is_given(call) && !prune_runs(call, &outcome, err))
+        return false;
+    struct stat status;
+    outcome.record_bytes = stat(outcome.record, &status) == 0 ? status.st_size : 0;
+    outcome.caches = litter_find(call->arena, outcome.cache);
+    if (call->options[OPTION_CACHES] && !outcome.runs.is_dry)
+        litter_remove(&outcome.caches);
+    (call->options[OPTION_JSON] ? tell_in_json : tell)(call, &outcome);
+    return true;
+}
+
+const struct command prune_command = {
+    .name = "prune",
+    .operands = "[TARGET]",
+    .summary = "remove old runs, kits and caches",
+    .details =
+        "Removes the runs that TARGET and the options choose, such as --before 90d. It keeps those that\n"
+        "`lab list`, `lab bench` and `lab grade` will look for again. With no option it removes nothing, "
+        "and\n"
+        "says what has piled up.",
+    .options = SELECTION_OPTIONS | TAKES(OPTION_CACHES) | TAKES(OPTION_DRY_RUN),
+    .most_operands = 1,
+    .needs_config = true,
+    .run = prune,
+};

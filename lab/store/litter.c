@@ -1,0 +1,62 @@
+#include "lab/store/litter.h"
+
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/course/bundle.h"
+
+#include <sys/stat.h>
+#include <time.h>
+
+enum { DAY_SECONDS = 24 * 60 * 60 };
+
+/* Stops at the first thing that was touched after `moment`. */
+static bool has_lain_since(const char *path, time_t moment, int64_t *bytes)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0 || status.st_mtime > moment)
+        return false;
+    if (!S_ISDIR(status.st_mode)) {
+        *bytes += status.st_size;
+        return true;
+    }
+    struct arena scratch = {0};
+    struct strings names = folder_list(&scratch, path);
+    bool has_lain = true;
+    for (size_t i = 0; has_lain && i < names.count; i++)
+        has_lain = has_lain_since(path_join(&scratch, path, names.items[i]), moment, bytes);
+    arena_release(&scratch);
+    return has_lain;
+}
+
+void litter_add(struct arena *arena, struct litter *litter, const char *path, int unused_days)
+{
+    int64_t bytes = 0;
+    if (!has_lain_since(path, time(NULL) - (time_t)unused_days * DAY_SECONDS, &bytes))
+        return;
+    strings_add(arena, &litter->paths, path);
+    litter->bytes += bytes;
+}
+
+struct litter litter_find(struct arena *arena, const char *cache)
+{
+    /* Another version of lab may be running now, so even its kit is given a day. */
+    static const struct {
+        const char *folder;
+        int unused_days;
+    } heaps[] = {{"agents", 1}, {"kits", 1}, {"jobs", 7}, {"cc", 7}, {"projects", 30}, {"ledgers", 30}};
+    struct litter litter = {0};
+    for (size_t i = 0; i < COUNT_OF(heaps); i++) {
+        const char *folder = path_join(arena, cache, heaps[i].folder);
+        struct strings names = folder_list(arena, folder);
+        for (size_t j = 0; j < names.count; j++)
+            if (!str_starts_with(names.items[j], bundle_kit_version))
+                litter_add(arena, &litter, path_join(arena, folder, names.items[j]), heaps[i].unused_days);
+    }
+    return litter;
+}
+
+void litter_remove(const struct litter *litter)
+{
+    for (size_t i = 0; i < litter->paths.count; i++)
+        folder_remove(litter->paths.items[i]);
+}

@@ -1,0 +1,20 @@
+/* Taking old runs out of the record. */
+#ifndef LAB_STORE_PRUNE_H
+#define LAB_STORE_PRUNE_H
+
+#include "lab/store/store.h"
+
+/* Why a run stays. */
+enum need { NEED_PROGRESS, NEED_BENCH, NEED_GRADING, NEED_KINDS };
+
+struct pruning {
+    bool is_dry;
+    int64_t removed, kept[NEED_KINDS];
+    struct strings reports; /* the `kept_report`s that only the removed runs named */
+};
+
+/* All of it or nothing. Close the store after a failure. Runs that grading or an import brought are spared
+ * only while the filter does not ask for them by `is_graded` or `origin`. */
+bool store_prune(struct store *store, struct run_filter filter, struct pruning *pruning, struct error *err);
+
+#endif
