@@ -1,6 +1,7 @@
 /* `lab bench`: one benchmark on each runner that --on names. */
 #include "lab/run/bench.h"
 #include "cli/choose.h"
+#include "cli/needs.h"
 #include "cli/run.h"
 #include "reports/terminal.h"
 
@@ -12,7 +13,7 @@ static bool measure(struct invocation *call, const struct request *request, stru
     struct runner runner = {0};
     struct bench_device device = {0};
     struct bench_options options = {.sizes = call->options[OPTION_SIZE]};
-    bool ok = choose_runner(call, &runner, err) &&
+    bool ok = choose_runner(call, &runner, err) && needs_insist(call, &runner, &request->target, err) &&
               bench_run(call->arena, request, options, &runner, &device, result, err);
     runner_close(&runner);
     return ok;

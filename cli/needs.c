@@ -31,17 +31,24 @@ static bool learn(const struct invocation *call, struct runner *runner, const st
     return ok;
 }
 
-bool needs_find_unmet(const struct invocation *call, struct runner *runner, const struct exercise *exercise,
+bool needs_find_unmet(const struct invocation *call, struct runner *runner, const struct target *target,
                       const char **reason, struct error *err)
 {
     *reason = NULL;
-    if (!exercise || exercise->needs.count == 0 || runner->toolchain->runs_python)
+    struct strings needs = {0};
+    if (!target->exercise)
+        return true;
+    strings_add_all(call->arena, &needs, &target->exercise->needs);
+    if (str_equal(target->version, "tuned"))
+        strings_add_all(call->arena, &needs, &target->exercise->tuned_needs);
+    runner_suit(runner, target->is_python);
+    if (needs.count == 0 || runner->toolchain->runs_python)
         return true;
     if (!runner_prepare(runner, err))
         return false;
     probe_list probes = probes_all(call->arena);
-    for (size_t i = 0; i < exercise->needs.count && !*reason; i++) {
-        const struct probe *probe = probes_find(&probes, exercise->needs.items[i]);
+    for (size_t i = 0; i < needs.count && !*reason; i++) {
+        const struct probe *probe = probes_find(&probes, needs.items[i]);
         struct conformance outcome;
         if (!learn(call, runner, probe, &outcome, err))
             return false;
@@ -52,15 +59,15 @@ bool needs_find_unmet(const struct invocation *call, struct runner *runner, cons
     return true;
 }
 
-bool needs_insist(const struct invocation *call, struct runner *runner, const struct exercise *exercise,
+bool needs_insist(const struct invocation *call, struct runner *runner, const struct target *target,
                   struct error *err)
 {
     const char *reason;
-    if (!needs_find_unmet(call, runner, exercise, &reason, err))
+    if (!needs_find_unmet(call, runner, target, &reason, err))
         return false;
     if (!reason)
         return true;
-    error_set(err, ERROR_RUNNER, "%s cannot run on %s: %s", exercise->name, runner->config->name, reason);
+    error_set(err, ERROR_RUNNER, "%s cannot run on %s: %s", target->name, runner->config->name, reason);
     return error_advise(err, "%s", way_round(runner));
 }
 
@@ -69,8 +76,7 @@ bool needs_run_or_skip(const struct invocation *call, const struct request *requ
 {
     double started_ms = clock_ms() - runner->connect_ms;
     const char *reason;
-    runner_suit(runner, request->target.is_python);
-    if (!needs_find_unmet(call, runner, request->target.exercise, &reason, err))
+    if (!needs_find_unmet(call, runner, &request->target, &reason, err))
         return false;
     if (!reason) {
         double earlier_ms = clock_ms() - started_ms - runner->connect_ms;

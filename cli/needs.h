@@ -7,10 +7,10 @@
 
 /* Sets `reason` to why the exercise (which may be NULL) cannot be judged there, or to NULL. A translator is
  * probed on first need; any other toolchain is trusted until `lab doctor` has seen it fail. */
-bool needs_find_unmet(const struct invocation *call, struct runner *runner, const struct exercise *exercise,
+bool needs_find_unmet(const struct invocation *call, struct runner *runner, const struct target *target,
                       const char **reason, struct error *err);
 /* For a command that has no verdict to give: an unmet need is an error. */
-bool needs_insist(const struct invocation *call, struct runner *runner, const struct exercise *exercise,
+bool needs_insist(const struct invocation *call, struct runner *runner, const struct target *target,
                   struct error *err);
 /* request_run, unless a need is unmet: the verdict is then `skipped`, and its message is the reason. */
 bool needs_run_or_skip(const struct invocation *call, const struct request *request, struct runner *runner,

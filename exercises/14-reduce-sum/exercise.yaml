@@ -3,6 +3,7 @@ title: Sum an array
 suite: reductions
 kind: kernel
 needs: [shared-memory, float-atomics]
+tuned_needs: [barrier-counts, shuffles]
 arguments:
   - {name: in, type: float, role: input, count: n}
   - {name: out, type: float, role: output, count: 1}

@@ -3,6 +3,7 @@ title: Running totals
 suite: reductions
 kind: kernel
 needs: [shared-memory, shuffles]
+tuned_needs: [wide-atomics]
 arguments:
   - {name: in, type: float, role: input, count: n}
   - {name: out, type: float, role: output, count: n}

@@ -12,7 +12,7 @@ enum { CASE_NAME_LIMIT = 127, USUAL_TIME_LIMIT_MS = 10000 };
 
 #define COMMON_KEYS                                                                                          \
     "name", "title", "suite", "kind", "files", "time_limit", "cases", "bench", "hints", "demands", "wrong",  \
-        "needs"
+        "needs", "tuned_needs"
 #define KERNEL_KEYS "arguments", "tolerance"
 #define PROGRAM_KEYS "build", "usage", "output", "silent"
 
@@ -222,6 +222,7 @@ bool exercise_read(struct arena *arena, const char *folder, file_list files, str
     }
     exercise->time_limit_ms = node_duration_ms(node_get(root, "time_limit"), USUAL_TIME_LIMIT_MS);
     exercise->needs = probes_read_needs(node_get(root, "needs"));
+    exercise->tuned_needs = probes_read_needs(node_get(root, "tuned_needs"));
     exercise->hints = node_texts(node_get(root, "hints"));
     exercise_read_cases(node_require(root, "cases"), exercise);
     exercise->bench = bench_spec_read(node_get(root, "bench"), exercise);

@@ -75,8 +75,8 @@ struct exercise {
     LIST(struct exercise_case) cases;
     LIST(struct demand) demands;
     struct strings hints;
-    struct strings needs;           /* names of probes */
-    const struct bench_spec *bench; /* never NULL */
+    struct strings needs, tuned_needs; /* names of probes */
+    const struct bench_spec *bench;    /* never NULL */
     LIST(struct wrong_variant) wrong;
 
     LIST(struct argument) arguments;

@@ -2,7 +2,9 @@
 #include "lab/base/file.h"
 #include "lab/base/hash.h"
 #include "lab/base/random.h"
+#include "lab/course/python.h"
 #include "lab/run/contest.h"
+#include "lab/run/second_opinion.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -93,15 +95,19 @@ static void enter_all(struct contest *contest, const struct request *request, st
     enter(contest, ENTRANT_TARGET, request, &request->target, request->target.version);
     struct target rival;
     struct error absent = {0};
+    /* Triton meets CUDA only on a card: a ratio of two emulators' times would mean nothing. */
+    bool meets_cuda = !request->target.is_python ||
+                      !(contest->is_emulated || contest->runner->configured_toolchain->runs_python);
     if (exercise && !str_equal(request->target.version, "solution")) {
-        if ((options.prefers_tuned && target_from_tuned(arena, exercise, &rival, &absent)) ||
-            target_from_solution(arena, exercise, &rival, &absent))
+        if (!meets_cuda ? target_from_triton_solution(arena, exercise, &rival, &absent)
+                        : (options.prefers_tuned && target_from_tuned(arena, exercise, &rival, &absent)) ||
+                              target_from_solution(arena, exercise, &rival, &absent))
             enter(contest, ENTRANT_SOLUTION, request, &rival, rival.version);
         else
             result_note(arena, &contest->entrants[ENTRANT_TARGET].result,
                         str_format(arena, "there is no ratio to the solution: %s", absent.what));
     }
-    if (exercise && !options.skips_peer && target_from_peer(arena, exercise, &rival, &absent))
+    if (exercise && meets_cuda && !options.skips_peer && target_from_peer(arena, exercise, &rival, &absent))
         enter(contest, ENTRANT_PEER, request, &rival, exercise->bench->peer_name);
 }
 
@@ -127,6 +133,10 @@ static bool run_heat(struct contest *contest, struct entrant *entrant, const str
     result->device = runner->device;
     result->toolchain = runner->toolchain->name;
     result->toolchain_version = runner->toolchain_version;
+    const struct entrant *solution =
+        str_equal(result->version, "solution") ? entrant : &contest->entrants[ENTRANT_SOLUTION];
+    if (entrant == &contest->entrants[ENTRANT_TARGET])
+        second_opinion_take(&heat.attempt, &solution->result);
     result_settle(contest->arena, result);
     entrant->is_in = result->verdict == VERDICT_PASS;
     return true;
@@ -241,6 +251,10 @@ bool bench_run(struct arena *arena, const struct request *request, struct bench_
                struct runner *runner, struct bench_device *device, struct result *result, struct error *err)
 {
     double started_ms = clock_ms() - runner->connect_ms;
+    /* Whether Triton has a card or only its interpreter is not known before. */
+    runner_suit(runner, request->target.is_python);
+    if (request->target.is_python && !runner_prepare(runner, err))
+        return false;
     struct contest contest = {
         .arena = arena, .runner = runner, .device = device, .is_emulated = runner->toolchain->is_emulator};
     if (!choose_sizes(&contest, request, options.sizes, err) || !bench_device_find(runner, device, err))

@@ -65,13 +65,16 @@ static void excuse(const struct attempt *attempt, const char *evidence)
     result->gap = str_format(attempt->arena, "the wrong answer seems to be the fault of %s", translator);
 }
 
-void second_opinion_seek(const struct attempt *attempt, const struct result *emulated)
+static bool is_in_doubt(const struct attempt *attempt)
+{
+    return attempt->runner->toolchain->is_translator && attempt->request->target.exercise &&
+           attempt->is_built && !attempt->met_limit && !attempt->result->failure &&
+           has_failed(attempt->result);
+}
+
+static void weigh(const struct attempt *attempt, enum verdict solution, const struct result *emulated)
 {
     struct result *result = attempt->result;
-    if (!attempt->runner->toolchain->is_translator || !attempt->request->target.exercise ||
-        !attempt->is_built || attempt->met_limit || result->failure || !has_failed(result))
-        return;
-    enum verdict solution = try_solution(attempt);
     bool fails_emulated = emulated && has_failed(emulated);
     if (!fails_emulated && solution == VERDICT_FAIL)
         excuse(attempt, "the exercise's solution fails on this runner too");
@@ -89,4 +92,16 @@ void second_opinion_seek(const struct attempt *attempt, const struct result *emu
         result_note(attempt->arena, result,
                     "the exercise's solution could not be run here, so a mistranslation is not ruled out: "
                     "compare with `--on cpu`");
+}
+
+void second_opinion_seek(const struct attempt *attempt, const struct result *emulated)
+{
+    if (is_in_doubt(attempt))
+        weigh(attempt, try_solution(attempt), emulated);
+}
+
+void second_opinion_take(const struct attempt *attempt, const struct result *solution)
+{
+    if (is_in_doubt(attempt))
+        weigh(attempt, has_failed(solution) ? VERDICT_FAIL : solution->verdict, NULL);
 }

@@ -9,5 +9,7 @@
  * translator is the likelier cause, the failure becomes a gap. `emulated` is the same code's result on the
  * emulator, or NULL. */
 void second_opinion_seek(const struct attempt *attempt, const struct result *emulated);
+/* The same, given the solution's result: all zero if it was not run, and perhaps the attempt's own. */
+void second_opinion_take(const struct attempt *attempt, const struct result *solution);
 
 #endif

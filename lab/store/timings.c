@@ -62,9 +62,9 @@ static bool find_comparable(struct store *store, const struct result *result, co
         "AND replace(version, 'file', 'work') = replace(?4, 'file', 'work') AND (version != 'sources' OR "
         "folder = ?5)\n"
         "AND (NOT emulated OR runner = ?6) AND clock = ?7 AND role = 'target' AND doubt IS NULL\n"
-        "AND grading_key IS NULL AND origin IS NULL ORDER BY id DESC LIMIT 1";
-    const char *values[] = {result->target, result->device, timing->size, result->version,
-                            result->folder, result->runner, timing->clock};
+        "AND toolchain = ?8 AND grading_key IS NULL AND origin IS NULL ORDER BY id DESC LIMIT 1";
+    const char *values[] = {result->target, result->device, timing->size,  result->version,
+                            result->folder, result->runner, timing->clock, result->toolchain};
     sqlite3_stmt *statement = NULL;
     if (sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) != SQLITE_OK)
         return false;

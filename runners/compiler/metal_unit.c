@@ -86,8 +86,9 @@ static const char *metal_respell(const struct metal_source *source, const struct
         if (source->names.kernel_statics.items[i] == token->text)
             return "      ";
     bool is_c = source->part->language == LANGUAGE_C;
+    /* CuMetal misreads the name of a kernel whose namespace ends in a digit. */
     if (!is_c && token_is(token, "namespace") && token_is(token + 1, "{") && !token_is(token - 1, "inline"))
-        return str_format(arena, "inline namespace lab_part%zu", source->number);
+        return str_format(arena, "inline namespace lab_part%zu_", source->number);
     if (token_is_any(token - 1, ". ->") || (token_is(token - 1, "::") && !token[-1].spaced))
         return NULL;
     const char *word = token_string(arena, token);

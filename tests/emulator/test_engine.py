@@ -1,12 +1,13 @@
 """The engine as a machine: cases, budgets, cores, signals, and other processors."""
 
+import functools
 import os
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
+from arm64 import MEMORY_CAP, run_on_arm64
 from conftest import FIXTURES, ROOT, parse_records
 
 CHECKS = FIXTURES / "checks"
@@ -152,18 +153,20 @@ def test_the_benchmark_kernels_are_right_and_clean(emulator, name):
 
 
 @pytest.mark.slow
+def test_memory_is_capped_under_qemu(emulator):
+    (emulator.folder / "main.cu").write_text(
+        "#include <cstdlib>\n"
+        "int main(int, char **argv) { void *volatile got = malloc(atol(argv[1])); return !got; }"
+    )
+    assert [run_on_arm64(emulator, "main.cu", size).status for size in (MEMORY_CAP // 4, MEMORY_CAP)] == [
+        0,
+        1,
+    ]
+
+
+@pytest.mark.slow
 def test_arm64_under_qemu(emulator):
-    cross = "aarch64-linux-gnu-g++"
-    for tool in (cross, "qemu-aarch64"):
-        if not shutil.which(tool):
-            pytest.skip(f"{tool} is not installed")
-    libc = subprocess.run([cross, "-print-file-name=libc.so.6"], capture_output=True, text=True, check=True)
-    libraries = Path(libc.stdout.strip()).resolve().parent.parent
-
-    def run(source, *arguments, mode="checked"):
-        assert emulator.nvcc(source, "-o", "program", cxx=cross, mode=mode).status == 0
-        return emulator.call(["qemu-aarch64", "-L", libraries, emulator.folder / "program", *arguments])
-
+    run = functools.partial(run_on_arm64, emulator)
     for mode in ("checked", "plain"):
         assert run(FIXTURES / "sanitizer" / "clean_shuffle_sum.cu", mode=mode).stdout == "30015\n"
         assert run(FIXTURES / "sanitizer" / "volatile_last_warp.cu", mode=mode).stdout == "2016\n"

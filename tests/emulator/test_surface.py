@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from arm64 import run_on_arm64
 from conftest import BUILD, FIXTURES, ROOT
 
 INCLUDE = ROOT / "runners" / "emulator" / "include"
@@ -36,12 +37,7 @@ def test_program_passes_its_own_checks(emulator, cxx, program, mode):
 @pytest.mark.slow
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
 def test_program_passes_on_arm64(emulator, program):
-    compiler, qemu = "aarch64-linux-gnu-g++", "qemu-aarch64"
-    if not shutil.which(compiler) or not shutil.which(qemu):
-        pytest.skip(f"needs {compiler} and {qemu}")
-    built = emulator.nvcc(program, "-o", "program", cxx=compiler)
-    assert built.status == 0, built.stderr
-    outcome = emulator.call([qemu, "-L", "/usr/aarch64-linux-gnu", "./program"])
+    outcome = run_on_arm64(emulator, program)
     assert (outcome.stdout, outcome.status, outcome.findings) == ("ok\n", 0, [])
 
 
