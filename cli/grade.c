@@ -65,7 +65,12 @@ static bool read_command_line(struct session *session, struct error *err)
     if (!invocation_number(call, OPTION_JOBS, 1, 0, &jobs, err))
         return false;
     session->grading.jobs = (size_t)(jobs < MOST_JOBS ? jobs : MOST_JOBS);
-    return read_secret(session, err);
+    if (!read_secret(session, err))
+        return false;
+    if (!call->options[OPTION_REPLAY] || !call->options[OPTION_SEED])
+        return true;
+    error_set(err, ERROR_USAGE, "a replay uses the seed of the grading that is appealed");
+    return error_advise(err, "leave out --seed");
 }
 
 /* As path_real, for a path whose last parts need not exist yet. */
@@ -86,18 +91,48 @@ static bool check_out_is_apart(struct session *session, struct error *err)
     return error_advise(err, "give --out a folder outside %s", session->submissions);
 }
 
-/* The option's file, else the one of that name in --out. Leaves `file` NULL if there is neither. */
-static bool load_setting(struct session *session, enum option option, const char *name,
-                         const struct file **file, struct error *err)
+enum { SETTING_RUBRIC, SETTING_OVERRIDES, SETTING_KINDS };
+
+static const struct {
+    enum option option;
+    const char *name;
+} settings[SETTING_KINDS] = {{OPTION_RUBRIC, "rubric"}, {OPTION_OVERRIDES, "overrides"}};
+
+/* The option's file, else the one that it last named, else NAME.yaml in --out. With none, `file` is NULL. */
+static bool load_setting(struct session *session, int kind, const struct file **file, struct error *err)
 {
     struct arena *arena = session->call->arena;
-    const char *given = session->call->options[option],
-               *path = given ? given : path_join(arena, session->out, name);
-    file_list loaded = {0};
+    const char *name = settings[kind].name, *given = session->call->options[settings[kind].option];
+    const char *usual = path_join(arena, session->out, str_format(arena, "%s.yaml", name));
+    const char *named = given ? given : gradebook_recall(arena, session->out, name),
+               *path = named ? named : usual;
     strings_add(arena, &session->secrets, path);
-    bool ok = (!given && !file_exists(path)) || files_load(arena, &loaded, path, path, err);
+    *file = NULL;
+    if (!named && !file_exists(usual))
+        return true;
+    file_list loaded = {0};
+    if (!files_load(arena, &loaded, path, path, err))
+        return named && !given &&
+               error_advise(err, "the last grading in %s used it: restore it, or name another with --%s",
+                            session->out, name);
     *file = loaded.items;
-    return ok;
+    if (file_exists(usual) && !str_equal(path_real(arena, usual), path_real(arena, path)))
+        print_notice(str_format(arena, "warning: %s is used, and %s is not", path, usual));
+    else if (named && !given)
+        print_notice(str_format(arena, "using %s, as before", path));
+    return true;
+}
+
+/* So that an extension is not lost when --overrides is left out of a later command. */
+static bool remember_settings(struct session *session, struct error *err)
+{
+    struct arena *arena = session->call->arena;
+    for (int kind = 0; kind < SETTING_KINDS; kind++) {
+        const char *given = session->call->options[settings[kind].option];
+        if (given && !gradebook_remember(arena, &session->book, settings[kind].name, given, err))
+            return false;
+    }
+    return true;
 }
 
 static void warn_of_strays(struct session *session)
@@ -122,11 +157,10 @@ static bool read_inputs(struct session *session, struct error *err)
     const char *exercises = call->options[OPTION_EXERCISE], *replayed = call->options[OPTION_REPLAY];
     struct strings chosen = str_split(arena, exercises ? exercises : "", ",");
     const struct file *rubric, *overrides;
-    if (!load_setting(session, OPTION_RUBRIC, "rubric.yaml", &rubric, err) ||
+    if (!load_setting(session, SETTING_RUBRIC, &rubric, err) ||
         !rubric_read(arena, &call->config, rubric, &chosen, &session->rubric, err) ||
         !intake_open(arena, session->submissions, &session->intake, err) ||
-        !check_out_is_apart(session, err) ||
-        !load_setting(session, OPTION_OVERRIDES, "overrides.yaml", &overrides, err) ||
+        !check_out_is_apart(session, err) || !load_setting(session, SETTING_OVERRIDES, &overrides, err) ||
         (overrides && !overrides_read(arena, overrides, &session->intake, &grading->overrides, err)))
         return false;
     for (size_t i = 0; i < session->rubric.exercises.count; i++)
@@ -147,11 +181,12 @@ static bool read_inputs(struct session *session, struct error *err)
 static bool open_gradebook(struct session *session, struct error *err)
 {
     struct arena *arena = session->call->arena;
-    if (session->grading.only && !file_is_folder(session->out)) {
+    if (session->grading.only && !gradebook_exists(arena, session->out)) {
         error_set(err, ERROR_USAGE, "there is no grading in %s to replay", session->out);
         return error_advise(err, "give the --out of the grading that is appealed");
     }
-    if (!gradebook_open(arena, session->out, session->secret, print_notice, &session->book, err))
+    if (!gradebook_open(arena, session->out, session->grading.only ? -1 : session->secret, print_notice,
+                        &session->book, err))
         return false;
     session->grading.desk.record_path = session->book.record_path;
     if (session->book.has_new_secret)
@@ -237,7 +272,8 @@ static bool grade_class(struct session *session, struct error *err)
     struct grading *grading = &session->grading;
     bool is_again = call->options[OPTION_AGAIN];
     const char *forgotten =
-        grading->only ? evidence_key_prefix(call->arena, grading->series, grading->only) : "";
+        grading->only ? evidence_key_prefix(call->arena, grading->series, grading->intake, grading->only)
+                      : "";
     if (!grade_set_desk(call, grading, &session->secrets, err) ||
         (is_again && !desk_forget(&grading->desk, call->arena, forgotten, err)) ||
         !grading_prepare(grading, session->book.secret, err))
@@ -246,7 +282,7 @@ static bool grade_class(struct session *session, struct error *err)
         print_notice(str_format(call->arena, "warning: %s", grading->about.warnings.items[i]));
     if (grading->only && !is_again)
         return grade_replay(call, grading, err);
-    return grading_run(grading, err) && publish(session, err);
+    return remember_settings(session, err) && grading_run(grading, err) && publish(session, err);
 }
 
 static bool grade(struct invocation *call, struct error *err)

@@ -1,6 +1,7 @@
 #include "cli/grade_desk.h"
 
 #include "cli/choose.h"
+#include "cli/needs.h"
 #include "lab/base/path.h"
 #include "lab/run/sandbox.h"
 #include "runners/runners.h"
@@ -89,6 +90,8 @@ bool grade_set_desk(struct invocation *call, struct grading *grading, const stru
     struct desk *desk = &grading->desk;
     struct runner runner = {0}, emulator = {0};
     bool ok = choose_runner(call, &runner, err) && make_runner(call, "cpu", NULL, &emulator, err);
+    for (size_t i = 0; ok && i < grading->rubric->exercises.count; i++)
+        ok = needs_insist(call, &runner, &(struct target){.exercise = &grading->rubric->exercises.items[i].exercise}, err);
     runner_close(&runner);
     if (!ok)
         return false;

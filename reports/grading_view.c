@@ -97,8 +97,7 @@ void terminal_class(struct page *page, const struct graded_class *about, const s
                    about->max_score);
     page_print(page, TONE_PLAIN, "%zu run now; written to %s\n", totals->run_now, out);
     if (totals->by_status[GRADE_HELD] > 0)
-        page_print(page, TONE_AID,
-                   "Those held have no score until you give one in the overrides file, or grade on a GPU.\n");
+        page_print(page, TONE_AID, "Those held have no score until you settle them in the overrides file.\n");
     if (totals->by_status[GRADE_UNGRADED] > 0)
         page_print(page, TONE_AID, "Those ungraded have no score yet: run the same command again.\n");
 }

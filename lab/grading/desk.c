@@ -17,6 +17,9 @@ struct runner *desk_runner(struct desk *desk, enum post post)
     strings_add_all(arena, &config->env, &runner->config->env);
     if (desk->gpu && post == POST_MAIN)
         strings_add(arena, &config->env, str_format(arena, "CUDA_VISIBLE_DEVICES=%s", desk->gpu));
+    /* The cores are shared out by submission, and on one thread even a race has one outcome. */
+    if (runner->toolchain->is_emulator)
+        strings_add(arena, &config->env, "LAB_WORKERS=1");
     runner->arena = arena;
     runner->config = config;
     return runner;
@@ -70,8 +73,7 @@ bool desk_forget(struct desk *desk, struct arena *arena, const char *key_prefix,
     return open_store(desk, arena, err) && store_forget_gradings(&desk->store, key_prefix, err);
 }
 
-/* `cards` has a line "INDEX, UUID, NAME" for each; `visible` is CUDA_VISIBLE_DEVICES, or NULL. */
-static struct strings usable_gpus(struct arena *arena, const char *cards, const char *visible)
+struct strings usable_gpus(struct arena *arena, const char *cards, const char *visible)
 {
     struct strings lines = str_split(arena, cards, "\n"), gpus = {0};
     struct strings allowed = str_split(arena, visible ? visible : "", ", \n");

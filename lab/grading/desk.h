@@ -45,5 +45,7 @@ struct capacity {
 };
 
 bool desk_survey(struct desk *desk, struct arena *arena, struct capacity *capacity, struct error *err);
+/* `cards` has a line "INDEX, UUID, NAME" for each; `visible` is CUDA_VISIBLE_DEVICES, or NULL. */
+struct strings usable_gpus(struct arena *arena, const char *cards, const char *visible);
 
 #endif

@@ -3,11 +3,14 @@
 #include "lab/base/hash.h"
 #include "lab/grading/forbid.h"
 
-const char *evidence_key_prefix(struct arena *arena, const char *series, const struct student *student)
+const char *evidence_key_prefix(struct arena *arena, const char *series, const struct intake *intake,
+                                const struct student *student)
 {
     struct hash hash;
     hash_start(&hash);
-    hash_add_string(&hash, student->id);
+    /* The members of a group share one submission, so they share its runs, and its time on the GPU. */
+    bool may_be_shared = intake->platform == PLATFORM_GRADESCOPE && student->platform_id;
+    hash_add_string(&hash, may_be_shared ? student->platform_id : student->id);
     return str_format(arena, "%s/%.32s/", series, hash_finish(arena, &hash));
 }
 
@@ -35,6 +38,9 @@ struct submission evidence_submission(struct arena *arena, const struct intake *
             intake_read_chosen(arena, intake, student, exercise, override->chosen.items[i]);
         submission = chosen.state == SUBMISSION_READY ? chosen : submission;
     }
+    if (submission.state == SUBMISSION_AMBIGUOUS && override->chosen.count > 0)
+        submission.problem = str_format(arena, "%s; the instructor's choice (%s) is none of them",
+                                        submission.problem, strings_join(arena, &override->chosen, ", "));
     if (submission.state != SUBMISSION_READY)
         return submission;
     if (!assignment->terms->uses_own_makefile)
@@ -81,7 +87,7 @@ static bool is_needed(const struct evidence *evidence, enum stage stage)
         return false;
     struct tally tally = evidence_tally(assignment, run);
     if (stage == STAGE_ALONE)
-        return trial_error(run, "timeout") || (tally.is_unverified && !tally.has_fault);
+        return trial_may_be_crowded_out(run) || (tally.is_unverified && !tally.has_fault);
     /* What only nvcc can build is no fault of the student's. */
     if (stage == STAGE_NVCC)
         return assignment->needs_nvcc &&
@@ -135,6 +141,12 @@ bool evidence_advance(struct arena *arena, struct desk *desk, struct evidence *e
         return error_set(err, ERROR_RUNNER, "interrupted");
     if (evidence->next == STAGE_NVCC && trial_error(&result, "timeout"))
         return error_set(err, ERROR_RUNNER, "nvcc did not end in time");
-    return desk_save(desk, arena, key_at(arena, evidence, evidence->next), &result, err) &&
+    if (evidence->next == STAGE_SPEED && result.verdict == VERDICT_PASS &&
+        !bench_speed(&result, &(struct bench_speed){0}))
+        return error_set(err, ERROR_RUNNER, "%s", strings_join(arena, &result.notes, "; "));
+    const char *key = key_at(arena, evidence, evidence->next);
+    const struct result *of_teammate;
+    return desk_find(desk, arena, key, &of_teammate, err) &&
+           (of_teammate || desk_save(desk, arena, key, &result, err)) &&
            find_next(arena, desk, evidence, err);
 }

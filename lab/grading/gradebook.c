@@ -9,9 +9,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define OWN_FOLDER ".lab"
+#define SETTINGS_FILE "grading"
 
 enum { GRADEBOOK_VERSION = 1, SETTINGS_LIMIT = 1024 * 1024, SEED_DIGITS = 15 };
 
@@ -80,10 +84,10 @@ static bool read_settings(struct arena *arena, const char *path, struct text *se
 
 static bool settle_secret(struct arena *arena, struct gradebook *book, int64_t given, struct error *err)
 {
-    const char *path = path_join(arena, book->folder, "grading");
+    const char *path = path_join(arena, book->folder, SETTINGS_FILE);
     struct text settings = {.arena = arena};
-    book->is_new = !file_exists(path);
-    if (book->is_new) {
+    bool is_new = !file_exists(path);
+    if (is_new) {
         record_begin(&settings, "grading");
         record_add_int(&settings, "version", GRADEBOOK_VERSION);
         record_end(&settings);
@@ -92,7 +96,7 @@ static bool settle_secret(struct arena *arena, struct gradebook *book, int64_t g
     } else if (given < 0 || given == book->secret) {
         return true;
     }
-    book->has_new_secret = !book->is_new;
+    book->has_new_secret = !is_new;
     book->secret = given;
     if (given < 0 && !make_secret(&book->secret, err))
         return false;
@@ -105,7 +109,7 @@ static bool settle_secret(struct arena *arena, struct gradebook *book, int64_t g
 bool gradebook_open(struct arena *arena, const char *out, int64_t secret, void (*notice)(const char *message),
                     struct gradebook *book, struct error *err)
 {
-    *book = (struct gradebook){.folder = path_join(arena, out, ".lab"), .lock = -1, .secret = -1};
+    *book = (struct gradebook){.folder = path_join(arena, out, OWN_FOLDER), .lock = -1, .secret = -1};
     book->record_path = path_join(arena, book->folder, "grading.db");
     if (!folder_make(out, err) ||
         (mkdir(book->folder, 0700) != 0 && errno != EEXIST && !error_from_errno(err, "make", book->folder))) {
@@ -120,4 +124,33 @@ bool gradebook_open(struct arena *arena, const char *out, int64_t secret, void (
 void gradebook_close(struct gradebook *book)
 {
     fd_close(&book->lock);
+}
+
+bool gradebook_exists(struct arena *arena, const char *out)
+{
+    return file_exists(path_join(arena, out, OWN_FOLDER "/" SETTINGS_FILE));
+}
+
+bool gradebook_remember(struct arena *arena, const struct gradebook *book, const char *name, const char *path,
+                        struct error *err)
+{
+    const char *note = str_format(arena, "%s/%s-path", book->folder, name), *real = path_real(arena, path);
+    if (!real)
+        return error_from_errno(err, "read", path);
+    struct text relative = {.arena = arena};
+    const char *from = path_real(arena, path_folder(arena, book->folder));
+    for (; from && !str_equal(from, "/") && !path_below(from, real); from = path_folder(arena, from))
+        text_add(&relative, "../");
+    const char *below = from && !str_equal(from, "/") ? path_below(from, real) : NULL;
+    const char *kept = below ? str_format(arena, "%s%s", text_string(&relative), below) : real;
+    return file_write(note, kept, strlen(kept), 0600, err);
+}
+
+const char *gradebook_recall(struct arena *arena, const char *out, const char *name)
+{
+    struct text kept = {.arena = arena};
+    if (!file_read(str_format(arena, "%s/" OWN_FOLDER "/%s-path", out, name), SETTINGS_LIMIT, &kept,
+                   &(struct error){0}))
+        return NULL;
+    return path_join(arena, out, text_string(&kept));
 }

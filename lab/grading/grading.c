@@ -111,8 +111,9 @@ bool grading_evidence(struct grading *grading, struct arena *arena, size_t task,
     *evidence = (struct evidence){
         .assignment = assignment,
         .submission = evidence_submission(arena, grading->intake, student, &override, assignment)};
-    return evidence_load(arena, &grading->desk, evidence_key_prefix(arena, grading->series, student),
-                         evidence, err);
+    return evidence_load(arena, &grading->desk,
+                         evidence_key_prefix(arena, grading->series, grading->intake, student), evidence,
+                         err);
 }
 
 bool grading_student(struct grading *grading, struct arena *arena, size_t index,

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define HELD_ADVICE "read it and give marks in the overrides file, or grade on a GPU"
+
 enum {
     SECTOR_BYTES = 32,
     /* A kernel exercise's kernels must load one part in this many of what they could be expected to. */
@@ -142,14 +144,13 @@ static bool builds(struct marking *marking)
     if (refusal)
         return rule(marking, GRADE_REFUSED, "refused", refusal->message);
     if (unsupported) {
-        marking->graded->private_note =
-            str_format(marking->arena, "%s; grade it on a GPU", unsupported->message);
+        marking->graded->private_note = str_format(marking->arena, "%s; " HELD_ADVICE, unsupported->message);
         return rule(marking, GRADE_HELD, "unsupported CUDA",
                     "it uses CUDA that the emulator does not support");
     }
     bool nvcc_builds_it = nvcc && nvcc->verdict == VERDICT_PASS;
     if (!trial_was_built(run) && nvcc_builds_it) {
-        marking->graded->private_note = "grade it on a GPU";
+        marking->graded->private_note = HELD_ADVICE;
         return rule(marking, GRADE_HELD, "unsupported CUDA", "nvcc builds it, but the emulator does not");
     }
     if (!trial_was_built(run))
@@ -258,9 +259,11 @@ static void mark_cases(struct marking *marking)
         strings_add(marking->arena, &marking->graded->failures, "a hidden case");
 }
 
-static void hold_unchecked(struct marking *marking)
+static void hold_unchecked(struct marking *marking, enum part part)
 {
-    marking->graded->private_note = strings_join(marking->arena, &marking->run->notes, "; ");
+    marking->graded->private_note =
+        str_format(marking->arena, "give its '%s' mark in the overrides file, and the other marks stand: %s",
+                   part_names[part], strings_join(marking->arena, &marking->run->notes, "; "));
     rule(marking, GRADE_HELD, "could not be checked", "the emulator could not check all of it");
 }
 
@@ -279,7 +282,7 @@ static void mark_checks(struct marking *marking)
                   : "a fault was found");
     } else if (tally->is_unverified) {
         award(marking, PART_CHECKS, 0, "not checked");
-        hold_unchecked(marking);
+        hold_unchecked(marking, PART_CHECKS);
     } else {
         award(marking, PART_CHECKS, (double)passed / (double)total,
               passed == total
@@ -309,7 +312,7 @@ static void mark_profile(struct marking *marking)
           marking->run->counted_by ? str_format(marking->arena, "%zu of %zu demands met", met, total)
                                    : "not counted");
     if (!marking->run->counted_by && marking->graded->status != GRADE_HELD)
-        hold_unchecked(marking);
+        hold_unchecked(marking, PART_PROFILE);
 }
 
 static void mark_speed(struct marking *marking)

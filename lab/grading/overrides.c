@@ -65,7 +65,7 @@ static struct override read_override(struct node node)
         .reason = node_text(node_get(node, "reason"), NULL),
         .submitted_at = node_moment(node_get(node, "submitted")),
         .due = node_moment(node_get(node, "due")),
-        .extension_s = (int64_t)(node_duration_ms(node_get(node, "extension"), 0) / 1e3),
+        .extension_s = node_span_s(node_get(node, "extension")),
         .chosen = node_texts(node_get(node, "choose")),
         .is_excused = node_flag(node_get(node, "excused"), false),
         .adjustment = node_number(node_get(node, "adjust"), 0),

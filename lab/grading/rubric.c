@@ -35,6 +35,16 @@ int64_t node_moment(struct node node)
     return moment;
 }
 
+int64_t node_span_s(struct node node)
+{
+    const char *text = node_text(node, NULL);
+    int64_t span_s = 0;
+    if (text && !span_parse(text, &span_s) &&
+        node_complain(node, "%s is not a length of time: '%s'", node.key, text))
+        error_advise(node.document->err, "write it with its unit, as in 15 minutes, 36h, 2 days or 1 week");
+    return span_s;
+}
+
 static double read_between(struct node node, double lowest, double highest, double otherwise)
 {
     double number = node_number(node, otherwise);
@@ -118,7 +128,7 @@ static void read_late_policy(struct node late, struct late_policy *policy)
         return;
     node_expect_keys(late, WORDS("due", "grace", "per_day", "at_most", "zero_after_days"));
     policy->due = node_moment(node_require(late, "due"));
-    policy->grace_s = (int64_t)(node_duration_ms(node_get(late, "grace"), 0) / 1e3);
+    policy->grace_s = node_span_s(node_get(late, "grace"));
     policy->zero_after_days = (int)node_integer(node_get(late, "zero_after_days"), 0, 1000, -1);
     if (policy->zero_after_days < 0)
         node_require(late, "per_day");

@@ -39,5 +39,7 @@ bool rubric_read(struct arena *arena, const struct config *config, const struct 
 
 /* A date and time, in seconds since 1970. 0 for an absent value. */
 int64_t node_moment(struct node node);
+/* A grace period or an extension. 0 for an absent value. */
+int64_t node_span_s(struct node node);
 
 #endif

@@ -1,5 +1,5 @@
 /* The whole class goes through one stage before the next begins. So nothing of ours runs beside a submission
- * that is tried again after a time-out, and nothing shares a GPU with one that is timed. */
+ * that is tried again after a time-out, and no run of the cases shares a GPU with one that is timed. */
 #include "lab/grading/grading.h"
 #include "lab/grading/pool.h"
 #include "lab/grading/relay.h"
@@ -9,10 +9,14 @@
 #include <unistd.h>
 
 enum {
-    TRIES = 3,
+    FEWEST_TRIES = 3, /* and more for as long as each gets something done */
     MOST_WORKERS = 64,
     MOST_WORKERS_ON_A_GPU = 8, /* each has a context, which takes some of its memory */
-    TASKS_OF_A_RUNNER = 16     /* it keeps what its jobs printed, so it is then made afresh */
+    /* They build side by side, and take turns at the GPU. Each has idle cores, so that none disturbs a time.
+     */
+    MOST_TIMERS_ON_A_GPU = 4,
+    CORES_OF_A_TIMER = 4,
+    TASKS_OF_A_RUNNER = 16 /* it keeps what its jobs printed, so it is then made afresh */
 };
 
 /* What became of a task. It travels from a worker as bytes. */
@@ -119,7 +123,10 @@ static size_t workers_for(const struct grading *grading, enum stage stage)
                                                       ? MOST_WORKERS
                                                       : gpus * MOST_WORKERS_ON_A_GPU);
     size_t workers = grading->jobs ? grading->jobs : usual;
-    return stage == STAGE_ALONE ? 1 : stage == STAGE_SPEED ? least(workers, gpus) : workers;
+    if (stage != STAGE_SPEED)
+        return stage == STAGE_ALONE ? 1 : workers;
+    size_t timers = least(grading->capacity.cores / (gpus * CORES_OF_A_TIMER), MOST_TIMERS_ON_A_GPU);
+    return least(workers, gpus * (timers ? timers : 1));
 }
 
 static bool run_in_workers(struct pass *pass, size_t workers, struct error *err)
@@ -186,9 +193,9 @@ static bool run_as_array(struct pass *pass, struct error *err)
 
 /* ---- Stages ---- */
 
-/* A try after a failure has one worker, since a crowd may have caused it. The last two stages compare a
- * submission with the solution on one machine, which an array does not promise. */
-static bool run_pass(struct pass *pass, bool is_first, struct error *err)
+/* The stages that compare a submission with the solution need one machine, which an array does not promise.
+ */
+static bool run_pass(struct pass *pass, size_t workers, struct error *err)
 {
     struct grading *grading = pass->grading;
     bool has_queue = grading->desk.models[pass->post].place->run_array;
@@ -196,24 +203,36 @@ static bool run_pass(struct pass *pass, bool is_first, struct error *err)
     grading->progress(pass->stage, 0, pass->total);
     if (has_queue && (pass->stage == STAGE_CASES || pass->stage == STAGE_NVCC))
         return run_as_array(pass, err);
-    return run_in_workers(pass, is_first && !has_queue ? workers_for(grading, pass->stage) : 1, err);
+    return run_in_workers(pass, has_queue ? 1 : workers, err);
 }
 
+static size_t count_due(const struct grading *grading, enum stage stage)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < grading->task_count; i++)
+        count += grading->tasks[i].next == stage;
+    return count;
+}
+
+/* Each try has fewer workers than the last, since a crowd may have caused the failure. */
 static bool run_stage(struct grading *grading, enum stage stage, struct error *err)
 {
-    for (unsigned tries = 0; tries < TRIES; tries++) {
-        struct pass pass = {
-            .grading = grading, .stage = stage, .post = stage == STAGE_NVCC ? POST_NVCC : POST_MAIN};
-        for (size_t i = 0; i < grading->task_count; i++)
-            pass.total += is_due(&pass, i);
-        if (pass.total == 0)
-            break;
-        sleep(tries);
-        if (!run_pass(&pass, tries == 0, err))
+    size_t workers = workers_for(grading, stage), due = count_due(grading, stage);
+    for (unsigned tries = 1; due > 0; tries++) {
+        struct pass pass = {.grading = grading,
+                            .stage = stage,
+                            .post = stage == STAGE_NVCC ? POST_NVCC : POST_MAIN,
+                            .total = due};
+        if (!run_pass(&pass, workers, err))
             return false;
         for (size_t i = 0; pass.outage && i < grading->task_count; i++)
             if (is_due(&pass, i))
                 grading->tasks[i].fault = pass.outage;
+        due = count_due(grading, stage);
+        if (due == pass.total && tries >= FEWEST_TRIES)
+            break;
+        workers = due == pass.total ? 1 : (workers + 1) / 2;
+        sleep(due > 0 ? (unsigned)least(tries, FEWEST_TRIES) : 0);
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #include "lab/run/confining.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     /* However slow the machine, a submission gets this many times what the solution needs there. */
@@ -25,6 +26,16 @@ const struct finding *trial_error(const struct result *result, const char *kind)
         if (result->findings.items[i].is_error && str_equal(result->findings.items[i].kind, kind))
             return &result->findings.items[i];
     return NULL;
+}
+
+bool trial_may_be_crowded_out(const struct result *result)
+{
+    static const char *const signs[] = {"cudaErrorMemoryAllocation", "killed by signal 9 "};
+    for (size_t i = 0; i < result->findings.count; i++)
+        for (size_t j = 0; result->findings.items[i].is_error && j < COUNT_OF(signs); j++)
+            if (strstr(result->findings.items[i].message, signs[j]))
+                return true;
+    return trial_error(result, "timeout");
 }
 
 bool trial_was_built(const struct result *result)
@@ -60,17 +71,14 @@ static struct exercise without_cases(const struct exercise *exercise)
     return bare;
 }
 
-/* The cases that are yet to be judged. A program's hidden inputs are files in the job, so they wait for a job
- * that has no public case. */
+/* The cases that are yet to be judged. */
 static struct exercise next_round(struct arena *arena, const struct exercise *exercise,
                                   const struct result *merged)
 {
     struct exercise round = without_cases(exercise);
     for (size_t i = 0; i < exercise->cases.count; i++) {
         const struct exercise_case *candidate = &exercise->cases.items[i];
-        if (trial_case(merged, candidate->name).verdict != VERDICT_SKIPPED ||
-            (exercise->kind == EXERCISE_PROGRAM && round.cases.count > 0 &&
-             case_is_hidden(candidate->name) != case_is_hidden(round.cases.items[0].name)))
+        if (trial_case(merged, candidate->name).verdict != VERDICT_SKIPPED)
             continue;
         *LIST_ADD(arena, &round.cases) = *candidate;
         /* Any demand has the case counted. The real ones are judged when marks are given. */
@@ -171,7 +179,7 @@ static bool take_round(struct arena *arena, const struct assignment *assignment,
         merged->failure = round->failure;
         return false;
     }
-    if (trial_error(round, "unsupported") || (has_timed_out && !rounds->is_alone))
+    if (trial_error(round, "unsupported") || (!rounds->is_alone && trial_may_be_crowded_out(round)))
         return false;
     if (is_first && round->failure && assignment->terms->needs_kernels)
         result_fail_case(arena, merged, RULE_CASE, round->failure);

@@ -11,8 +11,7 @@
 typedef bool trial(struct arena *arena, struct desk *desk, const struct assignment *assignment,
                    const struct target *target, struct result *result, struct error *err);
 
-/* Judges every case: those after a crash get a new process. Stops at a time-out, which load may have caused.
- */
+/* Judges every case: those after a crash get a new process. Stops if it may have been crowded out. */
 trial trial_cases;
 /* The same, for a machine that the grader leaves otherwise idle. Here a time-out counts. */
 trial trial_cases_alone;
@@ -20,6 +19,8 @@ trial trial_cases_alone;
 trial trial_nvcc;
 trial trial_speed;
 
+/* It ran out of time or memory, which the work beside it may have taken. */
+bool trial_may_be_crowded_out(const struct result *result);
 /* Of a result of the first two. */
 bool trial_was_built(const struct result *result);
 /* VERDICT_SKIPPED, and unchecked, if there is no such case. */

@@ -130,6 +130,7 @@ static bool add_case(struct attempt *attempt, const char *reference, const char 
                               (struct execution){.judge_step = judge_step,
                                                  .pass = pass,
                                                  .case_name = planned->name,
+                                                 .is_hidden = case_is_hidden(planned->name),
                                                  .watch = watch,
                                                  .output = output});
     }

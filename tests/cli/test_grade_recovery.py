@@ -145,7 +145,9 @@ def test_a_newer_or_damaged_gradebook_is_left_alone(lab):
     # The first version, which later releases must go on reading.
     lab.write("out/.lab/grading", "grading\tversion=1\nseed\tvalue=42\n")
     room.grade()
-    assert room.query("SELECT DISTINCT name FROM cases WHERE name LIKE 'hidden: 7,%'") == [("SIZE",)]
+    assert room.query("SELECT DISTINCT name FROM cases WHERE name LIKE 'hidden: 7,%'") == [
+        ("hidden: 7, n=261645",)
+    ]
 
 
 def test_over_ssh(remote):

@@ -39,6 +39,37 @@ START_TEST(dates_are_read_as_they_are_written)
 }
 END_TEST
 
+START_TEST(a_length_of_time_needs_its_unit)
+{
+    static const char *const alike[] = {"36h", "1.5 days", "36 Hours", "2160 min", "1.5d", "129600s"};
+    static const char *const wrong[] = {"",      "2",    "-1d", "days", "5ms", "1 month", "2 days 3 hours",
+                                        "nan d", "1e30w"};
+    int64_t span_s;
+    for (size_t i = 0; i < COUNT_OF(alike); i++)
+        ck_assert_msg(span_parse(alike[i], &span_s) && span_s == 129600, "%s", alike[i]);
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        ck_assert_msg(!span_parse(wrong[i], &span_s), "%s", wrong[i]);
+    ck_assert(span_parse("0", &span_s) && span_s == 0);
+}
+END_TEST
+
+static const char *gpus_among(const char *visible)
+{
+    struct strings gpus = usable_gpus(
+        &arena, "0, GPU-a, NVIDIA A100\n1, GPU-b, NVIDIA T400\n2, GPU-c, NVIDIA A100\n3, GPU-d, NVIDIA A100",
+        visible);
+    return strings_join(&arena, &gpus, " ");
+}
+
+START_TEST(work_is_shared_among_visible_gpus_of_one_model)
+{
+    ck_assert_str_eq(gpus_among(NULL), "GPU-a GPU-c GPU-d");
+    ck_assert_str_eq(gpus_among("2,GPU-d"), "GPU-c GPU-d");
+    ck_assert_str_eq(gpus_among("3"), "");
+    ck_assert_str_eq(gpus_among(""), "");
+}
+END_TEST
+
 static const char *use_in(const char *text)
 {
     file_list files = {0};
@@ -134,6 +165,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, release);
     tcase_add_test(tests, dates_are_read_as_they_are_written);
+    tcase_add_test(tests, a_length_of_time_needs_its_unit);
+    tcase_add_test(tests, work_is_shared_among_visible_gpus_of_one_model);
     tcase_add_test(tests, a_forbidden_library_is_found_however_it_is_spelt);
     tcase_add_test(tests, text_that_names_no_library_is_never_refused);
     tcase_add_test(tests, hidden_sizes_differ_and_keep_what_the_cases_share);
