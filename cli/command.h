@@ -9,6 +9,8 @@ enum option {
     OPTION_SOLUTION,
     OPTION_TUNED,
     OPTION_FILE,
+    OPTION_ALSO,
+    OPTION_NO_TIMING,
     OPTION_NO_EMULATOR,
     OPTION_NO_HOT,
     OPTION_JUNIT,
@@ -33,6 +35,7 @@ enum option {
     OPTION_KIND,
     OPTION_FROM,
     OPTION_OUT,
+    OPTION_FORMAT,
     OPTION_IDENTITY,
     OPTION_PORT,
     OPTION_SSH_CONFIG,
@@ -97,6 +100,7 @@ extern const struct command check_command;
 extern const struct command profile_command;
 extern const struct command bench_command;
 extern const struct command latency_command;
+extern const struct command compare_command;
 extern const struct command exec_command;
 extern const struct command run_stub_command;
 extern const struct command shims_command;

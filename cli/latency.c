@@ -1,4 +1,6 @@
 /* Times the real loop from outside: each turn edits a scratch copy, and starts `lab run` on it. */
+#include "cli/latency.h"
+
 #include "cli/choose.h"
 #include "lab/base/clock.h"
 #include "lab/base/file.h"
@@ -25,6 +27,7 @@ struct trial {
     struct result *result;
     int64_t repeats;
     double pause_ms;
+    bool edits_only_kernel;
 };
 
 /* With a runtime folder of its own, so that a cold turn closes no connection of the user's. */
@@ -164,6 +167,8 @@ static bool take_turn(struct trial *trial, enum edit edit, struct error *err)
 
 static void show_progress(const struct trial *trial, const char *doing, int64_t turns)
 {
+    if (trial->edits_only_kernel)
+        return;
     struct page page = page_open(trial->call->arena, stderr);
     page_print(&page, TONE_FAINT, "%s: %s, %d turn%s", trial->runner.config->name, doing, (int)turns,
                turns == 1 ? "" : "s");
@@ -180,6 +185,8 @@ static bool take_turns(struct trial *trial, struct error *err)
                            &trial->baseline, err)))
         return false;
     for (enum edit edit = 0; edit < EDIT_KINDS && !trial->result->failure; edit++) {
+        if (trial->edits_only_kernel && edit != EDIT_KERNEL)
+            continue;
         int64_t turns =
             edit == EDIT_COLD && trial->repeats > MOST_COLD_TURNS ? MOST_COLD_TURNS : trial->repeats;
         show_progress(trial, edit_names[edit], turns);
@@ -213,6 +220,15 @@ static bool measure(struct trial *trial, const struct target *target, struct err
     folder_remove(trial->folder);
     trial->result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
     result_settle(arena, trial->result);
+    return ok;
+}
+
+bool latency_of_kernel_edit(struct invocation *call, const char *runner, const struct target *target,
+                            int64_t repeats, struct result *result, struct error *err)
+{
+    struct trial trial = {.call = call, .result = result, .repeats = repeats, .edits_only_kernel = true};
+    bool ok = make_runner(call, runner, NULL, &trial.runner, err) && measure(&trial, target, err);
+    runner_close(&trial.runner);
     return ok;
 }
 

@@ -197,9 +197,11 @@ json_t *json_from_result(struct arena *arena, const struct result *result, bool 
         json_array_append_new(findings, from_finding(arena, &result->findings.items[i]));
     json_object_set_new(object, "findings", findings);
     json_object_set_new(object, "phases_ms", from_phases(result->phases_ms));
-    if (str_equal(result->command, "latency"))
+    if (result->side.comparison)
+        json_object_set_new(object, "side", json_from_side(arena, &result->side));
+    if (str_equal(result->command, "latency") || result->side.comparison)
         put_loops(arena, object, &result->turns);
-    if (str_equal(result->command, "bench"))
+    if (str_equal(result->command, "bench") || result->side.comparison)
         json_object_set_new(object, "timings", json_from_timings(arena, &result->timings));
     if (result->counted_by || str_equal(result->command, "profile")) {
         json_t *kernels = json_array();

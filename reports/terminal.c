@@ -1,11 +1,13 @@
 #include "reports/terminal.h"
 
+#include "reports/units.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 enum { SHOWN_FINDINGS = 10, SHOWN_OUTPUT_LINES = 200, SHOWN_OUTPUT_BYTES = 32 * 1024 };
 
-static const enum tone verdict_tones[VERDICT_KINDS] = {TONE_FAINT, TONE_GOOD, TONE_BAD, TONE_WARY};
+const enum tone verdict_tones[VERDICT_KINDS] = {TONE_FAINT, TONE_GOOD, TONE_BAD, TONE_WARY};
 
 static void show_output(struct page *page, const char *output)
 {
@@ -54,11 +56,6 @@ static void show_cases(struct page *page, const struct result *result)
     }
 }
 
-static const char *duration(struct arena *arena, double ms)
-{
-    return ms < 1000 ? str_format(arena, "%.0f ms", ms) : str_format(arena, "%.1f s", ms / 1000);
-}
-
 static void show_verdict(struct page *page, const struct result *result)
 {
     static const char *const headlines[VERDICT_KINDS] = {"SKIPPED", "PASS", "FAIL", "INCONCLUSIVE"};
@@ -75,10 +72,10 @@ static void show_verdict(struct page *page, const struct result *result)
         if (result->phases_ms[phase] >= 1)
             text_addf(&times, "%s %s%s %s", times.length ? "," : ":", phase_names[phase],
                       phase == PHASE_EXECUTE && str_equal(result->toolchain, "cpu") ? " (emulated)" : "",
-                      duration(arena, result->phases_ms[phase]));
+                      duration_text(arena, result->phases_ms[phase]));
     page_print(page, TONE_FAINT, "%s%s%s",
                result->id ? str_format(arena, "run %" PRId64 ", ", result->id) : "",
-               duration(arena, result->phases_ms[PHASE_TOTAL]), text_string(&times));
+               duration_text(arena, result->phases_ms[PHASE_TOTAL]), text_string(&times));
     page_print(page, TONE_PLAIN, "\n");
 }
 
@@ -93,6 +90,8 @@ void terminal_result(struct page *page, const struct result *result, bool shows_
         terminal_profile(page, result);
     else if (result->kept_report)
         page_print(page, TONE_PLAIN, "the profiler's own report is %s\n", result->kept_report);
+    if (result->side.comparison)
+        terminal_side(page, result);
     terminal_latency(page, result);
     terminal_timings(page, result);
     show_cases(page, result);
@@ -161,7 +160,7 @@ void terminal_history(struct page *page, const result_list *results)
         page_print(page, TONE_PLAIN, "%5" PRId64 "  %-20s  ", result->id, result->started_at);
         page_print(page, verdict_tones[result->verdict], "%-12s", verdict_names[result->verdict]);
         page_print(page, TONE_PLAIN, "  %-7s  %-8s  %8s  %s%s%s", result->command, result->runner,
-                   duration(page->arena, result->phases_ms[PHASE_TOTAL]), result->target,
+                   duration_text(page->arena, result->phases_ms[PHASE_TOTAL]), result->target,
                    target_detail(page->arena, result), terminal_timing_summary(page->arena, result));
         if (result->origin)
             page_print(page, TONE_FAINT, "  (from %s)", result->origin);

@@ -5,11 +5,16 @@
 #include "lab/store/store.h"
 #include "reports/page.h"
 
+extern const enum tone verdict_tones[VERDICT_KINDS];
+
 /* `folder` is where the paths start, or NULL. */
 void terminal_finding(struct page *page, const char *folder, const struct finding *finding);
 /* What stands beside its verdict, or NULL. */
 const char *terminal_case_remark(const struct case_result *shown);
 void terminal_profile(struct page *page, const struct result *result);
+void terminal_comparison(struct page *page, const struct result *sides, size_t count);
+/* What one side of a comparison adds to a run. */
+void terminal_side(struct page *page, const struct result *result);
 void terminal_latency(struct page *page, const struct result *result);
 void terminal_timings(struct page *page, const struct result *result);
 /* What a row of the history says of a benchmark; "" for any other run. */

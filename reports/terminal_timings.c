@@ -1,49 +1,8 @@
 /* The tables of `lab bench`: one for each size and clock. */
 #include "reports/terminal.h"
+#include "reports/units.h"
 
 #include <inttypes.h>
-
-struct unit {
-    const char *name;
-    double ms;
-};
-
-static struct unit unit_for(double ms)
-{
-    return ms < 1 ? (struct unit){"us", 1e-3} : ms < 1000 ? (struct unit){"ms", 1} : (struct unit){"s", 1000};
-}
-
-/* To about four figures, and never with an exponent. */
-static const char *figure(struct arena *arena, double value)
-{
-    return str_format(arena, "%.*f", value < 10 ? 3 : value < 100 ? 2 : value < 1000 ? 1 : 0, value);
-}
-
-static const char *time_text(struct arena *arena, double ms)
-{
-    struct unit unit = unit_for(ms);
-    return str_format(arena, "%s %s", figure(arena, ms / unit.ms), unit.name);
-}
-
-static const char *bytes_rate(struct arena *arena, double per_s)
-{
-    return str_format(arena, "%s GB/s", figure(arena, per_s / 1e9));
-}
-
-static const char *flops_rate(struct arena *arena, double per_s)
-{
-    return per_s < 1e12 ? str_format(arena, "%s GFLOP/s", figure(arena, per_s / 1e9))
-                        : str_format(arena, "%s TFLOP/s", figure(arena, per_s / 1e12));
-}
-
-/* The rate that is nearer its ceiling. */
-static const char *rate_text(struct arena *arena, const struct timing *timing)
-{
-    bool is_of_flops = timing->flops > 0 && timing->flops * timing->ceiling.bytes_per_s >=
-                                                timing->bytes * timing->ceiling.flops_per_s;
-    return is_of_flops ? flops_rate(arena, timing_flops_per_s(timing))
-                       : bytes_rate(arena, timing_bytes_per_s(timing));
-}
 
 static const char *label(const struct timing *timing)
 {
@@ -56,11 +15,9 @@ static void show_row(struct page *page, const struct timing *timing, enum tone t
 {
     struct arena *arena = page->arena;
     const struct spread *spread = &timing->spread;
-    double unit_ms = unit_for(spread->median).ms, share = timing_share_of_ceiling(timing);
+    double share = timing_share_of_ceiling(timing);
     page_print(page, tone, "  %-12s %9s %15s %5.1f%% %7zu", label(timing), time_text(arena, spread->median),
-               str_format(arena, "%s - %s", figure(arena, spread->lower_quartile / unit_ms),
-                          figure(arena, spread->upper_quartile / unit_ms)),
-               100 * spread->noise, timing->samples_ms.count);
+               quartiles_text(arena, spread), 100 * spread->noise, timing->samples_ms.count);
     if (timing_bytes_per_s(timing) > 0)
         page_print(page, tone, " %14s", rate_text(arena, timing));
     if (share > 0)

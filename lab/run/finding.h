@@ -31,6 +31,18 @@ struct finding {
 
 typedef LIST(struct finding) finding_list;
 
+/* Whether one of them is the same fault at the same line, whichever tool saw it. */
+static inline bool findings_hold(const finding_list *findings, const struct finding *like)
+{
+    for (size_t i = 0; i < findings->count; i++) {
+        const struct finding *known = &findings->items[i];
+        if (known->is_error == like->is_error && str_equal(known->kind, like->kind) &&
+            known->at.line == like->at.line && str_equal(known->at.file, like->at.file))
+            return true;
+    }
+    return false;
+}
+
 /* Keeps their order otherwise. Gives the number of errors. */
 static inline size_t findings_put_errors_first(struct arena *arena, finding_list *findings)
 {

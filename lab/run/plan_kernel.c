@@ -4,8 +4,10 @@
 
 /* Holds a whole block of 1,024 threads that strays by one float each, and keeps cudaMalloc's alignment. */
 enum { GUARD_BYTES = 4096 };
+enum { MOST_KEPT_BYTES = 256 * 1024 * 1024 };
 
 #define HOT_FOLDER JOB_FOLDER "/hot"
+#define KEPT_FILE "kept-outputs"
 
 static const char *parameter_type(struct arena *arena, const struct argument *argument)
 {
@@ -170,6 +172,13 @@ static const char *plan_for_judge(struct attempt *attempt, const struct exercise
     record_begin(&plan, "seed");
     record_add_int(&plan, "value", is_hidden ? attempt->request->hidden_seed : attempt->request->seed);
     record_end(&plan);
+    if (attempt->request->keeps && !is_hidden) {
+        record_begin(&plan, "keep");
+        record_add(&plan, "path", KEPT_FILE);
+        record_add_int(&plan, "expected", attempt->request->keeps == KEEPS_EXPECTED_TOO);
+        record_add_int(&plan, "bytes", MOST_KEPT_BYTES);
+        record_end(&plan);
+    }
     size_t length_without_cases = plan.length;
     for (size_t i = 0; i < exercise->cases.count; i++) {
         const struct exercise_case *planned = &exercise->cases.items[i];
@@ -198,6 +207,8 @@ void kernel_add_run(struct attempt *attempt, size_t judge_build, const char *pla
         strings_add_each(arena, &driver.argv, KIT_LAB_HOT, "run", HOT_FOLDER, NULL);
     strings_add(arena, &driver.argv, ATTEMPT_PROGRAM);
     driver.is_linked = true;
+    if (attempt->request->keeps)
+        strings_add(arena, &judge.wants, KEPT_FILE);
     execution.judge_step = job_add_step(arena, &attempt->job, judge);
     attempt_add_execution(attempt, driver, execution);
 }
@@ -290,6 +301,9 @@ static bool judge(struct attempt *attempt, struct error *err)
         if (unjudged)
             kernel_blame_exit(attempt, execution, unjudged);
     }
+    const struct text *kept = job_returned(&attempt->outcome, KEPT_FILE);
+    if (kept)
+        answers_read(attempt->arena, attempt->request->target.exercise, kept, &result->answers);
     return true;
 }
 

@@ -254,6 +254,9 @@ static void judge_execution(struct attempt *attempt, const struct execution *exe
     const struct text *expected =
         wanted->count ? job_returned(&attempt->outcome, wanted->items[0]) : &reference->out;
     const char *wrong = program_misconduct(attempt, ran, actual);
+    if (attempt->request->keeps && actual && ran->end == STEP_EXITED)
+        answers_add_text(arena, &attempt->result->answers, execution->case_name, actual,
+                         step_succeeded(reference->end, reference->code) ? expected : NULL);
     if (wrong) {
         if (!attempt->result->gap)
             result_fail_case(arena, attempt->result, execution->case_name, wrong);

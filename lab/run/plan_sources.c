@@ -58,6 +58,8 @@ static bool judge(struct attempt *attempt, struct error *err)
         result_note(attempt->arena, attempt->result, attempt->outcome.notes.items[i]);
     if (ran->end == STEP_NOT_STARTED)
         return attempt_blame_step(attempt, first->step, err);
+    if (attempt->request->keeps && ran->end == STEP_EXITED)
+        answers_add_text(attempt->arena, &attempt->result->answers, "stdout", &ran->out, NULL);
     if (ran->end == STEP_EXITED && ran->code != 0 && !first->has_fault && !attempt->result->gap)
         attempt->result->failure = str_format(attempt->arena, "the program exited with status %d", ran->code);
     return true;

@@ -150,14 +150,15 @@ bool request_run(struct arena *arena, const struct request *request, struct runn
     else if (!runner->toolchain->is_emulator && request->purpose == PURPOSE_RUN && main.is_built)
         result_note(arena, result,
                     runner->toolchain->is_translator || request->target.is_python
-                        ? "not checked for races or stray accesses: `lab check --on cpu` does that"
-                        : "not checked for races or stray accesses: `lab check` does that");
+                        ? NOTE_UNCHECKED "`lab check --on cpu` does that"
+                        : NOTE_UNCHECKED "`lab check` does that");
     second_opinion_seek(&main, is_emulated ? &seen : NULL);
     if (runner_stop_signal)
         return error_set(err, ERROR_RUNNER, "interrupted");
     if (has_demands(request) && (main.is_built || !result->gap))
         demands_judge(arena, request->target.exercise, result);
 
+    result->is_built = main.is_built;
     result->runner = runner->config->name;
     result->device = runner->device;
     result->toolchain = runner->toolchain->name;

@@ -8,10 +8,15 @@
 
 enum purpose { PURPOSE_RUN, PURPOSE_CHECK, PURPOSE_PROFILE };
 
+enum keeps { KEEPS_NOTHING, KEEPS_ANSWERS, KEEPS_EXPECTED_TOO };
+
+#define NOTE_UNCHECKED "not checked for races or stray accesses: "
+
 struct request {
     struct target target;
     enum purpose purpose;
-    bool has_args; /* a program exercise then runs once on them, in place of its cases */
+    enum keeps keeps; /* in the result's `answers` */
+    bool has_args;    /* a program exercise then runs once on them, in place of its cases */
     struct strings args;
     bool skips_emulator;  /* --no-emulator */
     bool skips_hot_path;  /* --no-hot */

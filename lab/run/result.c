@@ -84,6 +84,14 @@ const struct finding *result_first_error(const struct result *result)
     return NULL;
 }
 
+const struct case_result *result_first_failure(const struct result *result)
+{
+    for (size_t i = 0; i < result->cases.count; i++)
+        if (result->cases.items[i].verdict == VERDICT_FAIL)
+            return &result->cases.items[i];
+    return NULL;
+}
+
 void result_note(struct arena *arena, struct result *result, const char *note)
 {
     if (!strings_contain(&result->notes, note))

@@ -6,6 +6,7 @@
 #include "lab/run/finding.h"
 #include "lab/run/latency.h"
 #include "lab/run/profile.h"
+#include "lab/run/side.h"
 #include "lab/run/timing.h"
 
 enum verdict { VERDICT_SKIPPED, VERDICT_PASS, VERDICT_FAIL, VERDICT_INCONCLUSIVE, VERDICT_KINDS };
@@ -53,6 +54,12 @@ struct result {
     turn_list turns;     /* of `lab latency` */
     timing_list timings; /* of `lab bench` */
 
+    struct side side; /* of `lab compare` */
+
+    /* Not recorded. */
+    bool is_built;
+    answer_list answers; /* if the request keeps them */
+
     /* These settle the verdict, and are not recorded apart from it. */
     const char *failure; /* a reason to fail that is neither a case nor a finding */
     const char *gap;     /* a reason that it cannot pass */
@@ -69,8 +76,9 @@ struct case_result *result_case(struct arena *arena, struct result *result, cons
 void result_fail_case(struct arena *arena, struct result *result, const char *name, const char *message);
 /* A repeat of an earlier finding adds to its count. */
 void result_add_finding(struct arena *arena, struct result *result, struct finding finding);
-/* NULL if there is none. */
+/* Each gives NULL if there is none. */
 const struct finding *result_first_error(const struct result *result);
+const struct case_result *result_first_failure(const struct result *result);
 void result_note(struct arena *arena, struct result *result, const char *note);
 /* The first gap is the message, and later ones are notes. */
 void result_add_gap(struct arena *arena, struct result *result, const char *gap);

@@ -37,6 +37,10 @@ bool rows_save(struct store *store, const struct table *table, struct owner owne
 void *rows_load(struct store *store, const struct table *table, struct owner owner, size_t *count,
                 size_t *capacity, bool *ok);
 
+/* sides.c */
+bool side_save(struct store *store, int64_t run, const struct side *side);
+bool side_load(struct store *store, int64_t run, struct side *side);
+
 /* timings.c */
 bool timings_save(struct store *store, int64_t run, const timing_list *list);
 bool timings_load(struct store *store, int64_t run, timing_list *list);

@@ -161,7 +161,7 @@ static bool save_parts(struct store *store, const struct result *result, struct 
               SAVE(flags, run, result->flags) && SAVE(notes, run, result->notes) &&
               SAVE(cases, run, result->cases) && SAVE(findings, run, result->findings) &&
               SAVE(turns, run, result->turns) && SAVE(profile.kernels, run, result->kernels) &&
-              timings_save(store, run.run, &result->timings);
+              timings_save(store, run.run, &result->timings) && side_save(store, run.run, &result->side);
     for (size_t i = 0; ok && i < result->findings.count; i++)
         ok = SAVE(consequences, item_of(run, i), result->findings.items[i].consequences);
     for (size_t i = 0; ok && i < result->kernels.count; i++)
@@ -235,6 +235,8 @@ static bool load_parts(struct store *store, const struct profile_tables *profile
     for (size_t i = 0; i < result->kernels.count; i++)
         LOAD(profile->lines, item_of(run, i), result->kernels.items[i].lines);
     ok = ok && (!str_equal(result->command, "bench") || timings_load(store, run.run, &result->timings));
+    ok = ok && (!str_equal(result->command, "compare") ||
+                (timings_load(store, run.run, &result->timings) && side_load(store, run.run, &result->side)));
     result_list printed = {0};
     if (wants_output)
         LOAD(outputs, run, printed);

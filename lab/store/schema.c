@@ -62,6 +62,10 @@ static const char *const migrations[] = {
     "PRIMARY KEY (runner, device, toolchain, toolchain_version, probe, setup)) WITHOUT ROWID;\n"
     "ALTER TABLE kernels ADD COLUMN constant_load_requests INTEGER;\n"
     "ALTER TABLE kernel_lines ADD COLUMN constant_load_requests INTEGER;\n"
+    "CREATE TABLE sides (" OF_RUN "comparison TEXT NOT NULL, place INTEGER NOT NULL, runs INTEGER, misses TEXT,\n"
+    "unchecked TEXT, untimed TEXT, unlooped TEXT," END_OF_RUN
+    "CREATE TABLE agreements (" OF_RUN "against TEXT NOT NULL, other_side INTEGER, case_name TEXT, output TEXT,\n"
+    "elements INTEGER, differing INTEGER, unmeasured INTEGER, largest_error REAL, largest_value REAL," END_OF_RUN
     "CREATE TABLE timings (" OF_RUN "size TEXT NOT NULL, role TEXT NOT NULL, name TEXT NOT NULL,\n"
     "clock TEXT NOT NULL, emulated INTEGER NOT NULL, median_ms REAL, q1_ms REAL, q3_ms REAL, least_ms REAL,\n"
     "noise REAL, bytes REAL, flops REAL, ceiling_bytes_per_s REAL, ceiling_flops_per_s REAL, launch_ms REAL,\n"

@@ -69,6 +69,33 @@ static void compute_expected(struct trial *trial)
     lab_call_reference(inputs, outputs);
 }
 
+/* Where the outputs go for `lab compare`, and how much more may go there. */
+static struct {
+    FILE *file;
+    bool has_expected;
+    size_t room;
+} kept;
+
+static void keep_output(struct arena *arena, const struct trial *trial, const struct operand *operand)
+{
+    size_t count = operand->wire.count;
+    size_t most_bytes = count * (operand->wire.element_bytes + sizeof(double));
+    if (!kept.file || !operand->expected || most_bytes > kept.room)
+        return;
+    kept.room -= most_bytes;
+    struct text head = {.arena = arena};
+    record_begin(&head, "output");
+    record_add(&head, "case", trial->wire.name);
+    record_add(&head, "array", operand->wire.name);
+    record_add_int(&head, "count", (int64_t)count);
+    record_add_int(&head, "has_expected", kept.has_expected);
+    record_end(&head);
+    fputs(head.data, kept.file);
+    fwrite(operand->returned + trial->wire.guard_bytes, operand->wire.element_bytes, count, kept.file);
+    for (size_t i = 0; kept.has_expected && i < count; i++)
+        fwrite(&operand->expected[i].value, sizeof(double), 1, kept.file);
+}
+
 /* False if the driver has gone. */
 static bool judge_trial(struct arena *arena, struct trial *trial)
 {
@@ -87,6 +114,8 @@ static bool judge_trial(struct arena *arena, struct trial *trial)
     record_add(&verdict, "name", trial->wire.name);
     if (reply.error == 0) {
         trial_compare(trial, &verdict);
+        for (uint32_t i = 0; i < trial->wire.argument_count; i++)
+            keep_output(arena, trial, &trial->operands[i]);
     } else {
         record_add(&verdict, "verdict", "fail");
         record_add_int(&verdict, "cuda_error", reply.error);
@@ -104,6 +133,10 @@ static int follow_plan(const char *cursor)
     for (struct record record; is_understood && has_driver && record_next(&arena, &cursor, &record);) {
         if (str_equal(record.type, "seed")) {
             seed = (uint64_t)record_int(&record, "value");
+        } else if (str_equal(record.type, "keep")) {
+            kept.file = fopen(record_get(&record, "path"), "wb");
+            kept.has_expected = record_int(&record, "expected");
+            kept.room = (size_t)record_int(&record, "bytes");
         } else if (str_equal(record.type, "case")) {
             trial_begin(&trial, &record);
         } else if (str_equal(record.type, "argument")) {
@@ -114,6 +147,10 @@ static int follow_plan(const char *cursor)
         }
     }
     arena_release(&arena);
+    if (kept.file && fclose(kept.file) != 0) {
+        perror("judge: cannot keep the outputs");
+        return 3;
+    }
     if (!is_understood)
         fputs("judge: the plan has an argument that is not understood\n", stderr);
     return is_understood ? 0 : 3;

@@ -178,6 +178,7 @@ static bool cpu_read_executions(struct attempt *attempt, struct error *err)
 const struct toolchain cpu_toolchain = {
     .name = "cpu",
     .is_emulator = true,
+    .misses = "races between streams",
     .prepare = cpu_prepare,
     .plan_command = cpu_plan_command,
     .plan_build = cpu_plan_build,

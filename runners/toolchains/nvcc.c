@@ -339,6 +339,7 @@ static bool nvcc_read_executions(struct attempt *attempt, struct error *err)
 
 const struct toolchain nvcc_toolchain = {
     .name = "nvcc",
+    .misses = "races in global memory, uninitialized shared memory, small overruns of shared or local arrays",
     .prepare = nvcc_prepare,
     .plan_command = nvcc_plan_command,
     .plan_compiler = nvcc_plan_compiler,

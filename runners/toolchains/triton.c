@@ -219,10 +219,11 @@ static bool triton_read_executions(struct attempt *attempt, struct error *err)
 
 #define TRITON_TOOLCHAIN(interprets)                                                                         \
     {                                                                                                        \
-        .name = "triton", .is_emulator = (interprets), .runs_python = true, .prepare = triton_prepare,       \
-        .plan_command = triton_plan_command, .plan_build = triton_plan_build, .add_build = triton_add_build, \
-        .plan_execution = triton_plan_execution, .read_build = triton_read_build,                            \
-        .read_executions = triton_read_executions                                                            \
+        .name = "triton", .is_emulator = (interprets), .runs_python = true,                                  \
+        .misses = (interprets) ? "uninitialized memory" : "all faults but a crash or a stray write",         \
+        .prepare = triton_prepare, .plan_command = triton_plan_command, .plan_build = triton_plan_build,     \
+        .add_build = triton_add_build, .plan_execution = triton_plan_execution,                              \
+        .read_build = triton_read_build, .read_executions = triton_read_executions                           \
     }
 
 const struct toolchain triton_toolchain = TRITON_TOOLCHAIN(false);

@@ -1,0 +1,200 @@
+/* `lab compare`: one target at several runners, side by side. */
+#include "cli/choose.h"
+#include "cli/latency.h"
+#include "cli/run.h"
+#include "lab/base/file.h"
+#include "lab/run/comparing.h"
+#include "reports/terminal.h"
+
+enum { USUAL_RUNS = 3, MOST_RUNS = 100 };
+
+struct wanted {
+    const char *runner;
+    struct request request;
+    const char *read_from_disk; /* a digest of what each run reads anew */
+};
+
+typedef LIST(struct wanted) wanted_list;
+
+/* An exercise's files are read once, but a program's own sources and its input files are not. */
+static const char *digest_on_disk(const struct invocation *call, const struct target *target)
+{
+    struct arena *arena = call->arena;
+    const struct exercise *exercise = target->exercise;
+    struct strings paths = {0};
+    for (size_t i = 0; !exercise && i < target->files.count; i++)
+        strings_add(arena, &paths, target->files.items[i].path);
+    for (size_t i = 0; exercise && i < call->args.count; i++)
+        if (i + 1 != exercise->output_argument)
+            strings_add(arena, &paths, call->args.items[i]);
+    file_list files = {0};
+    struct error is_no_file;
+    for (size_t i = 0; i < paths.count; i++)
+        if (file_exists(paths.items[i]) && !file_is_folder(paths.items[i]))
+            files_load(arena, &files, paths.items[i], paths.items[i], &is_no_file);
+    return files_hash(arena, &files);
+}
+
+static bool want(struct invocation *call, const char *runner, wanted_list *sides, struct error *err)
+{
+    struct wanted wanted = {.runner = runner};
+    call->options[OPTION_ON] = runner; /* one for Triton takes an exercise's Triton edition */
+    if (!config_runner(&call->config, runner, NULL, err) ||
+        !run_make_request(call, PURPOSE_RUN, &wanted.request, err))
+        return false;
+    wanted.read_from_disk = digest_on_disk(call, &wanted.request.target);
+    *LIST_ADD(call->arena, sides) = wanted;
+    return true;
+}
+
+static bool want_other_source(const struct invocation *call, const struct strings *runners,
+                              wanted_list *sides, struct error *err)
+{
+    struct invocation other = *call;
+    const struct exercise *exercise = sides->items[0].request.target.exercise;
+    other.operands = (struct strings){0};
+    strings_add(call->arena, &other.operands, exercise ? exercise->name : call->options[OPTION_ALSO]);
+    other.options[OPTION_FILE] = exercise ? call->options[OPTION_ALSO] : NULL;
+    other.options[OPTION_SOLUTION] = other.options[OPTION_TUNED] = NULL;
+    for (size_t i = 0; i < runners->count; i++)
+        if (!want(&other, runners->items[i], sides, err))
+            return false;
+    const struct exercise *others = sides->items[runners->count].request.target.exercise;
+    if (exercise || !others)
+        return true;
+    error_set(err, ERROR_USAGE, "%s is for the exercise %s, and %s is a program of your own",
+              call->options[OPTION_ALSO], others->name, sides->items[0].request.target.name);
+    return error_advise(err, "compare two versions of one exercise, or two programs");
+}
+
+static bool plan_sides(struct invocation *call, wanted_list *sides, struct error *err)
+{
+    const char *named = call->options[OPTION_ON];
+    struct strings runners = {0}, given = str_split(call->arena, named ? named : "", ", ");
+    for (size_t i = 0; i < given.count; i++) {
+        if (strings_contain(&runners, given.items[i])) {
+            error_set(err, ERROR_USAGE, "--on names %s twice", given.items[i]);
+            return error_advise(err, "name each once: its runs are compared with each other anyway");
+        }
+        strings_add(call->arena, &runners, given.items[i]);
+    }
+    if (runners.count < (call->options[OPTION_ALSO] ? 1 : 2)) {
+        error_set(err, ERROR_USAGE, "compare needs two runners, or one runner and --also FILE");
+        return error_advise(err, "for example: --on cpu,gpu (`lab runner` lists them)");
+    }
+    for (size_t i = 0; i < runners.count; i++)
+        if (!want(call, runners.items[i], sides, err))
+            return false;
+    return !call->options[OPTION_ALSO] || want_other_source(call, &runners, sides, err);
+}
+
+static void time_loop(struct invocation *call, const struct wanted *wanted, int runs, struct result *result)
+{
+    struct result loop;
+    struct error why = {0};
+    const char **unlooped = &result->side.unlooped;
+    if (call->options[OPTION_NO_TIMING])
+        *unlooped = "not asked for";
+    else if (!result->is_built)
+        *unlooped = "it did not run";
+    else if (wanted->request.target.is_python)
+        *unlooped = "lab times edits of CUDA alone";
+    else if (!latency_of_kernel_edit(call, wanted->runner, &wanted->request.target, runs, &loop, &why))
+        *unlooped = str_copy(call->arena, why.what);
+    else if (!(*unlooped = loop.message))
+        result->turns = loop.turns;
+}
+
+static bool run_side(struct invocation *call, const struct wanted *wanted, struct comparing options,
+                     struct result *result, struct error *err)
+{
+    struct runner runner = {0}, emulator = {0};
+    bool ok = make_runner(call, wanted->runner, NULL, &runner, err) &&
+              make_runner(call, "cpu", NULL, &emulator, err);
+    if (ok)
+        runner_progress(&runner, "comparing on %s", wanted->runner);
+    ok = ok && comparing_run(call->arena, &wanted->request, options, &runner, &emulator, result, err);
+    runner_close(&emulator);
+    runner_close(&runner);
+    if (!ok)
+        return false;
+    if (!str_equal(wanted->read_from_disk, digest_on_disk(call, &wanted->request.target))) {
+        error_set(err, ERROR_USAGE, "a source or an input file changed while %s was being compared",
+                  wanted->request.target.name);
+        return error_advise(err, "compare again, and leave the files alone until it ends");
+    }
+    time_loop(call, wanted, options.runs, result);
+    return !runner_stop_signal || error_set(err, ERROR_RUNNER, "interrupted");
+}
+
+static bool read_options(const struct invocation *call, struct comparing *options, struct error *err)
+{
+    int64_t runs;
+    if (!invocation_number(call, OPTION_REPEAT, 1, USUAL_RUNS, &runs, err))
+        return false;
+    if (runs > MOST_RUNS)
+        return error_set(err, ERROR_USAGE, "--repeat may be %d at most", MOST_RUNS);
+    *options = (struct comparing){(int)runs, call->options[OPTION_NO_TIMING], call->options[OPTION_SIZE]};
+    if (!options->sizes || !options->skips_timing)
+        return true;
+    error_set(err, ERROR_USAGE, "--size chooses what is timed, and --no-timing times nothing");
+    return error_advise(err, "leave one out");
+}
+
+static bool record(struct invocation *call, struct result *sides, size_t count, struct error *err)
+{
+    struct store store;
+    bool ok = store_open(call->arena, config_database_path(call->arena, &call->config), true, &store, err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = store_save(&store, &sides[i], err);
+    store_close(&store);
+    return ok;
+}
+
+static void show(struct invocation *call, const struct result *sides, size_t count)
+{
+    struct arena *arena = call->arena;
+    for (size_t i = 0; i < count; i++) {
+        int status = verdict_exit_status(sides[i].verdict);
+        call->status = status > call->status ? status : call->status;
+    }
+    call->has_answered = true;
+    struct page page = page_open(arena, stdout);
+    if (call->options[OPTION_JSON])
+        json_print(json_from_comparison(arena, sides, count));
+    else
+        terminal_comparison(&page, sides, count);
+}
+
+static bool compare(struct invocation *call, struct error *err)
+{
+    struct comparing options;
+    wanted_list wanted = {0};
+    if (!read_options(call, &options, err) || !plan_sides(call, &wanted, err))
+        return false;
+    struct result *sides = arena_alloc(call->arena, wanted.count, sizeof *sides);
+    for (size_t i = 0; i < wanted.count; i++)
+        if (!run_side(call, &wanted.items[i], options, &sides[i], err))
+            return false;
+    comparing_join(call->arena, sides, wanted.count);
+    bool is_saved = record(call, sides, wanted.count, err);
+    show(call, sides, wanted.count);
+    return is_saved;
+}
+
+const struct command compare_command = {
+    .name = "compare",
+    .operands = "[TARGET] [-- ARGS]",
+    .summary = "run it at several runners, and show them side by side",
+    .details =
+        "Runs the same source on the same inputs at each runner of --on A,B. Shows the verdicts, how far "
+        "the\n"
+        "answers agree with the reference, with each other and over runs, the findings of each runner's own\n"
+        "tools, the kernel's time and the loop's. A runner that is down does not stop the rest.",
+    .options = TAKES(OPTION_ON) | TAKES(OPTION_SOLUTION) | TAKES(OPTION_TUNED) | TAKES(OPTION_FILE) |
+               TAKES(OPTION_ALSO) | TAKES(OPTION_NO_TIMING) | TAKES(OPTION_SEED) | TAKES(OPTION_SIZE) |
+               TAKES(OPTION_REPEAT) | TAKES(OPTION_TIME_LIMIT) | TAKES_ARGS,
+    .most_operands = SIZE_MAX,
+    .needs_config = true,
+    .run = compare,
+};

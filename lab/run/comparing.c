@@ -1,0 +1,198 @@
+#include "lab/run/comparing.h"
+
+#include "lab/base/clock.h"
+#include "lab/base/random.h"
+#include "lab/run/bench.h"
+
+#include <inttypes.h>
+
+struct work {
+    struct arena *arena;
+    struct request request;
+    struct runner *runner, *emulator;
+    struct result *result;
+};
+
+/* A fault that any of the runs met is the side's. `when` says which run, or is NULL. */
+static void take_faults(const struct work *work, const struct result *more, const char *when)
+{
+    struct arena *arena = work->arena;
+    struct result *result = work->result;
+    finding_list known = result->findings;
+    for (size_t i = 0; i < more->findings.count; i++)
+        if (!findings_hold(&known, &more->findings.items[i]))
+            result_add_finding(arena, result, more->findings.items[i]);
+    for (size_t i = 0; i < more->cases.count; i++) {
+        const struct case_result *judged = &more->cases.items[i];
+        if (judged->verdict == VERDICT_FAIL)
+            result_fail_case(arena, result, judged->name,
+                             when ? str_format(arena, "%s: %s", when, judged->message) : judged->message);
+    }
+    if (!result->failure)
+        result->failure = more->failure;
+    for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
+        result->phases_ms[phase] += phase == PHASE_CONNECT ? 0 : more->phases_ms[phase];
+}
+
+/* Code that does not build, or never ends, is not worth another go. */
+static const char *why_stuck(const struct result *result)
+{
+    for (size_t i = 0; i < result->findings.count; i++) {
+        const struct finding *finding = &result->findings.items[i];
+        if (finding->is_error && str_equal(finding->kind, "timeout"))
+            return "it met a limit";
+    }
+    return result->is_built ? NULL : "it was not built";
+}
+
+static void repeat(struct work *work, int runs)
+{
+    struct arena *arena = work->arena;
+    struct result *result = work->result;
+    work->request.keeps = KEEPS_ANSWERS;
+    while (result->side.runs < runs && result->answers.count > 0 && !why_stuck(result)) {
+        struct result again;
+        struct error why = {0};
+        const char *when = str_format(arena, "in run %d", result->side.runs + 1);
+        if (!request_run(arena, &work->request, work->runner, work->emulator, &again, &why)) {
+            result_add_gap(arena, result, str_format(arena, "%s: %s", when, why.what));
+            return;
+        }
+        result->side.runs++;
+        take_faults(work, &again, when);
+        answers_against(arena, &again.answers, &result->answers, (struct agreement){.against = "repeat"},
+                        &result->side.agreements);
+    }
+}
+
+static bool has_checked_case(const struct result *result)
+{
+    for (size_t i = 0; i < result->cases.count; i++)
+        if (result->cases.items[i].is_checked)
+            return true;
+    return result->cases.count == 0;
+}
+
+/* An emulator has looked for faults as it ran. Elsewhere that takes a run under the sanitizers. */
+static const char *check(struct work *work)
+{
+    struct arena *arena = work->arena;
+    struct result *result = work->result, checked;
+    if (work->runner->toolchain->is_emulator)
+        return !result->is_built          ? why_stuck(result)
+               : result->gap              ? result->gap
+               : has_checked_case(result) ? NULL
+                                          : "no case was checked to its end";
+    if (why_stuck(result))
+        return why_stuck(result);
+    struct request request = work->request;
+    struct error why = {0};
+    request.purpose = PURPOSE_CHECK;
+    request.keeps = KEEPS_NOTHING;
+    if (!request_run(arena, &request, work->runner, work->emulator, &checked, &why))
+        return str_copy(arena, why.what);
+    take_faults(work, &checked, NULL);
+    for (size_t i = 0; i < checked.cases.count; i++)
+        result_case(arena, result, checked.cases.items[i].name)->is_checked |=
+            checked.cases.items[i].is_checked;
+    return checked.gap;
+}
+
+/* These send the user to `lab check`, which has been done here. */
+static void drop_advice_to_check(struct strings *notes)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < notes->count; i++)
+        if (!str_starts_with(notes->items[i], NOTE_UNCHECKED))
+            notes->items[kept++] = notes->items[i];
+    notes->count = kept;
+}
+
+static bool time_kernel(struct work *work, const char *sizes, struct error *err)
+{
+    struct result *result = work->result, timed;
+    struct bench_device device = {0};
+    work->request.keeps = KEEPS_NOTHING;
+    if (!bench_run(work->arena, &work->request, (struct bench_options){.sizes = sizes, .skips_peer = true},
+                   work->runner, &device, &timed, err)) {
+        result->side.untimed = str_copy(work->arena, err->what);
+        return err->kind == ERROR_RUNNER;
+    }
+    take_faults(work, &timed, "while it was timed");
+    result->timings = timed.timings;
+    result->side.untimed = timed.message;
+    return true;
+}
+
+static bool examine(struct work *work, struct comparing options, struct error *err)
+{
+    struct result *result = work->result;
+    result->side.runs = 1;
+    result->side.misses = work->runner->toolchain->misses;
+    answers_against_reference(work->arena, &result->answers, &result->side.agreements);
+    drop_advice_to_check(&result->notes);
+    repeat(work, options.runs);
+    result->side.unchecked = check(work);
+    result_settle(work->arena, result);
+    if (options.skips_timing || result->verdict != VERDICT_PASS) {
+        result->side.untimed = options.skips_timing ? "not asked for" : "it did not pass";
+        return true;
+    }
+    return time_kernel(work, options.sizes, err);
+}
+
+static void give_up(const struct work *work, const struct error *why)
+{
+    struct result *result = work->result;
+    request_describe(work->arena, &work->request, result);
+    result->runner = work->runner->config->name;
+    result->toolchain = work->runner->toolchain->name;
+    result->device = work->runner->device ? work->runner->device : "not reached";
+    result->gap = str_copy(work->arena, why->what);
+    result->side.unchecked = result->side.untimed = "it did not run";
+    if (*why->next)
+        result_note(work->arena, result, str_copy(work->arena, why->next));
+}
+
+bool comparing_run(struct arena *arena, const struct request *request, struct comparing options,
+                   struct runner *runner, struct runner *emulator, struct result *result, struct error *err)
+{
+    struct work work = {arena, *request, runner, emulator, result};
+    work.request.skips_emulator = true;
+    work.request.takes_input = false;
+    work.request.keeps = KEEPS_EXPECTED_TOO;
+    double started_ms = clock_ms();
+    struct error why = {0};
+    bool is_usable = true;
+    if (request_run(arena, &work.request, runner, emulator, result, &why)) {
+        is_usable = examine(&work, options, &why);
+    } else {
+        /* A runner that cannot take this language is that runner's lack, and no fault of the request. */
+        is_usable = why.kind == ERROR_RUNNER || request->target.is_python != runner->toolchain->runs_python;
+        give_up(&work, &why);
+    }
+    if (runner_stop_signal)
+        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (!is_usable) {
+        *err = why;
+        return false;
+    }
+    result->command = "compare";
+    result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
+    result_settle(arena, result);
+    return true;
+}
+
+void comparing_join(struct arena *arena, struct result *sides, size_t count)
+{
+    const char *token = str_format(arena, "%016" PRIx64, random_secret());
+    for (size_t i = 0; i < count; i++) {
+        struct side *side = &sides[i].side;
+        side->comparison = token;
+        side->place = (int)i + 1;
+        for (size_t j = 0; j < i; j++)
+            answers_against(arena, &sides[i].answers, &sides[j].answers,
+                            (struct agreement){.against = "side", .other_side = (int)j + 1},
+                            &side->agreements);
+    }
+}

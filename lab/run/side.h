@@ -1,0 +1,17 @@
+/* What a run knows as one column of `lab compare`. */
+#ifndef LAB_RUN_SIDE_H
+#define LAB_RUN_SIDE_H
+
+#include "lab/run/answers.h"
+
+struct side {
+    const char *comparison; /* a token that the sides of one comparison share; NULL for any other run */
+    int place;              /* from 1 */
+    int runs;               /* how often the answers were taken */
+    const char *misses;     /* the faults that the runner's tools cannot see */
+    /* Why faults were not looked for, the kernel not timed, or the loop not timed. NULL if they were. */
+    const char *unchecked, *untimed, *unlooped;
+    agreement_list agreements;
+};
+
+#endif
