@@ -184,9 +184,12 @@ bool config_save_runner(struct arena *arena, const char *path, const char *const
     struct config checked = {0};
     /* A link, into a folder of dotfiles perhaps, stays a link. */
     const char *real_path = path_real(arena, path);
-    return edit(arena, &file, runner, with_runner, err) &&
-           (!is_default || edit(arena, &file, runner, with_default, err)) &&
-           config_read(arena, &file, toolchains, &checked, err) &&
-           file_write(real_path ? real_path : path, file.bytes, file.length,
+    if (!edit(arena, &file, runner, with_runner, err) ||
+        (is_default && !edit(arena, &file, runner, with_default, err)) ||
+        !config_read(arena, &file, toolchains, &checked, err))
+        return false;
+    const char *text =
+        strstr(text_string(&old), "\r\n") ? str_replace(arena, file.bytes, "\n", "\r\n") : file.bytes;
+    return file_write(real_path ? real_path : path, text, strlen(text),
                       exists ? status.st_mode & 0777U : 0644, err);
 }

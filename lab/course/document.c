@@ -1,5 +1,4 @@
-#include "lab/course/document.h"
-
+#include "lab/course/document_parts.h"
 #include "lab/course/suggest.h"
 
 #include <inttypes.h>
@@ -21,86 +20,23 @@ bool node_complain(struct node node, const char *format, ...)
     va_end(arguments);
     const char *line = file_line(document->arena, &document->file, (int)node.line);
     if (line && strlen(line) < 200)
-        text_addf(&complaint, "\n    %s\n    %*s", line, (int)node.column, "^");
+        text_addf(&complaint, "\n    %s\n    %*s", str_replace(document->arena, line, "\t", " "),
+                  (int)node.column, "^");
     error_set(document->err, ERROR_USAGE, "%s:%zu: %s", document->file.path, node.line, complaint.data);
     return true;
 }
 
-static const char *scalar_of(const yaml_node_t *yaml)
+const char *scalar_of(const yaml_node_t *yaml)
 {
     return yaml && yaml->type == YAML_SCALAR_NODE ? (const char *)yaml->data.scalar.value : NULL;
 }
 
-static struct node node_at(struct document *document, yaml_node_t *yaml, const char *key, yaml_mark_t mark)
+struct node node_at(struct document *document, yaml_node_t *yaml, const char *key, yaml_mark_t mark)
 {
     const char *text = scalar_of(yaml);
     bool is_null = text && yaml->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                    (!*text || str_equal(text, "~") || strcasecmp(text, "null") == 0);
     return (struct node){document, is_null ? NULL : yaml, key, mark.line + 1, mark.column + 1};
-}
-
-static const char *likely_cure(struct document *document, yaml_mark_t mark)
-{
-    const char *line = file_line(document->arena, &document->file, (int)mark.line + 1);
-    if (line && strchr(line, '\t'))
-        return "indent with spaces, not tabs";
-    if (line && str_starts_with(line, "```"))
-        return "remove the lines of backquotes";
-    /* It looks like a space, and often breaks only a later line. */
-    if (strstr(document->file.bytes, "\xc2\xa0"))
-        return "the file holds a no-break space, as text from a web page often does: type a plain one there";
-    return "check the indentation, brackets and quotes there";
-}
-
-static void complain_of_syntax(struct document *document, const yaml_parser_t *parser)
-{
-    yaml_mark_t mark = parser->problem_mark;
-    bool is_encoding = parser->error == YAML_READER_ERROR;
-    for (size_t i = 0; is_encoding && i < parser->problem_offset && i < document->file.length; i++)
-        mark.line += document->file.bytes[i] == '\n';
-    const char *context = !parser->context ? ""
-                                           : str_format(document->arena, " %s that starts on line %zu",
-                                                        parser->context, parser->context_mark.line + 1);
-    node_complain(node_at(document, NULL, NULL, mark), "%s%s", parser->problem ? parser->problem : "bad YAML",
-                  context);
-    error_advise(document->err, "%s",
-                 is_encoding ? "save the file as UTF-8 text" : likely_cure(document, mark));
-}
-
-static void refuse_second_document(struct document *document, yaml_parser_t *parser)
-{
-    yaml_document_t second;
-    if (!yaml_parser_load(parser, &second)) {
-        complain_of_syntax(document, parser);
-        return;
-    }
-    struct node root = node_at(document, yaml_document_get_root_node(&second), NULL, second.start_mark);
-    if (root.yaml && node_complain(root, "a second document starts here"))
-        error_advise(document->err, "remove the '---' line");
-    yaml_document_delete(&second);
-}
-
-struct node document_open(struct document *document, struct arena *arena, struct file file, struct error *err)
-{
-    *document = (struct document){.arena = arena, .file = file, .err = err};
-    yaml_parser_t parser;
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)file.bytes, file.length);
-    document->is_loaded = yaml_parser_load(&parser, &document->yaml);
-    if (document->is_loaded)
-        refuse_second_document(document, &parser);
-    else
-        complain_of_syntax(document, &parser);
-    yaml_parser_delete(&parser);
-    yaml_node_t *root = document->is_loaded ? yaml_document_get_root_node(&document->yaml) : NULL;
-    return node_at(document, root, "the file", root ? root->start_mark : (yaml_mark_t){0});
-}
-
-bool document_close(struct document *document)
-{
-    if (document->is_loaded)
-        yaml_document_delete(&document->yaml);
-    return !document->has_failed;
 }
 
 static bool node_has_type(struct node node, yaml_node_type_t type, const char *wanted)
@@ -142,11 +78,6 @@ void node_expect_keys(struct node mapping, const char *const *keys)
             known++;
         if (known && !*known && node_complain(key, "unknown key '%s'", name))
             suggest_in_error(mapping.document->err, name, keys, "keys here");
-        for (size_t earlier = 0; earlier < i; earlier++)
-            if (str_equal(scalar_of(pair_key(mapping, earlier).yaml), name) &&
-                node_complain(key, "'%s' was already given on line %zu", name,
-                              pair_key(mapping, earlier).line))
-                error_advise(mapping.document->err, "remove or rename one of them");
     }
 }
 
@@ -230,21 +161,42 @@ bool node_flag(struct node node, bool otherwise)
     return otherwise;
 }
 
-bool parse_duration_ms(const char *text, double *ms)
+/* 0 for none. */
+static double unit_ms(const char *unit, size_t length)
 {
     static const struct {
-        const char *name;
+        const char *names[6];
         double ms;
-    } units[] = {{"ms", 1},     {"", 1e3},      {"s", 1e3},       {"m", 60e3},      {"min", 60e3},
-                 {"h", 3600e3}, {"d", 86400e3}, {"day", 86400e3}, {"days", 86400e3}};
-    char *unit;
-    double number = strtod(text, &unit);
+    } units[] = {{{"ms", "msec", "millisecond", "milliseconds"}, 1},
+                 {{"s", "sec", "secs", "second", "seconds"}, 1e3},
+                 {{"m", "min", "mins", "minute", "minutes"}, 60e3},
+                 {{"h", "hr", "hrs", "hour", "hours"}, 3600e3},
+                 {{"d", "day", "days"}, 86400e3},
+                 {{"w", "week", "weeks"}, 7 * 86400e3}};
     for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (str_equal(unit + strspn(unit, " "), units[i].name)) {
-            *ms = number * units[i].ms;
-            return *ms > 0 && isfinite(*ms);
-        }
-    return false;
+        for (const char *const *name = units[i].names; *name; name++)
+            if (strlen(*name) == length && strncasecmp(*name, unit, length) == 0)
+                return units[i].ms;
+    return 0;
+}
+
+bool parse_duration_ms(const char *text, double *ms)
+{
+    *ms = 0;
+    for (double last_unit = INFINITY; *text;) {
+        char *end;
+        double number = strtod(text, &end);
+        const char *name = end + strspn(end, " ");
+        size_t length = strcspn(name, " .0123456789");
+        /* "1h30" is not an hour and half a minute. */
+        double unit = !*name && isinf(last_unit) ? 1e3 : unit_ms(name, length);
+        if (end == text || number < 0 || unit == 0 || unit >= last_unit)
+            return false;
+        *ms += number * unit;
+        last_unit = unit;
+        text = name + length + strspn(name + length, " ");
+    }
+    return *ms > 0 && isfinite(*ms);
 }
 
 double node_duration_ms(struct node node, double otherwise)
@@ -262,7 +214,7 @@ int node_choice(struct node node, const char *const *choices, int otherwise)
 {
     const char *text = node_text(node, NULL);
     for (int i = 0; text && choices[i]; i++)
-        if (str_equal(choices[i], text))
+        if (strcasecmp(choices[i], text) == 0)
             return i;
     if (text && node_complain(node, "%s cannot be '%s'", node.key, text))
         suggest_in_error(node.document->err, text, choices, "choices");

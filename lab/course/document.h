@@ -25,7 +25,8 @@ struct node {
     size_t line, column;
 };
 
-/* The root. */
+/* The root. The forms and limits of a file are in docs/configuration.md. `document->file` is its plain text.
+ */
 struct node document_open(struct document *document, struct arena *arena, struct file file,
                           struct error *err);
 /* Whether there was no mistake. */
@@ -36,7 +37,7 @@ PRINTF_LIKE(2, 3) bool node_complain(struct node node, const char *format, ...);
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Insists on a mapping with no key twice and, unless `keys` is NULL, none but those. */
+/* Insists on a mapping that has, unless `keys` is NULL, none but those. */
 void node_expect_keys(struct node mapping, const char *const *keys);
 struct node node_get(struct node mapping, const char *key);
 struct node node_require(struct node mapping, const char *key);
@@ -54,12 +55,12 @@ double node_number(struct node node, double otherwise);
 int64_t node_integer(struct node node, int64_t lowest, int64_t highest, int64_t otherwise);
 bool node_flag(struct node node, bool otherwise);
 double node_duration_ms(struct node node, double otherwise);
-/* The index of the value among `choices`, which ends with NULL. */
+/* The index of the value among `choices`, which ends with NULL, in any letter case. */
 int node_choice(struct node node, const char *const *choices, int otherwise);
 /* A list of texts; a lone text counts as a list of one. */
 struct strings node_texts(struct node node);
 
-/* "500ms", "10s", "15m", "1h", or a number of seconds. False unless it is above 0. */
+/* "500ms", "15m", "15 min", "1h30m", "2 days", or a number of seconds. False unless it is above 0. */
 bool parse_duration_ms(const char *text, double *ms);
 
 #endif

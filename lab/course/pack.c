@@ -4,6 +4,7 @@
 #include "lab/base/path.h"
 #include "lab/course/archive.h"
 #include "lab/course/bench_spec.h"
+#include "lab/course/encoding.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -62,7 +63,8 @@ static struct file describe(struct arena *arena, const struct file *source)
     yaml_parser_t parser;
     yaml_emitter_t emitter;
     yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)source->bytes, source->length);
+    struct file plain = file_as_plain_text(arena, *source);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)plain.bytes, plain.length);
     yaml_emitter_initialize(&emitter);
     yaml_emitter_set_output(&emitter, add_to_text, &text);
     yaml_emitter_set_unicode(&emitter, 1);

@@ -3,6 +3,7 @@
 #define LAB_GRADING_DOWNLOAD_H
 
 #include "lab/course/archive.h"
+#include "lab/course/encoding.h"
 #include "lab/grading/intake.h"
 
 struct download {
@@ -31,10 +32,5 @@ bool item_is_zip(const struct item *item);
 /* Adds a student for each submitter. `folder` holds the metadata and the submissions. */
 bool gradescope_read_students(struct arena *arena, const struct item *metadata, const char *folder,
                               struct intake *intake, struct error *err);
-
-/* As UTF-8 without a byte-order mark, and with lines that end in LF. */
-struct file file_as_plain_text(struct arena *arena, struct file file);
-/* A copy. What is not UTF-8 is taken for Latin-1. */
-const char *name_as_utf8(struct arena *arena, const char *name);
 
 #endif

@@ -51,6 +51,7 @@ struct result {
     const char *kept_report; /* the profiler's own file, or NULL */
     const char *out, *err;   /* what the program printed */
     double phases_ms[PHASE_KINDS];
+    double cost;         /* the runner's price for the run's total time; 0 if it has none */
     turn_list turns;     /* of `lab latency` */
     timing_list timings; /* of `lab bench` */
 

@@ -43,6 +43,7 @@ static const struct field run_fields[] = {
     {"counted_by", FIELD_TEXT, RUN(counted_by)},
     {"kept_report", FIELD_TEXT, RUN(kept_report)},
     {"build_path", FIELD_TEXT, RUN(build_path)},
+    {"cost", FIELD_REAL, RUN(cost)},
     PHASES(struct result),
 };
 static const struct field output_fields[] = {{"stdout", FIELD_TEXT, RUN(out)}, {"stderr", FIELD_TEXT, RUN(err)}};

@@ -71,6 +71,7 @@ static const char *const migrations[] = {
     "noise REAL, bytes REAL, flops REAL, ceiling_bytes_per_s REAL, ceiling_flops_per_s REAL, launch_ms REAL,\n"
     "doubt TEXT, change TEXT, earlier_run INTEGER, earlier_ms REAL," END_OF_RUN
     "CREATE TABLE samples (" OF_PARENT "ms REAL NOT NULL," END_OF_PARENT("timings")
+    "ALTER TABLE runs ADD COLUMN cost REAL;\n"
     "ALTER TABLE runs ADD COLUMN origin TEXT; CREATE INDEX runs_by_time ON runs (started_at);\n"
     "CREATE INDEX runs_by_runner ON runs (runner);\n"
     "ALTER TABLE runs ADD COLUMN grading_key TEXT; CREATE UNIQUE INDEX runs_by_grading_key ON runs (grading_key);\n"

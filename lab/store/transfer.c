@@ -177,7 +177,11 @@ static bool check_shapes(const shape_list *wanted, struct store *copy, struct er
                     copy, str_format(copy->arena, "it lacks %s.%s", shape->table, shape->columns.items[j]),
                     err);
     }
-    return true;
+    struct strings orphans;
+    return sql_texts(copy, &orphans, err, "PRAGMA foreign_key_check") &&
+           (orphans.count == 0 ||
+            store_call_damaged(
+                copy, str_format(copy->arena, "rows of %s belong to nothing", orphans.items[0]), err));
 }
 
 bool store_import(struct store *store, struct transfer *transfer, struct error *err)

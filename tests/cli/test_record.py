@@ -1,7 +1,12 @@
 """The SQLite record, and the commands that read it."""
 
+import os
+import sqlite3
+from contextlib import closing
+
 import pytest
 from programs import FIXTURES, HELLO, vector_add
+from records import STORED, add_run, insert, install, make_empty
 
 
 def test_a_run_comes_back_whole_even_after_the_source_has_changed(lab):
@@ -72,7 +77,40 @@ def spoil_with_another_program(lab):
     lab.query("CREATE TABLE recipes (name)")
 
 
-@pytest.mark.parametrize("spoil", [spoil_with_noise, spoil_with_the_future, spoil_with_another_program])
+def spoil_a_page_that_no_run_here_needs(lab):
+    ((page, size),) = lab.query(
+        "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = 'samples'"
+    )
+    with open(lab.database, "r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(b"\xff" * size)
+
+
+def spoil_by_cutting(lab):
+    os.truncate(lab.database, lab.database.stat().st_size // 2)
+
+
+def spoil_with_the_future_in_a_log(lab):
+    """As when the newer lab was killed."""
+    log = lab.database.with_name("lab.db-wal")
+    with closing(sqlite3.connect(lab.database)) as db:
+        db.execute("PRAGMA user_version = 999")
+        saved = {path: path.read_bytes() for path in (lab.database, log)}
+    for path, content in saved.items():
+        path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        spoil_with_noise,
+        spoil_with_the_future,
+        spoil_with_another_program,
+        spoil_a_page_that_no_run_here_needs,
+        spoil_by_cutting,
+        spoil_with_the_future_in_a_log,
+    ],
+)
 def test_a_record_that_is_not_usable_is_left_untouched(lab, spoil):
     lab.write("hello.cu", HELLO)
     lab("run", "hello.cu", status=0)
@@ -81,7 +119,8 @@ def test_a_record_that_is_not_usable_is_left_untouched(lab, spoil):
     done = lab("run", "hello.cu", status=3)
     assert "PASS" in done.stderr and "left as it is" in done.stderr
     assert lab.json("run", "hello.cu", status=3)["id"] is None
-    lab("history", status=3)
+    for command in (["history"], ["export"], ["import", STORED[0]], ["prune", "hello.cu"]):
+        assert "left as it is" in lab(*command, status=3).stderr
     assert lab.database.read_bytes() == before
 
 
@@ -90,3 +129,19 @@ def test_a_run_is_recorded_whole_or_not_at_all(lab):
     lab.query("CREATE TRIGGER refuse BEFORE INSERT ON cases BEGIN SELECT RAISE(FAIL, 'no room'); END")
     assert "no room" in lab("run", "vector-add", "--solution", status=3).stderr
     assert lab.query("SELECT count(*) FROM runs") == [(1,)]
+
+
+def test_damage_in_a_large_record_is_found_within_a_few_runs_and_stays_found(lab):
+    make_empty(lab)
+    insert(lab, "notes", run=add_run(lab), position=1, text="x" * 2_500_000)
+    spoil_a_page_that_no_run_here_needs(lab)
+    lab.write("hello.cu", HELLO)
+    assert [lab("run", "hello.cu").returncode for _ in range(4)] == [0, 0, 3, 3]
+
+
+def test_a_damaged_record_is_not_upgraded(lab):
+    install(lab, STORED[0])
+    damaged = lab.database.read_bytes()[:-4096] + bytes(4096)
+    lab.database.write_bytes(damaged)
+    assert "left as it is" in lab("history", status=3).stderr
+    assert lab.database.read_bytes() == damaged

@@ -3,15 +3,9 @@
 import json
 
 import pytest
-from programs import FIXTURES
+from records import STORED, install
 
-STORED = sorted((FIXTURES / "records").glob("*.db"))
 SCHEMA = "SELECT name, sql FROM sqlite_master ORDER BY name"
-
-
-def install(lab, stored):
-    lab.database.parent.mkdir(parents=True, exist_ok=True)
-    lab.database.write_bytes(stored.read_bytes())
 
 
 def without_new_keys(now, then):

@@ -1,5 +1,4 @@
-/* Text as students' editors and file systems leave it. */
-#include "lab/grading/download.h"
+#include "lab/course/encoding.h"
 
 #include <jansson.h>
 

@@ -1,0 +1,12 @@
+/* Text as people's editors and file systems leave it. */
+#ifndef LAB_COURSE_ENCODING_H
+#define LAB_COURSE_ENCODING_H
+
+#include "lab/course/files.h"
+
+/* As UTF-8 without a byte-order mark, and with lines that end in LF. */
+struct file file_as_plain_text(struct arena *arena, struct file file);
+/* A copy. What is not UTF-8 is taken for Latin-1. */
+const char *name_as_utf8(struct arena *arena, const char *name);
+
+#endif
