@@ -90,8 +90,10 @@ bool grade_set_desk(struct invocation *call, struct grading *grading, const stru
     struct desk *desk = &grading->desk;
     struct runner runner = {0}, emulator = {0};
     bool ok = choose_runner(call, &runner, err) && make_runner(call, "cpu", NULL, &emulator, err);
-    for (size_t i = 0; ok && i < grading->rubric->exercises.count; i++)
-        ok = needs_insist(call, &runner, &(struct target){.exercise = &grading->rubric->exercises.items[i].exercise}, err);
+    for (size_t i = 0; ok && i < grading->rubric->exercises.count; i++) {
+        const struct exercise *exercise = &grading->rubric->exercises.items[i].exercise;
+        ok = needs_insist(call, &runner, &(struct target){.name = exercise->name, .exercise = exercise}, err);
+    }
     runner_close(&runner);
     if (!ok)
         return false;

@@ -65,6 +65,7 @@ bool desk_save(struct desk *desk, struct arena *arena, const char *key, struct r
                struct error *err)
 {
     result->grading_key = key;
+    result->version = "submission"; /* so that no export takes it, and its seed, for the user's own run */
     return open_store(desk, arena, err) && store_save(&desk->store, result, err);
 }
 
