@@ -64,7 +64,8 @@ struct agent {
     struct stream stream;
     const char *home, *kit;
     const char *unfinished_kit; /* while one arrives */
-    bool awaits_kit, has_bubblewrap;
+    bool awaits_kit;
+    enum bubblewrap_way bubblewrap;
     struct error kit_err;
     struct running_job job;
 };

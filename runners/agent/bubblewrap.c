@@ -4,15 +4,20 @@
 
 #include <string.h>
 
-struct strings bubblewrap_command(struct arena *arena, const sight_list *view, const char *folder)
+struct strings bubblewrap_command(struct arena *arena, enum bubblewrap_way way, const sight_list *view,
+                                  const char *folder)
 {
     struct strings argv = {0}, read_only = {0};
     const char *program = path_find_program(arena, "bwrap");
     if (!program)
         return argv;
-    strings_add_each(arena, &argv, program, "--unshare-all", "--cap-drop", "ALL", "--die-with-parent",
-                     "--as-pid-1", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--tmpfs",
-                     "/tmp", NULL);
+    if (way == BUBBLEWRAP_AS_ROOT)
+        strings_add_each(arena, &argv, program, "--unshare-ipc", "--unshare-pid", "--unshare-net",
+                         "--unshare-uts", "--unshare-cgroup-try", NULL);
+    else
+        strings_add_each(arena, &argv, program, "--unshare-all", "--cap-drop", "ALL", NULL);
+    strings_add_each(arena, &argv, "--die-with-parent", "--as-pid-1", "--proc", "/proc", "--dev", "/dev",
+                     "--tmpfs", "/dev/shm", "--tmpfs", "/tmp", NULL);
     strings_add_each(arena, &read_only, "/", "/dev", NULL);
     for (size_t i = 0; i < view->count; i++) {
         static const char *const options[] = {[SIGHT_READ] = "--ro-bind",
@@ -20,6 +25,9 @@ struct strings bubblewrap_command(struct arena *arena, const sight_list *view, c
                                               [SIGHT_DEVICE] = "--dev-bind",
                                               [SIGHT_LINK] = "--symlink"};
         const struct sight *sight = &view->items[i];
+        /* The folders that bubblewrap makes unasked are closed to other users. */
+        if (way == BUBBLEWRAP_AS_ROOT)
+            strings_add_each(arena, &argv, "--dir", path_folder(arena, sight->path), NULL);
         if (sight->kind != SIGHT_HIDDEN) {
             strings_add_each(arena, &argv, options[sight->kind], sight->target ? sight->target : sight->path,
                              sight->path, NULL);
@@ -55,10 +63,10 @@ static const char *namespace_fix(struct arena *arena)
     return "allow user namespaces there, which most containers do not, or grade on the host itself";
 }
 
-bool bubblewrap_works(struct arena *arena, struct error *err)
+static bool bubblewrap_works(struct arena *arena, enum bubblewrap_way way, struct error *err)
 {
     sight_list view = view_of_system(arena);
-    struct strings argv = bubblewrap_command(arena, &view, "/");
+    struct strings argv = bubblewrap_command(arena, way, &view, "/");
     if (argv.count == 0) {
 #ifdef __linux__
         error_set(err, ERROR_RUNNER, "bubblewrap is not installed");
@@ -79,4 +87,12 @@ bool bubblewrap_works(struct arena *arena, struct error *err)
     error_set(err, ERROR_RUNNER, "bubblewrap does not work (%.*s)", (int)strcspn(output.data, "\n"),
               output.data);
     return error_advise(err, "%s", namespace_fix(arena));
+}
+
+enum bubblewrap_way bubblewrap_try(struct arena *arena, struct error *err)
+{
+    struct error lacks_rights = {0};
+    if (shelter_has_users() && bubblewrap_works(arena, BUBBLEWRAP_AS_ROOT, &lacks_rights))
+        return BUBBLEWRAP_AS_ROOT;
+    return bubblewrap_works(arena, BUBBLEWRAP_AS_SELF, err) ? BUBBLEWRAP_AS_SELF : BUBBLEWRAP_UNPROVEN;
 }

@@ -24,13 +24,37 @@ void confine_job(struct agent *agent, const struct record *record)
     job->confined.guard =
         record_get(record, "guard") ? str_copy(&job->arena, record_get(record, "guard")) : NULL;
     job->confined.user = getuid();
-    struct error why_not;
-    /* With nothing to fall back on, the first step is the trial. */
-    if (job->confined.sandbox.weakest == CONFINED_BY_BUBBLEWRAP || agent->has_bubblewrap ||
-        (agent->has_bubblewrap = bubblewrap_works(&job->arena, &why_not)))
-        job->confined.by = CONFINED_BY_BUBBLEWRAP;
-    else if (!shelter_works(&job->arena, &job->err) || !shelter_enter(agent))
+    struct error why_not = {0};
+    if (agent->bubblewrap == BUBBLEWRAP_UNPROVEN)
+        agent->bubblewrap = bubblewrap_try(&job->arena, &why_not);
+    if (agent->bubblewrap != BUBBLEWRAP_UNPROVEN) {
+        if (agent->bubblewrap == BUBBLEWRAP_AS_SELF || shelter_take_user(agent))
+            job->confined.by = CONFINED_BY_BUBBLEWRAP;
+    } else if (job->confined.sandbox.weakest == CONFINED_BY_BUBBLEWRAP) {
+        job->err = why_not;
+    } else if (!shelter_works(&job->arena, &job->err) || !shelter_enter(agent)) {
         error_advise(&job->err, "%s; %s", why_not.what, why_not.next);
+    }
+}
+
+/* "/usr/local/cuda/lib64:" ends in the current folder. From there bubblewrap, the warden and the judge would
+ * load a library that a submission has left. */
+void confine_search_paths(struct arena *arena, struct strings *env)
+{
+    static const char *const names[] = {"PATH", "LD_LIBRARY_PATH"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *inherited = getenv(names[i]);
+        struct strings settings = {0}, absolute = {0};
+        strings_add(arena, &settings, str_format(arena, "%s=%s", names[i], inherited ? inherited : ""));
+        strings_add_all(arena, &settings, env);
+        struct strings folders = view_search_path(arena, &settings, names[i]);
+        for (size_t j = 0; j < folders.count; j++)
+            if (folders.items[j][0] == '/')
+                strings_add(arena, &absolute, folders.items[j]);
+        strings_add(arena, env,
+                    absolute.count ? str_format(arena, "%s=%s", names[i], strings_join(arena, &absolute, ":"))
+                                   : names[i]);
+    }
 }
 
 static struct strings clean_environment(struct running_job *job, const struct strings *own)
@@ -73,12 +97,11 @@ static const char *warden_orders(struct running_job *job, const sight_list *view
     record_add_int(&orders, "processes", confined->sandbox.processes);
     record_add(&orders, "folder", job->folder);
     record_add(&orders, is_user ? "shared_folder" : "folder", "/dev/shm");
+    record_add_int(&orders, "user", confined->user);
+    record_add_int(&orders, "inside", !is_user);
     if (!is_user) {
         record_add(&orders, "folder", "/tmp");
-        return orders.data;
-    }
-    record_add_int(&orders, "user", confined->user);
-    if (restrict_paths_works()) {
+    } else if (restrict_paths_works()) {
         add_path_orders(&orders, view, uses_gpu);
     } else {
         record_add(&orders, "shared_folder", "/tmp");
@@ -106,11 +129,11 @@ bool confine_step(struct agent *agent, struct child *child, struct process_spec 
     spec->env = clean_environment(job, &spec->env);
     sight_list view = view_of_step(agent, child->index, &spec->env);
     struct strings argv = {0};
-    if (job->confined.by == CONFINED_AS_USER && !shelter_arrange(agent, &view))
+    if (job->confined.has_own_user && !shelter_arrange(agent, &view))
         return false;
     if (job->confined.by == CONFINED_BY_BUBBLEWRAP &&
-        (argv = bubblewrap_command(arena, &view, spec->folder)).count == 0)
-        return bubblewrap_works(arena, &job->err);
+        (argv = bubblewrap_command(arena, agent->bubblewrap, &view, spec->folder)).count == 0)
+        return error_set(&job->err, ERROR_RUNNER, "the step cannot be confined: bubblewrap has been removed");
     strings_add_each(arena, &argv, self, "--warden",
                      warden_orders(job, &view, job->steps.items[child->index].uses_gpu), NULL);
     strings_add_all(arena, &argv, &spec->argv);
@@ -166,9 +189,10 @@ void confine_offer(char **secrets)
 {
     static struct arena arena;
     struct error no_bubblewrap = {0}, no_user = {0};
-    enum confinement best = bubblewrap_works(&arena, &no_bubblewrap) ? CONFINED_BY_BUBBLEWRAP
-                            : shelter_works(&arena, &no_user)        ? CONFINED_AS_USER
-                                                                     : CONFINED_NOT;
+    enum confinement best = bubblewrap_try(&arena, &no_bubblewrap) != BUBBLEWRAP_UNPROVEN
+                                ? CONFINED_BY_BUBBLEWRAP
+                            : shelter_works(&arena, &no_user) ? CONFINED_AS_USER
+                                                              : CONFINED_NOT;
     struct text offer = {.arena = &arena};
     record_begin(&offer, "offer");
     record_add_int(&offer, "confinement", best);

@@ -12,12 +12,20 @@ struct child;
 /* Where a warden says that it has begun, and then how its command ended. */
 enum { WARDEN_STATUS_FD = JOB_LINK_OUT_FD + 1 };
 
+enum bubblewrap_way {
+    BUBBLEWRAP_UNPROVEN,
+    BUBBLEWRAP_AS_SELF, /* in a user namespace */
+    /* Root would still own the machine's device files and /proc there, and have no limit on processes. So
+     * it keeps its rights for the warden, and the command gets a user of its own. */
+    BUBBLEWRAP_AS_ROOT
+};
+
 struct confined_job {
     enum confinement by; /* CONFINED_NOT for any other job */
     struct sandbox sandbox;
     const char *guard;
     int64_t returned_bytes;
-    /* As a user: the job has that id to itself while it holds the lock. */
+    bool has_own_user; /* which the job has to itself while it holds the lock */
     uid_t user;
     int user_lock;
 };
@@ -34,6 +42,8 @@ typedef LIST(struct sight) sight_list;
 /* confine.c */
 /* Takes the job's `sandbox` frame, which comes before its files. */
 void confine_job(struct agent *agent, const struct record *record);
+/* For every step of such a job, trusted or not: a search path names no folder relative to the step's own. */
+void confine_search_paths(struct arena *arena, struct strings *env);
 /* Puts a warden, and perhaps bubblewrap, before the step's command. Faults go to the job's error. */
 bool confine_step(struct agent *agent, struct child *child, struct process_spec *spec);
 /* Replaces what waiting said of the warden by what the warden said of the command. */
@@ -45,8 +55,8 @@ _Noreturn void confine_offer(char **secrets);
 sight_list view_of_step(struct agent *agent, size_t index, struct strings *env);
 /* Just the system's folders and this program. */
 sight_list view_of_system(struct arena *arena);
-/* The last setting in `env`, or NULL. */
-const char *view_variable(const struct strings *env, const char *name);
+/* The folders of the last setting of `name` in `env`. */
+struct strings view_search_path(struct arena *arena, const struct strings *env, const char *name);
 
 /* gpu_nodes.c: the device files of the first GPU that `visible` names, or of all. `devices` and `driver` are
  * /dev and /proc/driver/nvidia. Changes `visible` to what names that GPU once the others are out of sight. */
@@ -55,12 +65,16 @@ struct strings gpu_nodes(struct arena *arena, const char *devices, const char *d
 
 /* bubblewrap.c */
 /* All that goes before the command. Empty if there is no bwrap. */
-struct strings bubblewrap_command(struct arena *arena, const sight_list *view, const char *folder);
-/* Tries it. On failure `err` says why, and how to mend it. */
-bool bubblewrap_works(struct arena *arena, struct error *err);
+struct strings bubblewrap_command(struct arena *arena, enum bubblewrap_way way, const sight_list *view,
+                                  const char *folder);
+/* The best way that works. If none does, `err` says why, and how to mend it. */
+enum bubblewrap_way bubblewrap_try(struct arena *arena, struct error *err);
 
 /* shelter.c: the home of jobs that are confined as a user, who could not reach root's own. */
 bool shelter_works(struct arena *arena, struct error *err);
+bool shelter_has_users(void);
+/* Takes only a user, for a job that bubblewrap will show its folders. */
+bool shelter_take_user(struct agent *agent);
 bool shelter_enter(struct agent *agent);
 /* Once the agent's kit is there. */
 bool shelter_copy_kit(struct agent *agent);

@@ -176,7 +176,7 @@ void agent_discard_job(struct agent *agent)
         user_kill_all(agent->job.confined.user);
     if (agent->job.folder)
         hostile_remove(AT_FDCWD, agent->job.folder);
-    if (agent->job.confined.by == CONFINED_AS_USER)
+    if (agent->job.confined.has_own_user)
         shelter_leave(agent);
     arena_release(&agent->job.arena);
     agent->job = (struct running_job){0};

@@ -1,4 +1,5 @@
-/* Where namespaces are not allowed, root runs each job as a user of its own, which needs no account. */
+/* Root runs each job as a user of its own, which needs no account. Where namespaces are not allowed, that is
+ * all the confinement there is. */
 #include "lab/base/file.h"
 #include "lab/base/path.h"
 #include "runners/agent/agent.h"
@@ -19,6 +20,9 @@
 
 /* Ids that neither distributions nor systemd give out, and that a container with 65,536 of them has. */
 enum { SHELTER_FIRST_USER = 60600, SHELTER_USERS = 512 };
+
+/* One place for the whole machine, whatever TMPDIR says. */
+#define USER_LOCKS "/run/lab-sandbox"
 
 bool user_become(uid_t user)
 {
@@ -74,15 +78,24 @@ static const char *shelter_folder(struct arena *arena, struct error *err)
             !(status.st_mode & (S_IWGRP | S_IWOTH)) && chmod(folder, 0711) == 0)
             return folder;
     }
-    error_set(err, ERROR_RUNNER,
-              "root cannot become another user here, or has no temporary folder to share with one");
+    error_set(err, ERROR_RUNNER, "there is no temporary folder that another user can enter");
     return NULL;
+}
+
+bool shelter_has_users(void)
+{
+    struct error read_only;
+    return geteuid() == 0 && succeeds_as(SHELTER_FIRST_USER, can_enter, "/") &&
+           folder_make(USER_LOCKS, &read_only) && access(USER_LOCKS, W_OK) == 0;
 }
 
 bool shelter_works(struct arena *arena, struct error *err)
 {
     if (geteuid() != 0)
         return error_set(err, ERROR_RUNNER, "only root can run code as another user");
+    if (!shelter_has_users())
+        return error_set(err, ERROR_RUNNER,
+                         "root cannot become another user here, or cannot write to " USER_LOCKS);
     if (!file_exists("/proc/self/status"))
         return error_set(err, ERROR_RUNNER, "limits cannot be enforced without /proc");
     return shelter_folder(arena, err);
@@ -116,19 +129,17 @@ static void clear_user(struct arena *arena, uid_t user)
     }
 }
 
-/* The locks are in one place for the whole machine, whatever TMPDIR says. */
-static bool take_user(struct running_job *job)
+bool shelter_take_user(struct agent *agent)
 {
-    const char *folder = "/run/lab-sandbox";
-    if (!folder_make(folder, &job->err))
-        return false;
+    struct running_job *job = &agent->job;
+    umask(022);
     for (uid_t user = SHELTER_FIRST_USER; user < SHELTER_FIRST_USER + SHELTER_USERS; user++) {
-        int fd = open(str_format(&job->arena, "%s/%u", folder, (unsigned)user), O_RDWR | O_CREAT | O_CLOEXEC,
+        int fd = open(str_format(&job->arena, USER_LOCKS "/%u", (unsigned)user), O_RDWR | O_CREAT | O_CLOEXEC,
                       0600);
         if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0 && !getpwuid(user) && !getgrgid(user)) {
             job->confined.user = user;
             job->confined.user_lock = fd;
-            clear_user(&job->arena, user);
+            job->confined.has_own_user = true;
             return true;
         }
         fd_close(&fd);
@@ -145,9 +156,9 @@ bool shelter_enter(struct agent *agent)
 {
     struct running_job *job = &agent->job;
     const char *home = shelter_folder(&job->arena, &job->err);
-    umask(022);
-    if (!home || !take_user(job))
+    if (!home || !shelter_take_user(agent))
         return false;
+    clear_user(&job->arena, job->confined.user);
     job->confined.by = CONFINED_AS_USER;
     rmdir(job->folder);
     const char *jobs = path_join(&job->arena, home, "jobs");
@@ -161,8 +172,10 @@ bool shelter_enter(struct agent *agent)
 void shelter_leave(struct agent *agent)
 {
     struct running_job *job = &agent->job;
-    clear_user(&job->arena, job->confined.user);
-    unlink(guard_link(job));
+    if (job->confined.by == CONFINED_AS_USER) {
+        clear_user(&job->arena, job->confined.user);
+        unlink(guard_link(job));
+    }
     fd_close(&job->confined.user_lock);
 }
 
@@ -201,7 +214,7 @@ bool shelter_copy_kit(struct agent *agent)
     return ok;
 }
 
-/* These two walk only what the user has never been able to change. */
+/* These three walk only what the user has never been able to change. */
 static void withhold(struct arena *arena, const char *path)
 {
     struct stat status;
@@ -238,11 +251,21 @@ static bool let_write(struct running_job *job, const char *folder)
            error_from_errno(&job->err, "hand over", folder);
 }
 
-static void let_read(struct running_job *job, const char *path, const char *top)
+/* A folder that is open already was made under a umask that left its contents open too. */
+static void open_to_all(struct arena *arena, const char *path)
 {
     struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISLNK(status.st_mode))
-        chmod(path, status.st_mode & S_IXUSR ? 0755 : 0644);
+    if (lstat(path, &status) != 0 || S_ISLNK(status.st_mode) || status.st_mode & S_IROTH)
+        return;
+    struct strings names = folder_list(arena, path);
+    for (size_t i = 0; i < names.count; i++)
+        open_to_all(arena, path_join(arena, path, names.items[i]));
+    chmod(path, status.st_mode & S_IXUSR ? 0755 : 0644);
+}
+
+static void let_read(struct running_job *job, const char *path, const char *top)
+{
+    open_to_all(&job->arena, path);
     for (path = path_folder(&job->arena, path); strlen(path) > strlen(top);
          path = path_folder(&job->arena, path))
         chmod(path, 0711);
@@ -251,8 +274,9 @@ static void let_read(struct running_job *job, const char *path, const char *top)
 bool shelter_arrange(struct agent *agent, const sight_list *view)
 {
     struct running_job *job = &agent->job;
+    bool needs_link = job->confined.guard && job->confined.by == CONFINED_AS_USER;
     unlink(guard_link(job));
-    if (job->confined.guard && symlink(job->confined.guard, guard_link(job)) != 0)
+    if (needs_link && symlink(job->confined.guard, guard_link(job)) != 0)
         return error_from_errno(&job->err, "make the link", guard_link(job));
     for (size_t i = 0; i < view->count; i++) {
         const struct sight *sight = &view->items[i];

@@ -166,6 +166,8 @@ static struct strings step_environment(struct agent *agent, size_t index, const 
         strings_add(arena, &env,
                     str_format(arena, "PATH=%s",
                                agent_tool_path(agent, &step->tools, path ? path : "/usr/bin:/bin")));
+    if (agent->job.confined.by != CONFINED_NOT)
+        confine_search_paths(arena, &env);
     return env;
 }
 

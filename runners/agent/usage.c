@@ -93,11 +93,17 @@ static void count_process(struct usage *usage, const char *process)
 static void count_processes(struct usage *usage)
 {
     struct strings names = folder_list(&usage->arena, "/proc");
-    for (size_t i = 0; i < names.count && usage_excess(usage) != EXCESS_PROCESSES; i++) {
+    struct strings others = {0};
+    for (size_t i = 0; i < names.count; i++) {
         int64_t pid;
         if (str_to_int(names.items[i], &pid) && pid != getpid())
-            count_process(usage, str_format(&usage->arena, "/proc/%s", names.items[i]));
+            strings_add(&usage->arena, &others, str_format(&usage->arena, "/proc/%s", names.items[i]));
     }
+    /* Processes that multiply leave us little time to read about each. */
+    if (usage->limits->owns_machine && (int64_t)others.count > usage->limits->processes)
+        usage->processes = (int64_t)others.count;
+    for (size_t i = 0; i < others.count && usage_excess(usage) != EXCESS_PROCESSES; i++)
+        count_process(usage, others.items[i]);
 }
 
 /* System V segments, which last whether or not a process has them attached. */

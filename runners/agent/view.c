@@ -118,7 +118,7 @@ static void hide_path(struct viewer *viewer, const char *path)
         add_sight(viewer, (struct sight){SIGHT_HIDDEN, real, NULL});
 }
 
-const char *view_variable(const struct strings *env, const char *name)
+static const char *view_variable(const struct strings *env, const char *name)
 {
     const char *value = NULL;
     size_t length = strlen(name);
@@ -128,7 +128,7 @@ const char *view_variable(const struct strings *env, const char *name)
     return value;
 }
 
-static struct strings variable_folders(struct arena *arena, const struct strings *env, const char *name)
+struct strings view_search_path(struct arena *arena, const struct strings *env, const char *name)
 {
     const char *value = view_variable(env, name);
     return str_split(arena, value ? value : "", ":");
@@ -140,7 +140,7 @@ static void show_toolchain(struct viewer *viewer, struct agent *agent, size_t in
     struct arena *arena = viewer->arena;
     const struct step *step = &agent->job.steps.items[index];
     struct strings programs = str_split(arena, "c++ g++ clang++ cc gcc as ld make", " ");
-    struct strings search_path = variable_folders(arena, env, "PATH");
+    struct strings search_path = view_search_path(arena, env, "PATH");
     for (size_t i = 0; i < step->programs.count; i++)
         strings_add(arena, &programs, agent_expand(agent, step->programs.items[i], index));
     if (view_variable(env, "LAB_CC_CXX"))
@@ -150,7 +150,7 @@ static void show_toolchain(struct viewer *viewer, struct agent *agent, size_t in
     struct strings names =
         str_split(arena, "LD_LIBRARY_PATH LIBRARY_PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH", " ");
     for (size_t i = 0; i < names.count; i++) {
-        struct strings folders = variable_folders(arena, env, names.items[i]);
+        struct strings folders = view_search_path(arena, env, names.items[i]);
         for (size_t j = 0; j < folders.count; j++)
             show_path(viewer, folders.items[j]);
     }

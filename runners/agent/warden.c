@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/select.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -61,6 +62,18 @@ static void lower_limit(int resource, int64_t most)
         setrlimit(resource, &(struct rlimit){(rlim_t)most, (rlim_t)most});
 }
 
+/* A pipe's owner alone can open it again, as /dev/stdout. */
+static void share_with_user(const struct usage_limits *limits)
+{
+    struct stat status;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode) &&
+            fchown(fd, limits->user, limits->user) != 0)
+            warden_give_up("cannot hand a pipe over");
+    if (limits->owns_machine && (chmod("/tmp", 01777) != 0 || chmod("/dev/shm", 01777) != 0))
+        warden_give_up("cannot open the sandbox's temporary folders");
+}
+
 /* In the command's process. The kernel's limits are backstops, for the time between two looks. */
 static void warden_restrict(void *context)
 {
@@ -71,9 +84,12 @@ static void warden_restrict(void *context)
     lower_limit(RLIMIT_CORE, 0);
     lower_limit(RLIMIT_FSIZE, limits->disk_bytes + (1 << 20));
     lower_limit(RLIMIT_NOFILE, WARDEN_OPEN_FILES);
-    if (!limits->owns_machine || counts_processes_by_namespace())
+    bool has_own_user = limits->user != getuid();
+    if (has_own_user || counts_processes_by_namespace())
         lower_limit(RLIMIT_NPROC, limits->processes * (THREADS_PER_PROCESS + 1));
-    if (!limits->owns_machine && !user_become(limits->user))
+    if (has_own_user)
+        share_with_user(limits);
+    if (has_own_user && !user_become(limits->user))
         warden_give_up("cannot become an unprivileged user");
     if (warden->reads.count > 0 && !restrict_paths(&warden->reads, &warden->writes))
         warden_give_up("cannot restrict paths with Landlock");
@@ -145,11 +161,11 @@ void warden_run(const char *orders_text, char **command)
 {
     static struct arena arena;
     struct record orders = record_parse(&arena, orders_text, strlen(orders_text));
-    bool is_inside = !record_get(&orders, "user");
+    bool is_inside = record_int(&orders, "inside");
     struct warden warden = {.limits = {.memory_bytes = record_int(&orders, "memory_mb") << 20,
                                        .disk_bytes = record_int(&orders, "disk_mb") << 20,
                                        .processes = record_int(&orders, "processes"),
-                                       .user = is_inside ? getuid() : (uid_t)record_int(&orders, "user"),
+                                       .user = (uid_t)record_int(&orders, "user"),
                                        .owns_machine = is_inside,
                                        .folders = record_get_all(&arena, &orders, "folder"),
                                        .shared_folders = record_get_all(&arena, &orders, "shared_folder")},

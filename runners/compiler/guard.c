@@ -22,7 +22,7 @@ static const char guarded_flag_parts[] =
     "-finput-charset --wrap defsym muldefs multiple-definition __LAB_ LAB_UNWATCHED";
 
 static const char guarded_word_parts[] =
-    "no_sanitize disable_sanitizer no_address_safety __tsan_ __ubsan_ __sanitizer_ LAB_REPORT_FD LAB_WATCH= "
+    "no_sanitize disable_sanitizer no_address_safety __tsan_ __ubsan_ __sanitizer_ LAB_REPORT_FD= LAB_WATCH= "
     "LAB_CHECK_BUDGET";
 
 struct guard {
