@@ -95,20 +95,25 @@ static void enter_all(struct contest *contest, const struct request *request, st
     enter(contest, ENTRANT_TARGET, request, &request->target, request->target.version);
     struct target rival;
     struct error absent = {0};
-    /* Triton meets CUDA only on a card: a ratio of two emulators' times would mean nothing. */
-    bool meets_cuda = !request->target.is_python ||
-                      !(contest->is_emulated || contest->runner->configured_toolchain->runs_python);
+    /* The solution also shows what the driver's own work takes, so it must be in the target's language. */
+    bool is_python = request->target.is_python;
     if (exercise && !str_equal(request->target.version, "solution")) {
-        if (!meets_cuda ? target_from_triton_solution(arena, exercise, &rival, &absent)
-                        : (options.prefers_tuned && target_from_tuned(arena, exercise, &rival, &absent)) ||
-                              target_from_solution(arena, exercise, &rival, &absent))
+        if (is_python ? target_from_triton_solution(arena, exercise, &rival, &absent)
+                      : (options.prefers_tuned && target_from_tuned(arena, exercise, &rival, &absent)) ||
+                            target_from_solution(arena, exercise, &rival, &absent))
             enter(contest, ENTRANT_SOLUTION, request, &rival, rival.version);
         else
             result_note(arena, &contest->entrants[ENTRANT_TARGET].result,
                         str_format(arena, "there is no ratio to the solution: %s", absent.what));
     }
-    if (exercise && meets_cuda && !options.skips_peer && target_from_peer(arena, exercise, &rival, &absent))
+    if (!exercise || options.skips_peer)
+        return;
+    if (!is_python && target_from_peer(arena, exercise, &rival, &absent))
         enter(contest, ENTRANT_PEER, request, &rival, exercise->bench->peer_name);
+    /* Triton meets CUDA only on a card: a ratio of two emulators' times would mean nothing. */
+    if (is_python && !contest->is_emulated && !contest->runner->configured_toolchain->runs_python &&
+        target_from_solution(arena, exercise, &rival, &absent))
+        enter(contest, ENTRANT_PEER, request, &rival, "CUDA");
 }
 
 static bool run_heat(struct contest *contest, struct entrant *entrant, const struct plan *plan,

@@ -36,14 +36,14 @@ def test_the_starter_fails(lab, name):
 @pytest.mark.parametrize("name", EDITIONS)
 def test_it_is_timed_beside_the_cuda_solution(lab, name):
     result = on_file(lab, "bench", name, edition(name), status=0)
-    own, solution = result["timings"][:2]
+    own, solution, cuda = result["timings"]
     assert (result["toolchain"], own["emulated"], own["doubt"]) == ("triton", False, None)
-    assert (solution["role"], solution["size"]) == ("solution", own["size"])
-    assert own["speed_against_solution"] == pytest.approx(solution["median_ms"] / own["median_ms"], rel=1e-3)
+    assert (solution["role"], cuda["name"], cuda["size"]) == ("solution", "CUDA", own["size"])
+    assert own["speed_against_peer"] == pytest.approx(cuda["median_ms"] / own["median_ms"], rel=1e-3)
     assert 0 < own["share_of_ceiling"] < 1.1
 
 
-def test_a_runner_for_triton_alone_times_the_triton_solution(lab):
+def test_a_runner_for_triton_alone_times_no_cuda(lab):
     result = on_file(
         lab, "bench", "vector-add", edition("vector-add"), "--on", "triton", "--size", "2^20", status=0
     )
