@@ -28,6 +28,8 @@ KIT := lab/base lab/run/job.c lab/run/job.h lab/run/stream.c lab/run/stream.h la
        $(wildcard $(addprefix runners/sync/,digest.h ledger.* transfer.* tree.*)) \
        runners/agent runners/compiler runners/emulator runners/harness runners/hot runners/shims/compute-sanitizer.sh
 BUNDLED := $(sort $(shell find exercises templates $(KIT) -type f ! -name '.*' ! -name '*~' ! -name '*.pyc' ! -name '* *'))
+# And the rest of what the program is built from, for `lab gradescope`.
+SOURCES := $(filter-out $(BUNDLED),$(sort $(shell find cli lab reports runners -name '[!.]*.[ch]')) Makefile tools/embed.c tools/setup)
 
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
@@ -104,7 +106,7 @@ $(BUILD)/embed: $(call objects,tools/embed.c $(BASE))
 # Changes when a file is added or removed, which no timestamp shows.
 $(BUILD)/bundled: ALWAYS
 	@mkdir -p $(@D)
-	@echo $(BUNDLED) | cmp -s - $@ || echo $(BUNDLED) > $@
+	@echo $(BUNDLED) $(SOURCES) | cmp -s - $@ || echo $(BUNDLED) $(SOURCES) > $@
 
 $(BUILD)/bundle.c: $(BUILD)/embed $(BUILD)/bundled $(BUNDLED)
 	@$(BUILD)/embed $@ $(BUNDLED)
@@ -112,7 +114,13 @@ $(BUILD)/bundle.c: $(BUILD)/embed $(BUILD)/bundled $(BUNDLED)
 $(BUILD)/bundle.o: $(BUILD)/bundle.c
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/lab: $(call objects,$(CLI) $(CORE)) $(BUILD)/bundle.o
+$(BUILD)/sources.c: $(BUILD)/embed $(BUILD)/bundled $(SOURCES)
+	@$(BUILD)/embed $@ $(SOURCES)
+
+$(BUILD)/sources.o: $(BUILD)/sources.c
+	$(COMPILE) -Dbundle_files=source_files -Dbundle_count=source_count -Dbundle_kit_version=source_version -c $< -o $@
+
+$(BUILD)/lab: $(call objects,$(CLI) $(CORE)) $(BUILD)/bundle.o $(BUILD)/sources.o
 	@echo link $@
 	@$(LINK) $^ $(LIBS) -o $@
 

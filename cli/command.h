@@ -109,6 +109,7 @@ extern const struct command makefile_command;
 extern const struct command new_command;
 extern const struct command verify_command;
 extern const struct command pack_command;
+extern const struct command gradescope_command;
 extern const struct command doctor_command;
 extern const struct command runner_command;
 extern const struct command disconnect_command;

@@ -29,6 +29,7 @@ const struct command *const commands[] = {
     &new_command,
     &verify_command,
     &pack_command,
+    &gradescope_command,
     &doctor_command,
     &runner_command,
     &disconnect_command,

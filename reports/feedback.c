@@ -74,6 +74,8 @@ static void show_exercise(struct page *page, const struct graded_exercise *exerc
                  exercise->title, exercise->file ? ". Your file: " : "", exercise->file);
     if (exercise->reason)
         markup_print(page, "<p class=\"notice\">%s</p>\n", exercise->reason);
+    for (size_t i = 0; i < exercise->notes.count; i++)
+        markup_print(page, "<p class=\"faint\">%s</p>\n", exercise->notes.items[i]);
     if (grade_has_score(exercise->status))
         show_marks(page, exercise);
     const struct result *result = exercise->shown;

@@ -52,12 +52,13 @@ static void add(struct export_file *file, const struct graded_student *student)
                     str_format(arena, "%s: %s%s%s", exercise->name,
                                export_score(arena, exercise->status, exercise->score, exercise->max_score),
                                exercise->reason ? ", " : "", exercise->reason ? exercise->reason : ""));
+        strings_add_all(arena, &lines, &exercise->notes);
         /* Gradescope would add the marks of the other exercises up, and call that the score. */
         if (grade_has_score(student->status))
             add_exercise(arena, tests, exercise);
     }
-    json_t *results = json_pack("{s{ss ss} ss ss ss so}", "extra_data", "grader", "lab", "status",
-                                grade_status_names[student->status], "output",
+    json_t *results = json_pack("{s{ss sf ss} ss ss ss so}", "extra_data", "grader", "lab", "max_score",
+                                student->max_score, "status", grade_status_names[student->status], "output",
                                 escape_plain(arena, strings_join(arena, &lines, "\n")), "output_format",
                                 "text", "stdout_visibility", "hidden", "tests", tests);
     if (grade_has_score(student->status))
