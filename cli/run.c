@@ -79,21 +79,23 @@ static bool write_files(const struct invocation *call, const struct result *resu
                            err);
 }
 
+static struct result missing_result(struct invocation *call, const struct request *request,
+                                    const struct error *err)
+{
+    const char *origin;
+    return (struct result){.command = call->command->name,
+                           .target = request->target.name,
+                           .runner = named_runner(call, &origin),
+                           .verdict = VERDICT_INCONCLUSIVE,
+                           .message = err->what,
+                           .out = "",
+                           .err = ""};
+}
+
 json_t *run_json_without_result(struct invocation *call, const struct request *request,
                                 const struct error *err)
 {
-    const char *origin;
-    struct result result = {.command = call->command->name,
-                            .target = request->target.name,
-                            .runner = named_runner(call, &origin),
-                            .verdict = VERDICT_INCONCLUSIVE,
-                            .message = err->what,
-                            .out = "",
-                            .err = ""};
-    /* Else an earlier run's files would stand for this one. */
-    write_files(call, &result, &(struct error){0});
-    if (!call->options[OPTION_JSON] || err->kind != ERROR_RUNNER)
-        return false;
+    struct result result = missing_result(call, request, err);
     json_t *answer = json_from_result(call->arena, &result, true), *why = json_from_error(call->arena, err);
     json_object_update(answer, why);
     json_decref(why);
@@ -103,6 +105,9 @@ json_t *run_json_without_result(struct invocation *call, const struct request *r
 static bool answer_without_result(struct invocation *call, const struct request *request,
                                   const struct error *err)
 {
+    /* Else an earlier run's files would stand for this one. */
+    struct result result = missing_result(call, request, err);
+    write_files(call, &result, &(struct error){0});
     if (!call->options[OPTION_JSON] || err->kind != ERROR_RUNNER)
         return false;
     json_print(run_json_without_result(call, request, err));

@@ -178,7 +178,8 @@ static const char *folder_in_project(struct arena *arena, const char *folder)
 void sarif_print_run(struct page *page, const struct result *result)
 {
     struct strings notes = {0};
-    if (result->verdict == VERDICT_INCONCLUSIVE)
+    bool was_judged = result->verdict == VERDICT_PASS || result->verdict == VERDICT_FAIL;
+    if (!was_judged)
         strings_add(page->arena, &notes, result->message);
     strings_add_all(page->arena, &notes, &result->notes);
     begin_log(page);
@@ -187,7 +188,7 @@ void sarif_print_run(struct page *page, const struct result *result)
                                  result,
                                  result->folder ? folder_in_project(page->arena, result->folder) : "",
                                  {0}});
-    end_log(page, result->verdict != VERDICT_INCONCLUSIVE, &notes);
+    end_log(page, was_judged, &notes);
 }
 
 static void add_student(struct export_file *file, const struct graded_student *student)
