@@ -4,6 +4,7 @@
 #include "cli/choose.h"
 #include "lab/course/bundle.h"
 #include "lab/run/request.h"
+#include "lab/run/sandbox.h"
 #include "lab/store/conformance.h"
 
 /* Which toolchains can catch a fault: each also catches those of the ones before it. */
@@ -192,6 +193,28 @@ static void examine_conformance(struct examination *exam, struct runner *runner)
 
 /* ---- The runner as a whole ---- */
 
+static void examine_sandbox(struct examination *exam, struct runner *runner)
+{
+    struct sandbox_offer offer;
+    struct error err = {0};
+    if (!sandbox_probe(runner, &offer, &err))
+        examination_note(exam, "sandbox", HEALTH_BROKEN, err.what, err.next);
+    else if (offer.why_not)
+        examination_note(
+            exam, "sandbox", HEALTH_ABSENT,
+            str_format(runner->arena, "%s. Only `lab grade` needs it: %s", offer.why_not, offer.weaker),
+            offer.fix);
+    else
+        examination_note(exam, "sandbox", HEALTH_OK, confinement_names[offer.confinement], NULL);
+}
+
+static const char *describe_toolkit(const struct runner *runner)
+{
+    return runner->toolchain_version
+               ? str_format(runner->arena, "%s, %s", runner->device, runner->toolchain_version)
+               : runner->device;
+}
+
 /* Each stage rests on the one before. False at the first that fails, with `stage` naming it. */
 static bool climb(struct examination *exam, struct runner *runner, const char *work, const char **stage,
                   struct error *err)
@@ -207,17 +230,15 @@ static bool climb(struct examination *exam, struct runner *runner, const char *w
     *stage = "toolkit, card and driver";
     if (!runner_prepare(runner, err))
         return false;
-    examination_note(exam, *stage, HEALTH_OK,
-                     str_format(arena, "%s, %s", runner->device,
-                                runner->toolchain_version ? runner->toolchain_version : "version unknown"),
-                     NULL);
+    examination_note(exam, *stage, HEALTH_OK, describe_toolkit(runner), NULL);
     if (runner->toolchain->runs_python)
         return true;
     *stage = work;
     struct result result;
     if (!run_sound(exam, runner, PURPOSE_RUN, &result, err))
         return false;
-    examination_note(exam, *stage, HEALTH_OK, "a correct program passed", NULL);
+    examination_note(exam, *stage, HEALTH_OK,
+                     str_format(arena, "a correct program passed (%s)", describe_toolkit(runner)), NULL);
     return true;
 }
 
@@ -240,6 +261,7 @@ void examine_runner(struct examination *exam, const char *name, bool is_wanted)
             examine_profiler(exam, &runner);
             examine_conformance(exam, &runner);
         }
+        examine_sandbox(exam, &runner);
     }
     runner_close(&runner);
 }

@@ -1,6 +1,8 @@
 /* `lab verify`: each claim is tried in a process of its own, several at once, and shown in order. */
 #include "cli/choose.h"
+#include "cli/needs.h"
 #include "lab/base/process.h"
+#include "lab/grading/hidden.h"
 #include "lab/run/claims.h"
 #include "lab/run/request.h"
 #include "reports/json.h"
@@ -54,19 +56,41 @@ static json_t *outcome_of(struct arena *arena, const struct claim *claim, enum v
                      json_from_text(arena, message));
 }
 
+/* Before the trials, which would each run the same probes. */
+static bool skip_unmet(struct verification *self, struct runner *runner, struct error *err)
+{
+    for (size_t i = 0; i < self->claims.count; i++) {
+        const struct claim *claim = &self->claims.items[i];
+        const char *reason = NULL;
+        if (!claim->flaw && !needs_find_unmet(self->call, runner, &claim->target, &reason, err))
+            return false;
+        if (reason)
+            self->trials[i].outcome = outcome_of(self->call->arena, claim, VERDICT_SKIPPED, reason);
+    }
+    return true;
+}
+
 static json_t *try_claim(const struct verification *self, const struct claim *claim)
 {
     struct invocation *call = self->call;
     struct arena *arena = call->arena;
-    struct request request = {
-        .target = claim->target, .seed = self->seed, .skips_hot_path = call->options[OPTION_NO_HOT]};
+    struct request request = {.target = claim->target,
+                              .seed = self->seed,
+                              .hidden_seed = self->seed ^ 1,
+                              .skips_hot_path = call->options[OPTION_NO_HOT]};
+    struct exercise exercise = *claim->target.exercise;
+    request.target.exercise = &exercise;
     struct runner runner = {0}, emulator = {0};
     struct result result;
     struct error err = {0};
     bool has_run = make_runner(call, self->runner, NULL, &runner, &err) &&
                    make_runner(call, "cpu", NULL, &emulator, &err);
     runner.listener = emulator.listener = (struct listener){0};
-    has_run = has_run && request_run(arena, &request, &runner, &emulator, &result, &err);
+    /* A starter or a variant must fail where a learner can see it. */
+    has_run =
+        has_run &&
+        (claim->kind != CLAIM_PASSES || hidden_cases_add(arena, &runner, &exercise, self->seed, &err)) &&
+        request_run(arena, &request, &runner, &emulator, &result, &err);
     runner_close(&emulator);
     runner_close(&runner);
     if (!has_run)
@@ -84,10 +108,10 @@ static bool start_next(struct verification *self, struct error *err)
 {
     const struct claim *claim = &self->claims.items[self->started];
     struct trial *trial = &self->trials[self->started++];
-    if (claim->flaw) {
+    if (claim->flaw)
         trial->outcome = outcome_of(self->call->arena, claim, VERDICT_FAIL, claim->flaw);
+    if (trial->outcome)
         return true;
-    }
     fflush(NULL);
     if (!(trial->answer = tmpfile()))
         return error_from_errno(err, "make", "a temporary file");
@@ -130,8 +154,8 @@ static const char *field(const json_t *outcome, const char *key)
 static void show_outcome(struct verification *self, const json_t *outcome)
 {
     static const enum tone tones[VERDICT_KINDS] = {TONE_FAINT, TONE_GOOD, TONE_BAD, TONE_WARY};
-    static const char *const marks[VERDICT_KINDS] = {"", "ok", "FAIL", "UNSURE"};
-    enum verdict verdict = VERDICT_PASS;
+    static const char *const marks[VERDICT_KINDS] = {"skip", "ok", "FAIL", "UNSURE"};
+    enum verdict verdict = VERDICT_SKIPPED;
     while (verdict < VERDICT_INCONCLUSIVE && !str_equal(verdict_names[verdict], field(outcome, "verdict")))
         verdict++;
     self->counts[verdict]++;
@@ -166,7 +190,8 @@ static void sum_up(struct verification *self)
 {
     struct arena *arena = self->call->arena;
     size_t failed = self->counts[VERDICT_FAIL], unsure = self->counts[VERDICT_INCONCLUSIVE];
-    enum verdict verdict = failed ? VERDICT_FAIL : unsure ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
+    size_t skipped = self->counts[VERDICT_SKIPPED];
+    enum verdict verdict = failed ? VERDICT_FAIL : unsure || skipped ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
     self->call->status = verdict_exit_status(verdict);
     if (self->call->options[OPTION_JSON]) {
         json_t *claims = json_array();
@@ -179,11 +204,12 @@ static void sum_up(struct verification *self)
     }
     struct page page = page_open(arena, stdout);
     page_print(&page, verdict == VERDICT_PASS ? TONE_GOOD : TONE_BAD, "%s",
-               failed   ? "FAIL"
-               : unsure ? "INCONCLUSIVE"
-                        : "PASS");
-    page_print(&page, TONE_PLAIN, " %zu of %zu claims hold on %s (%s)\n", self->counts[VERDICT_PASS],
-               self->claims.count, self->runner, self->device);
+               failed                    ? "FAIL"
+               : verdict == VERDICT_PASS ? "PASS"
+                                         : "INCONCLUSIVE");
+    page_print(&page, TONE_PLAIN, " %zu of %zu claims hold on %s (%s)%s\n", self->counts[VERDICT_PASS],
+               self->claims.count, self->runner, self->device,
+               skipped ? str_format(arena, "; %zu were skipped", skipped) : "");
 }
 
 static bool verify(struct invocation *call, struct error *err)
@@ -192,17 +218,19 @@ static bool verify(struct invocation *call, struct error *err)
     struct runner runner = {0};
     /* Opened once here, so that a runner that is down is one error, and any login is asked for once. */
     bool ok = invocation_number(call, OPTION_SEED, 0, 1, &self.seed, err) && gather_claims(&self, err) &&
-              choose_runner(call, &runner, err) && runner_prepare(&runner, err);
+              choose_runner(call, &runner, err) && runner_prepare(&runner, err) &&
+              skip_unmet(&self, &runner, err);
     runner_close(&runner);
-    if (!ok)
-        return false;
-    self.runner = runner.config->name;
-    self.device = runner.device;
-    size_t cores = (size_t)process_core_count();
-    bool is_limited = !runner.toolchain->is_emulator && cores > MOST_AT_ONCE_ON_A_CARD;
-    if ((ok = try_all(&self, is_limited ? MOST_AT_ONCE_ON_A_CARD : cores, err)))
+    if (ok) {
+        self.runner = runner.config->name;
+        self.device = runner.device;
+        size_t cores = (size_t)process_core_count();
+        bool is_limited = !runner.toolchain->is_emulator && cores > MOST_AT_ONCE_ON_A_CARD;
+        ok = try_all(&self, is_limited ? MOST_AT_ONCE_ON_A_CARD : cores, err);
+    }
+    if (ok)
         sum_up(&self);
-    for (size_t i = 0; i < self.started; i++)
+    for (size_t i = 0; self.trials && i < self.claims.count; i++)
         json_decref(self.trials[i].outcome);
     return ok;
 }

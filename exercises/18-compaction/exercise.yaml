@@ -2,7 +2,7 @@ name: compaction
 title: Keep some elements, in order
 suite: reductions
 kind: kernel
-needs: [shuffles, votes]
+needs: [integer-atomics, shuffles, votes]
 # out is inout so that the judge sees a write beyond the kept elements.
 arguments:
   - {name: in, type: int, role: input, count: n, values: {integers: [-999, 999]}}

@@ -29,7 +29,9 @@ struct conformance conformance_begin(const struct runner *runner, const struct p
         .runner = runner->config->name,
         .device = runner->device,
         .toolchain = runner->toolchain->name,
-        .toolchain_version = runner->toolchain_version ? runner->toolchain_version : "",
+        /* The emulator learns its compiler's version only by building, and this is asked before that. */
+        .toolchain_version =
+            runner->toolchain_version && !runner->toolchain->is_emulator ? runner->toolchain_version : "",
         .setup = setup_of(runner, probe),
         .verdict = VERDICT_SKIPPED,
         .tried_at = result_time_stamp(runner->arena),

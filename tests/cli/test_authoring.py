@@ -24,12 +24,6 @@ def broken_claims(lab, *arguments, status=1):
     return {claim["version"]: claim["message"] for claim in claims if claim["verdict"] != "pass"}
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", EXERCISES)
-def test_the_course_is_sound(lab, name):
-    assert lab("verify", name, status=0).stdout.count(" wrong/") >= 2
-
-
 @pytest.mark.parametrize("kind", ["kernel", "program"])
 def test_a_new_exercise_is_sound_and_works_from_a_pack(lab, tmp_path, kind):
     folder = new(lab, "ours", "--kind", kind)
@@ -67,6 +61,13 @@ def test_verify_wants_a_starter_that_builds_and_a_solution_that_passes(lab):
     shown = lab("verify", "ours", status=1).stdout
     assert "fails with compile, but should build" in shown and "nonsense" in shown
     assert "fails with wrong-answer, but should pass" in shown
+
+
+def test_verify_holds_the_solution_to_the_hidden_cases(lab):
+    folder = new(lab)
+    lab.write(folder / "hidden" / "cases.yaml", "cases:\n  - {with: {n: 777}}\n")
+    edit(folder / "solution" / "ours.cu", "2 * in[i]", "n == 777 ? 0 : 2 * in[i]")
+    assert list(broken_claims(lab, "ours")) == ["solution"]
 
 
 def test_verify_does_not_pass_what_it_could_not_try(lab):

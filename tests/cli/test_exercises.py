@@ -1,4 +1,4 @@
-"""Every exercise is sound on the emulator, and the judge cannot be talked round."""
+"""The judge cannot be talked round."""
 
 import re
 import shutil
@@ -8,53 +8,9 @@ from driving import EXERCISES, errors
 from programs import vector_add
 
 
-def wrong_variants():
-    for name, folder in EXERCISES.items():
-        listed = re.findall(r"\{name: ([\w-]+), fails_with: ([\w-]+)", (folder / "exercise.yaml").read_text())
-        assert len(listed) >= 2
-        assert sorted(variant for variant, _ in listed) == sorted(
-            path.name for path in (folder / "wrong").iterdir()
-        )
-        for variant, fails_with in listed:
-            yield pytest.param(name, variant, fails_with, id=f"{name}/{variant}")
-
-
-def lay_over(lab, name, layer):
-    for path in (EXERCISES[name] / layer).iterdir():
-        lab.write(f"{name}/{path.name}", path.read_bytes())
-
-
 def judged(lab, source, status):
     lab.write("mine.cu", source)
     return lab.json("run", "vector-add", "--file", "mine.cu", status=status)
-
-
-@pytest.mark.parametrize("name", EXERCISES)
-def test_the_solution_passes_and_the_starter_fails(lab, cxx, name):
-    result = lab.json("run", name, "--solution", env={"CXX": cxx}, status=0)
-    assert result["findings"] == result["notes"] == []
-    assert any(case["checked"] for case in result["cases"])
-    lab("init", status=0)
-    result = lab.json("run", name, env={"CXX": cxx}, status=1)
-    assert result["findings"] == []
-    assert "fail" in [case["verdict"] for case in result["cases"]]
-
-
-@pytest.mark.parametrize(("name", "variant", "fails_with"), list(wrong_variants()))
-def test_a_known_mistake_fails_for_its_own_reason(lab, name, variant, fails_with):
-    lab("init", status=0)
-    lay_over(lab, name, "solution")
-    lay_over(lab, name, f"wrong/{variant}")
-    result = lab.json("run", name, status=1)
-    failed = [case for case in result["cases"] if case["verdict"] == "fail"]
-    reason = (
-        errors(result)[0]["kind"]
-        if errors(result)
-        else "demand"
-        if all(case["name"].startswith("demand:") for case in failed)
-        else "wrong-answer"
-    )
-    assert reason == fails_with, result
 
 
 def test_a_wrong_answer_shows_case_index_expected_actual_and_tolerance(lab):

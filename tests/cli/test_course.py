@@ -1,0 +1,63 @@
+"""The built-in course. `.ci/run course` verifies every claim of every exercise."""
+
+import itertools
+import re
+
+import pytest
+from driving import EXERCISES
+from programs import FIXTURES
+
+SIZES = {"uint8": 1, "float": 4, "int": 4, "unsigned": 4}
+# Right answers, in other styles than the solutions'.
+TECHNIQUES = sorted((FIXTURES / "techniques").glob("*/*.cu"))
+
+
+def described(name):
+    return (EXERCISES[name] / "exercise.yaml").read_text()
+
+
+def scalars(text):
+    return {name: int(value) for name, value in re.findall(r"(\w+): (\d+)", text)}
+
+
+def test_the_suites_come_in_order(lab):
+    suites = [suite for suite, _ in itertools.groupby(exercise["suite"] for exercise in lab.json("list"))]
+    assert suites == ["basics", "debugging", "memory", "reductions", "capstones"]
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_an_exercise_is_whole(name):
+    text, lesson = described(name), (EXERCISES[name] / "lesson.md").read_text()
+    assert len(lesson.splitlines()) <= 60 and "```text" in lesson
+    assert set(re.findall(r"lab (?:run|check|profile|bench) ([\w-]+)", lesson)) == {name}
+    assert len(re.findall(r'^  - "', text, re.MULTILINE)) >= 3
+    assert text.count("fails_with:") >= 2
+    assert ("demands:" in text) == ("fails_with: demand" in text)
+
+
+@pytest.mark.parametrize("name", [name for name in EXERCISES if "kind: kernel" in described(name)])
+def test_sizes_are_awkward_and_leave_half_of_an_8_gb_card_free(name):
+    arrays = re.findall(r"type: (\w+), role: \w+, count: ([^,}]+)", described(name))
+    cases = [scalars(given) for given in re.findall(r"with: \{(.*?)\}", described(name))]
+    assert any(size > 32 and size % 2 for case in cases for size in case.values())
+    assert (
+        0 < max(sum(SIZES[kind] * eval(count, {}, case) for kind, count in arrays) for case in cases) <= 4e9
+    )
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_solution_passes(lab, cxx, name):
+    result = lab.json("run", name, "--solution", env={"CXX": cxx}, status=0)
+    assert result["findings"] == result["notes"] == []
+    assert any(case["checked"] for case in result["cases"])
+
+
+@pytest.mark.parametrize("name", ["vector-add", "transpose", "reduce-sum"])
+def test_the_starter_and_each_known_mistake_fail(lab, name):
+    assert lab("verify", name, status=0).stdout.count(" wrong/") == len(list(EXERCISES[name].glob("wrong/*")))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", TECHNIQUES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_demand_admits_other_honest_ways(lab, source):
+    assert lab.json("run", source.parent.name, "--file", source, status=0)["findings"] == []
