@@ -17,7 +17,7 @@ def right_but(statement):
     """The solution of reduce-sum, with a statement at the start of solve."""
     source = RIGHT.replace("    int blocks =", f"    {statement}\n    int blocks =")
     assert source != RIGHT
-    return "#include <cstdio>\n#include <cstdlib>\n#include <unistd.h>\n" + source
+    return "#include <csignal>\n#include <cstdio>\n#include <cstdlib>\n#include <unistd.h>\n" + source
 
 
 class Class:
@@ -35,6 +35,13 @@ class Class:
 
     def hand_in(self, student, source, file=None):
         self.lab.write(f"class/{student}/{file or self.exercise + '.cu'}", source)
+
+    def fill(self, count):
+        """Every other student fails one case. Gives the scores to expect."""
+        for number in range(count):
+            flaw = "if (n == 1024) return;" if number % 2 else ""
+            self.hand_in(f"student-{number}", f"{right_but(flaw)}// {number}\n")
+        return {f"student-{number}": 74.28 if number % 2 else 80 for number in range(count)}
 
     def command(self, *options):
         chosen = ["--exercise", self.exercise] if self.exercise else []

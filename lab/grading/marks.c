@@ -161,14 +161,6 @@ static bool builds(struct marking *marking)
     return rule(marking, GRADE_DONE, "does not build with nvcc", "it does not build with nvcc");
 }
 
-static double sectors_loaded(const struct result *run)
-{
-    double sum = 0;
-    for (size_t i = 0; i < run->kernels.count; i++)
-        sum += (double)run->kernels.items[i].totals[COUNT_GLOBAL_LOAD_SECTORS];
-    return sum;
-}
-
 /* The fewest that any sensible kernel could load: no more than the solution does, nor than the largest input.
  */
 static double sectors_expected(const struct assignment *assignment, const struct exercise_case *profiled)
@@ -180,7 +172,7 @@ static double sectors_expected(const struct assignment *assignment, const struct
             largest = fmax(largest, (double)profiled->settings[i].count * (double)argument->type->bytes /
                                         SECTOR_BYTES);
     }
-    return assignment->solution ? fmin(largest, sectors_loaded(assignment->solution)) : largest;
+    return assignment->solution ? fmin(largest, trial_sectors_loaded(assignment->solution)) : largest;
 }
 
 static bool kernels_do_the_work(struct marking *marking)
@@ -191,8 +183,8 @@ static bool kernels_do_the_work(struct marking *marking)
     if (broken.verdict == VERDICT_FAIL)
         return rule(marking, GRADE_DONE, "kernels do no work", broken.message);
     const struct exercise_case *profiled = exercise_profiled_case(&assignment->exercise);
-    double expected = sectors_expected(assignment, profiled), loaded = sectors_loaded(run);
-    bool must_load = assignment->solution ? sectors_loaded(assignment->solution) > 0 : expected > 0;
+    double expected = sectors_expected(assignment, profiled), loaded = trial_sectors_loaded(run);
+    bool must_load = assignment->solution ? trial_sectors_loaded(assignment->solution) > 0 : expected > 0;
     if (!assignment->terms->needs_kernels || !run->counted_by || !profiled->is_checked || !must_load ||
         !marking->tally.has_passed_any)
         return true;

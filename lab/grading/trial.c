@@ -46,6 +46,14 @@ bool trial_was_built(const struct result *result)
     return false;
 }
 
+double trial_sectors_loaded(const struct result *result)
+{
+    double sum = 0;
+    for (size_t i = 0; i < result->kernels.count; i++)
+        sum += (double)result->kernels.items[i].totals[COUNT_GLOBAL_LOAD_SECTORS];
+    return sum;
+}
+
 const struct finding *trial_refusal(const struct result *result)
 {
     const struct finding *error = trial_error(result, "compile");
@@ -71,21 +79,23 @@ static struct exercise without_cases(const struct exercise *exercise)
     return bare;
 }
 
+static void add_to_round(struct arena *arena, struct exercise *round, struct exercise_case added)
+{
+    *LIST_ADD(arena, &round->cases) = added;
+    /* Any demand has the case counted. The real ones are judged when marks are given. */
+    if (added.is_profiled)
+        *LIST_ADD(arena, &round->demands) =
+            (struct demand){.per_count = COUNT_KINDS, .per_size = 1, .at_least = 0, .at_most = INFINITY};
+}
+
 /* The cases that are yet to be judged. */
 static struct exercise next_round(struct arena *arena, const struct exercise *exercise,
                                   const struct result *merged)
 {
     struct exercise round = without_cases(exercise);
-    for (size_t i = 0; i < exercise->cases.count; i++) {
-        const struct exercise_case *candidate = &exercise->cases.items[i];
-        if (trial_case(merged, candidate->name).verdict != VERDICT_SKIPPED)
-            continue;
-        *LIST_ADD(arena, &round.cases) = *candidate;
-        /* Any demand has the case counted. The real ones are judged when marks are given. */
-        if (candidate->is_profiled)
-            *LIST_ADD(arena, &round.demands) =
-                (struct demand){.per_count = COUNT_KINDS, .per_size = 1, .at_least = 0, .at_most = INFINITY};
-    }
+    for (size_t i = 0; i < exercise->cases.count; i++)
+        if (trial_case(merged, exercise->cases.items[i].name).verdict == VERDICT_SKIPPED)
+            add_to_round(arena, &round, exercise->cases.items[i]);
     return round;
 }
 
@@ -162,16 +172,46 @@ static void take_provenance(struct result *merged, const struct result *round)
 }
 
 struct rounds {
+    struct arena *arena;
+    struct desk *desk;
+    const struct assignment *assignment;
+    const struct target *target;
+    struct result *merged;
     bool is_alone;
     double time_limit_ms;
     size_t count, fruitless_waits;
 };
 
-/* Whether another round is of use. */
-static bool take_round(struct arena *arena, const struct assignment *assignment, struct rounds *rounds,
-                       const struct exercise *asked, const struct result *round, struct result *merged)
+static bool run_round(const struct rounds *rounds, const struct exercise *asked, struct result *round,
+                      struct error *err)
 {
-    struct headway headway = merge(arena, merged, asked, round);
+    struct request request = request_for(rounds->desk, rounds->assignment, rounds->target, asked);
+    request.time_limit_ms = rounds->time_limit_ms;
+    struct runner *emulator = desk_runner(rounds->desk, POST_EMULATOR);
+    bool ok =
+        request_run(rounds->arena, &request, desk_runner(rounds->desk, POST_MAIN), emulator, round, err);
+    /* A request that ends early leaves the emulator's job beside it running. */
+    if (!ok || round->verdict != VERDICT_PASS)
+        runner_close(emulator);
+    return ok;
+}
+
+/* One of the first round's two processes launched no kernel. */
+static void blame_idle_process(const struct rounds *rounds, const struct result *round)
+{
+    struct result *merged = rounds->merged;
+    if (round->kernels.count == 0)
+        result_fail_case(rounds->arena, merged, RULE_CASE, round->failure);
+    for (size_t i = 0; i < merged->cases.count; i++)
+        if (case_is_hidden(merged->cases.items[i].name))
+            result_fail_case(rounds->arena, merged, merged->cases.items[i].name, round->failure);
+}
+
+/* Whether another round is of use. */
+static bool take_round(struct rounds *rounds, const struct exercise *asked, const struct result *round)
+{
+    struct result *merged = rounds->merged;
+    struct headway headway = merge(rounds->arena, merged, asked, round);
     bool is_first = rounds->count++ == 0, has_timed_out = trial_error(round, "timeout");
     if (is_first)
         take_provenance(merged, round);
@@ -181,49 +221,70 @@ static bool take_round(struct arena *arena, const struct assignment *assignment,
     }
     if (trial_error(round, "unsupported") || (!rounds->is_alone && trial_may_be_crowded_out(round)))
         return false;
-    if (is_first && round->failure && assignment->terms->needs_kernels)
-        result_fail_case(arena, merged, RULE_CASE, round->failure);
-    else if (headway.judged > 0 &&
-             (rounds->fruitless_waits += has_timed_out && headway.passed == 0) < MOST_FRUITLESS_WAITS)
+    rounds->fruitless_waits += has_timed_out && headway.passed == 0;
+    if (is_first && round->failure && rounds->assignment->terms->needs_kernels)
+        blame_idle_process(rounds, round);
+    else if (headway.judged > 0 && rounds->fruitless_waits < MOST_FRUITLESS_WAITS)
         return true;
-    fail_the_rest(arena, merged,
+    fail_the_rest(rounds->arena, merged,
                   has_timed_out ? "not reached: earlier cases ran out of time"
                                 : "not reached: the program ended before it");
     return false;
 }
 
-static bool run_rounds(struct arena *arena, struct desk *desk, const struct assignment *assignment,
-                       const struct target *target, struct rounds rounds, struct result *merged,
-                       struct error *err)
+/* A crash takes the counts with it, and must not hide that the answers came from the host. So a case that
+ * passed is counted by itself. */
+static bool count_a_witness(const struct rounds *rounds, struct error *err)
 {
+    const struct assignment *assignment = rounds->assignment;
     const struct exercise *exercise = &assignment->exercise;
-    *merged = result_begin(arena, "run", target);
+    struct result *merged = rounds->merged;
+    if (!assignment->terms->needs_kernels || !assignment->solution ||
+        trial_sectors_loaded(assignment->solution) == 0 || trial_sectors_loaded(merged) > 0 ||
+        !result_first_error(merged) || (!rounds->is_alone && trial_may_be_crowded_out(merged)))
+        return true;
+    struct exercise_case witness = {0};
     for (size_t i = 0; i < exercise->cases.count; i++)
-        result_case(arena, merged, exercise->cases.items[i].name);
-    for (bool goes_on = true; goes_on;) {
-        struct exercise asked = next_round(arena, exercise, merged);
-        if (asked.cases.count == 0)
-            break;
-        struct request request = request_for(desk, assignment, target, &asked);
-        request.time_limit_ms = rounds.time_limit_ms;
-        struct result round;
-        struct runner *emulator = desk_runner(desk, POST_EMULATOR);
-        bool ok = request_run(arena, &request, desk_runner(desk, POST_MAIN), emulator, &round, err);
-        /* A request that ends early leaves the emulator's job beside it running. */
-        if (!ok || round.verdict != VERDICT_PASS)
-            runner_close(emulator);
-        if (!ok)
-            return false;
-        goes_on = take_round(arena, assignment, &rounds, &asked, &round, merged);
-    }
-    result_settle(arena, merged);
+        if (exercise->cases.items[i].is_checked &&
+            trial_case(merged, exercise->cases.items[i].name).verdict == VERDICT_PASS)
+            witness = exercise->cases.items[i];
+    if (!witness.name)
+        return true;
+    witness.name = "witness";
+    witness.is_profiled = true;
+    struct exercise asked = without_cases(exercise);
+    add_to_round(rounds->arena, &asked, witness);
+    struct result round;
+    if (!run_round(rounds, &asked, &round, err))
+        return false;
+    if (round.counted_by && trial_sectors_loaded(&round) == 0)
+        result_fail_case(rounds->arena, merged, RULE_CASE, "kernels do not do the work: they load nothing");
     return true;
+}
+
+static bool run_rounds(struct rounds *rounds, struct error *err)
+{
+    const struct exercise *exercise = &rounds->assignment->exercise;
+    *rounds->merged = result_begin(rounds->arena, "run", rounds->target);
+    for (size_t i = 0; i < exercise->cases.count; i++)
+        result_case(rounds->arena, rounds->merged, exercise->cases.items[i].name);
+    for (bool goes_on = true; goes_on;) {
+        struct exercise asked = next_round(rounds->arena, exercise, rounds->merged);
+        struct result round;
+        if (asked.cases.count > 0 && !run_round(rounds, &asked, &round, err))
+            return false;
+        goes_on = asked.cases.count > 0 && take_round(rounds, &asked, &round);
+    }
+    bool ok = count_a_witness(rounds, err);
+    result_settle(rounds->arena, rounds->merged);
+    return ok;
 }
 
 bool trial_cases(struct arena *arena, struct desk *desk, const struct assignment *assignment,
                  const struct target *target, struct result *result, struct error *err)
 {
-    return run_rounds(arena, desk, assignment, target, (struct rounds){0}, result, err);
+    struct rounds rounds = {arena, desk, assignment, target, result, .is_alone = false};
+    return run_rounds(&rounds, err);
 }
 
 /* Other users may load the machine too. The solution, run just before, shows by how much. */
@@ -253,9 +314,8 @@ static bool find_fair_limit(struct arena *arena, struct desk *desk, const struct
 bool trial_cases_alone(struct arena *arena, struct desk *desk, const struct assignment *assignment,
                        const struct target *target, struct result *result, struct error *err)
 {
-    struct rounds rounds = {.is_alone = true};
-    return find_fair_limit(arena, desk, assignment, &rounds.time_limit_ms, err) &&
-           run_rounds(arena, desk, assignment, target, rounds, result, err);
+    struct rounds rounds = {arena, desk, assignment, target, result, .is_alone = true};
+    return find_fair_limit(arena, desk, assignment, &rounds.time_limit_ms, err) && run_rounds(&rounds, err);
 }
 
 bool trial_nvcc(struct arena *arena, struct desk *desk, const struct assignment *assignment,

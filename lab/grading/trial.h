@@ -23,6 +23,8 @@ trial trial_speed;
 bool trial_may_be_crowded_out(const struct result *result);
 /* Of a result of the first two. */
 bool trial_was_built(const struct result *result);
+/* By the kernels of the profiled case; 0 if it was not counted. */
+double trial_sectors_loaded(const struct result *result);
 /* VERDICT_SKIPPED, and unchecked, if there is no such case. */
 struct case_result trial_case(const struct result *result, const char *name);
 /* The first error of that kind, or NULL. */

@@ -29,8 +29,7 @@ static bool builder_plan_build(struct attempt *attempt, struct error *err)
     if (toolkit->host_compiler)
         strings_add_each(arena, &attempt->harness_flags, "-ccbin", job_literal(arena, toolkit->host_compiler),
                          NULL);
-    strings_add_each(arena, &attempt->build_env, "TMPDIR=" JOB_FOLDER, "LAB_CC_CACHE=" JOB_HOME "/cc",
-                     "LAB_CC_MOVABLE=1", NULL);
+    strings_add_each(arena, &attempt->build_env, "TMPDIR=" JOB_FOLDER, "LAB_CC_CACHE_MB=0", NULL);
     attempt->build_key = str_format(arena, "builder %s %s %s", toolkit->nvcc, toolkit->version,
                                     toolkit->host_compiler ? toolkit->host_compiler : "");
     attempt->pass_count = 0;

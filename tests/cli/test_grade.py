@@ -19,6 +19,7 @@ extern "C" void solve(const float *in, float *out, int n)
     LAUNCH;
 }
 """
+PUBLIC = "n == 1 || n == 31 || n == 1000 || n == 1024 || n == 4099 || n == 300007"
 needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
 
 
@@ -46,9 +47,12 @@ def test_a_class_gets_the_marks_that_it_earns(lab):
     assert room.scores() == {name: student["score"] for name, student in students.items()}
     assert marks(students["right"]) == {"public": 30, "hidden": 30, "checks": 20, "speed": None}
     assert marks(students["crashes-once"]) == {"public": 25.71, "hidden": 30, "checks": 0, "speed": None}
+    assert "never graded on the emulator" in students["right"]["exercises"][0]["marks"]["speed"]["comment"]
     assert answer["max_score"] == 80
     assert any("solution of reduce-sum is public" in warning for warning in answer["warnings"])
 
+    room.set_overrides("twice: {choose: c/reduce-sum.cu}")
+    assert "(c/reduce-sum.cu) is none of them" in reason(room.grade()["students"]["twice"])
     room.set_overrides(
         "twice: {choose: a/reduce-sum.cu}\n"
         "unsupported: {marks: {reduce-sum: 70}, reason: Read by hand}\n"
@@ -61,6 +65,58 @@ def test_a_class_gets_the_marks_that_it_earns(lab):
         "right": 80, "starter": 0, "empty": 0, "crashes-once": 65, "unsupported": 70, "nothing": None, "twice": 80
     }  # fmt: skip
     assert answer["students"]["crashes-once"]["notes"] == ["From the instructor: Appeal"]
+
+
+def test_a_named_rubric_and_overrides_hold_until_others_are_named(lab):
+    room = Class(lab)
+    (room.out / "rubric.yaml").unlink()
+    room.hand_in("student", "", file="notes.txt")
+    lab.write("course/rubric.yaml", "nvcc: false\npoints: {public: 7}")
+    lab.write("course/excuses.yaml", "student: {score: 5, reason: Shown in person}")
+    room.grade("--rubric", "course/rubric.yaml", "--overrides", "course/excuses.yaml")
+    lab.folder = lab.folder.rename(lab.folder.with_name("moved"))
+    room.out = lab.folder / "out"
+    assert (room.grade()["max_score"], room.scores()) == (7, {"student": 5})
+    (lab.folder / "course/excuses.yaml").unlink()
+    assert "restore it, or name another with --overrides" in lab(*room.command(), status=2).stderr
+    room.set_overrides("")
+    room.grade("--overrides", "out/overrides.yaml")
+    assert room.scores() == {"student": 0}
+
+
+@pytest.mark.slow
+def test_declared_hidden_cases_take_the_place_of_the_twins(lab):
+    shutil.copytree(EXERCISES["reduce-sum"], lab.folder / "course" / "reduce-sum")
+    lab.write("lab.yaml", "exercises: course\n")
+    lab.write("course/reduce-sum/hidden/cases.yaml", "cases: [{with: {n: 7777}}]\n")
+    room = Class(lab)
+    room.hand_in("idle-when-hidden", right_but("if (n == 7777) return;"))
+    student = room.grade()["students"]["idle-when-hidden"]
+    assert marks(student) == {"public": 30, "hidden": 0, "checks": 17.5, "speed": None}
+
+
+@pytest.mark.slow
+def test_lateness_comes_from_the_platform_and_a_group_shares_its_run(lab):
+    room = Class(lab, rubric="late: {due: 2026-03-02 12:00 UTC, per_day: 25%}")
+    room.hand_in("submission_7", RIGHT)
+    lab.write(
+        "class/submission_metadata.yml",
+        "submission_7:\n  :submitters:\n  - :email: student-1@example.edu\n  - :email: student-2@example.edu\n"
+        "  :created_at: 2026-03-03 12:01:00 Z\n",
+    )
+    room.set_overrides("student-2@example.edu: {extension: 36 hours}")
+    room.grade()
+    assert (room.scores(), room.runs()) == ({"student-1@example.edu": 40, "student-2@example.edu": 80}, 1)
+
+    shutil.rmtree(lab.folder / "class")
+    for name in ("one_5101_9001", "two_LATE_5102_9002", "three_LATE_5103_9003"):
+        lab.write(f"class/student{name}_reduce-sum.cu", RIGHT)
+    room.set_overrides("")
+    late = [name for name, student in room.grade()["students"].items() if student["days_late"] == 1]
+    assert sorted(room.scores().values()) == [60, 60, 80]
+    room.set_overrides(f"{late[0]}: {{extension: 1d}}")
+    room.grade()
+    assert sorted(room.scores().values()) == [60, 80, 80]
 
 
 def test_only_what_changed_is_run_again(lab):
@@ -113,17 +169,19 @@ def test_work_that_only_looks_like_work_earns_nothing(lab):
     room = Class(lab, rubric="forbid: [cub, thrust]")
     room.hand_in("no-kernel", ON_THE_HOST.replace("LAUNCH", ""))
     room.hand_in("dummy-kernel", ON_THE_HOST.replace("LAUNCH", "nothing<<<1, 1>>>()"))
+    room.hand_in("crash-to-hide-it", ON_THE_HOST.replace("LAUNCH", "if (n == 4099) __builtin_trap()"))
     room.hand_in("reworded-starter", STARTER + "// My own.\n")
     room.hand_in("library", "#include <cub/cub.cuh>\n" + RIGHT)
     room.hand_in(
         "mentions-it", "// Not #include <cub/cub.cuh>\n" + right_but("int thrust = 0, cube = thrust;")
     )
     room.hand_in("racy", RACY)
-    students = room.grade()["students"]
+    students = room.grade("--seed", 1)["students"]
     assert reason(students["no-kernel"]) == "solve launches no kernel"
     assert "kernels do not do the work" in reason(students["dummy-kernel"])
     assert reason(students["library"]) == "reduce-sum.cu:1 includes cub, which the rubric forbids"
     assert marks(students.pop("racy"))["checks"] == 0
+    assert "kernels do not do the work" in reason(students["crash-to-hide-it"])
     assert students.pop("mentions-it")["score"] == 80
     assert {student["score"] for student in students.values()} == {0}
 
@@ -131,12 +189,11 @@ def test_work_that_only_looks_like_work_earns_nothing(lab):
 @pytest.mark.slow
 def test_nothing_of_a_hidden_case_reaches_a_student(lab):
     room = Class(lab)
-    public = "n == 1 || n == 31 || n == 1000 || n == 1024 || n == 4099 || n == 300007"
     leak = (
         'printf("LEAK%d\\n", n); fprintf(stderr, "LEAK%d\\n", n);'
         'dprintf(3, "finding\\tid=%d\\tkind=race\\tseverity=error\\tcase=n=31\\tmessage=LEAK%d\\n", 900 + n, n);'
     )
-    room.hand_in("spy", right_but(f"if (!({public})) {{ {leak} return; }}"))
+    room.hand_in("spy", right_but(f"if (!({PUBLIC})) {{ {leak} return; }}"))
     assert marks(room.grade()["students"]["spy"])["public"] == 30
     [(size,)] = room.query("SELECT DISTINCT substr(name, 14) FROM cases WHERE name LIKE 'hidden: 7,%'")
     assert 150000 < int(size) < 300007
@@ -235,6 +292,37 @@ def test_a_replay_shows_the_hidden_cases_and_changes_nothing(lab):
     assert "did you mean 'asker'?" in lab(*room.command("--replay", "askr"), status=2).stderr
 
 
+@pytest.mark.slow
+def test_an_appeal_that_is_upheld_runs_that_student_alone_again(lab):
+    room = Class(lab)
+    spell = lab.write("spell", "")
+    for name in ("asker", "other"):
+        room.hand_in(name, right_but(f'if (n == 31 && access("{spell}", F_OK) == 0) return;'))
+    room.grade("--no-sandbox", "--seed", 1)
+    spell.unlink()
+    replay = lab.json(*room.command("--no-sandbox", "--replay", "asker"), status=0)
+    assert (replay["same"], replay["recorded"]["score"], replay["replayed"]["score"]) == (False, 74.28, 80)
+    assert room.grade("--no-sandbox")["run_now"] == 0 and room.scores() == {"asker": 74.28, "other": 74.28}
+    room.grade("--no-sandbox", "--replay", "asker", "--again")
+    assert room.scores() == {"asker": 80, "other": 74.28}
+
+
+@pytest.mark.slow
+def test_a_race_has_the_same_outcome_however_many_work_at_once(lab):
+    room = Class(lab)
+    racy = (EXERCISES["reduce-sum"] / "wrong/plain-add/reduce-sum.cu").read_text()
+    for number in range(4):
+        room.hand_in(f"student-{number}", racy)
+    for jobs in (1, 4):
+        room.grade("--again", "--jobs", jobs)
+    outcomes = room.query(
+        "SELECT group_concat(name || cases.verdict || coalesce(actual, '')) FROM cases JOIN runs ON run = id"
+        " WHERE source_hash = (SELECT source_hash FROM runs ORDER BY id DESC) GROUP BY run"
+    )
+    assert len(outcomes) == 8 and len(set(outcomes)) == 1
+    assert 0 < room.scores()["student-0"] < 60
+
+
 @pytest.mark.parametrize(
     ("name", "text", "complaint"),
     [
@@ -247,6 +335,7 @@ def test_a_replay_shows_the_hidden_cases_and_changes_nothing(lab):
         ("rubric", "exercises: [vector-add]", "the rubric has no exercise 'reduce-sum'"),
         ("rubric", "forbid: cub, thrust", "by a bare word"),
         ("overrides", "sutdent: {excused: true}", "did you mean 'student'?"),
+        ("overrides", "student: {extension: 2}", "with its unit"),
         ("overrides", "student: {adjust: 3}", "'reason' is missing"),
         ("overrides", "student: {score: 3, adjust: 1, reason: x}", "not both"),
     ],
@@ -269,6 +358,7 @@ def test_bad_usage_says_what_to_do(lab):
         ("class --out class/new/out --exercise reduce-sum", "lies among the submissions"),
         ("class --out new --exercise reduce-sum --rubric absent.yaml", "absent.yaml"),
         ("class --out new --exercise reduce-sum --replay student", "no grading in new"),
+        ("class --out new --exercise reduce-sum --replay student --seed 2", "leave out --seed"),
     ):
         assert complaint in lab("grade", *arguments.split(), status=2).stderr
     assert not (lab.folder / "new").exists()

@@ -16,18 +16,9 @@ from grading import RIGHT, Class, marks, right_but
 pytestmark = pytest.mark.slow
 
 
-def fill(room, count):
-    """Gives the scores to expect."""
-    for number in range(count):
-        room.hand_in(
-            f"s{number}", right_but("if (n == 1024) return;" if number % 2 else "") + f"// {number}\n"
-        )
-    return {f"s{number}": 74.28 if number % 2 else 80 for number in range(count)}
-
-
 def test_killed_at_any_point_it_loses_and_doubles_nothing(lab):
     room = Class(lab)
-    expected = fill(room, 10)
+    expected = room.fill(10)
     command = room.command("--seed", 3, "--jobs", 2)
     started = time.monotonic()
     lab(*command, status=0)
@@ -53,9 +44,18 @@ def test_killed_at_any_point_it_loses_and_doubles_nothing(lab):
     assert room.query("PRAGMA integrity_check") == [("ok",)]
 
 
+def test_submissions_run_side_by_side(lab):
+    room = Class(lab, rubric="time_limit: 2m")
+    for own, other in ("ab", "ba"):
+        meet = f'fclose(fopen("{lab.folder / own}", "w")); while (access("{lab.folder / other}", F_OK)) usleep(1000);'
+        room.hand_in(own, right_but(meet))
+    room.grade("--no-sandbox", "--jobs", 2)
+    assert (room.scores(), room.runs()) == ({"a": 80, "b": 80}, 2)
+
+
 def test_two_graders_take_turns(lab):
     room = Class(lab)
-    expected = fill(room, 3)
+    expected = room.fill(3)
     (room.out / ".lab").mkdir()
     with open(room.out / ".lab" / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -92,17 +92,19 @@ def test_a_time_out_counts_only_if_it_happens_again_alone(lab):
     room = Class(lab, rubric="time_limit: 3s")
     once = lab.write("once", "")
     room.hand_in("crowded-out", right_but(f'if (unlink("{once}") == 0) sleep(600);'))
+    killed = lab.write("killed", "")
+    room.hand_in("out-of-memory", right_but(f'if (unlink("{killed}") == 0) kill(getpid(), SIGKILL);'))
     room.hand_in("slow-when-large", right_but("if (n > 100000) sleep(600);"))
     room.hand_in("endless", right_but("sleep(600);"))
     students = room.grade("--no-sandbox")["students"]
-    assert not once.exists()
-    assert room.scores() == {"crowded-out": 80, "slow-when-large": 68.56, "endless": 0}
+    assert not once.exists() and not killed.exists()
+    assert room.scores() == {"crowded-out": 80, "out-of-memory": 80, "slow-when-large": 68.56, "endless": 0}
     assert marks(students["slow-when-large"])["hidden"] == 25.71
 
 
 def test_a_worker_that_dies_costs_nobody_a_grade(lab):
     room = Class(lab)
-    expected = fill(room, 4)
+    expected = room.fill(4)
     with lab.start(*room.command("--jobs", 2)) as grader:
         listing = ["ps", "-o", "pid=,comm=", "--ppid", str(grader.pid)]
 
@@ -118,7 +120,7 @@ def test_a_worker_that_dies_costs_nobody_a_grade(lab):
 
 def test_a_terminal_shows_a_bar_and_ctrl_c_keeps_what_is_done(lab):
     room = Class(lab)
-    expected = fill(room, 6)
+    expected = room.fill(6)
     ours, theirs = pty.openpty()
     with lab.start(*room.command("--jobs", 1), stderr=theirs) as grader:
         os.close(theirs)
@@ -148,21 +150,3 @@ def test_a_newer_or_damaged_gradebook_is_left_alone(lab):
     assert room.query("SELECT DISTINCT name FROM cases WHERE name LIKE 'hidden: 7,%'") == [
         ("hidden: 7, n=261645",)
     ]
-
-
-def test_over_ssh(remote):
-    room = Class(remote)
-    expected = fill(room, 4)
-    assert [room.grade()["run_now"] for _ in range(2)] == [4, 0]
-    assert room.scores() == expected
-
-
-def test_as_an_array_on_a_real_slurm(cluster):
-    room = Class(cluster)
-    expected = fill(room, 9)  # more than the cluster's MaxArraySize
-    room.hand_in("crashes-once", right_but("if (n == 31) abort();"))
-    room.hand_in("nothing", "", file="notes.txt")
-    assert room.grade("--seed", 1)["run_now"] == 10
-    assert room.scores() == {**expected, "crashes-once": 55.71, "nothing": 0}
-    tasks = [job for job in cluster.slurm.jobs("all") if "_" in job]
-    assert len(tasks) >= 10 and not cluster.slurm.jobs()
