@@ -31,7 +31,7 @@ static json_t *from_timing(struct arena *arena, const timing_list *timings, cons
     json_object_set_new(object, "doubt", json_from_text(arena, timing->doubt));
     json_object_set_new(object, "change", json_from_text(arena, timing->change));
     json_object_set_new(object, "earlier_run",
-                        timing->change ? json_integer(timing->earlier_run) : json_null());
+                        timing->earlier_run ? json_integer(timing->earlier_run) : json_null());
     put_amount(object, "earlier_ms", timing->earlier_ms);
     return object;
 }

@@ -32,18 +32,19 @@ static void show_comparisons(struct page *page, const timing_list *timings, cons
         const struct timing *rival = timing_find(timings, own, rivals[i]);
         double speed = timing_speed_against(timings, own, rivals[i]);
         if (rival)
-            page_print(page, TONE_PLAIN, "  %.*f times as fast as %s%s\n",
+            page_print(page, TONE_PLAIN, "  %.*f times as fast as %s\n",
                        speed < 0.1 ? 4
                        : speed < 2 ? 3
                                    : 1,
-                       speed, str_equal(rival->name, rival->role) ? "the " : "", rival->name);
+                       speed, timing_name_in_prose(page->arena, rival->name));
     }
     if (!own->change)
         return;
     bool is_faster = str_equal(own->change, "faster"), is_slower = str_equal(own->change, "slower");
     page_print(page, is_faster ? TONE_GOOD : is_slower ? TONE_WARY : TONE_PLAIN, "  %s", own->change);
-    page_print(page, TONE_PLAIN, " %s run %" PRId64 ", which took %s\n",
-               is_faster || is_slower ? "than" : "from", own->earlier_run,
+    page_print(page, TONE_PLAIN, " %s %s, which took %s\n", is_faster || is_slower ? "than" : "from",
+               own->earlier_run ? str_format(page->arena, "run %" PRId64, own->earlier_run)
+                                : "an earlier run",
                time_text(page->arena, own->earlier_ms));
 }
 

@@ -12,6 +12,12 @@ TRICKS = FIXTURES / "bench" / "tricks.cu"
 PAUSE_MS = 200  # as in tricks.cu
 
 
+def with_own_lock(lab):
+    """So that tests need not wait for one another."""
+    lab.env["LAB_LOCK_DIR"] = lab.folder.parent
+    return lab
+
+
 def trick_arguments(size="2^12"):
     return ["bench", "vector-add", "--file", TRICKS, "--size", size]
 
@@ -35,11 +41,6 @@ def noise(samples):
 
 
 class OnAnyRunner:
-    @pytest.fixture(autouse=True)
-    def own_lock(self, lab, tmp_path):
-        """So that these tests need not wait for one another."""
-        lab.env["LAB_LOCK_DIR"] = tmp_path
-
     def test_each_call_has_new_inputs_and_poisoned_outputs_after_a_warm_up(self, lab):
         own, _ = play(lab, "none")["timings"]
         _, inputs, outputs = zip(*logged_calls(lab))

@@ -172,9 +172,8 @@ static bool run_rival(struct contest *contest, struct entrant *rival, const stru
     rival->is_in = false;
     const char *why = has_run ? why_out(&rival->result) : failure.what;
     result_note(contest->arena, &contest->entrants[ENTRANT_TARGET].result,
-                str_format(contest->arena, "%s%s was not timed here: %.*s",
-                           str_equal(rival->name, rival->role) ? "the " : "", rival->name,
-                           (int)strcspn(why, "\n"), why));
+                str_format(contest->arena, "%s was not timed here: %.*s",
+                           timing_name_in_prose(contest->arena, rival->name), (int)strcspn(why, "\n"), why));
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "lab/run/timing.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A ceiling is itself a measurement, so a real kernel may pass it by a little. */
 static const double CEILING_MARGIN = 1.1;
@@ -11,6 +12,11 @@ static const double LEAST_CHANGE = 0.02, LEAST_EMULATED_CHANGE = 0.15, CHANGE_IN
 bool timing_is_reported(const struct timing *timing)
 {
     return str_equal(timing->clock, "reported");
+}
+
+const char *timing_name_in_prose(struct arena *arena, const char *name)
+{
+    return strpbrk(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") ? name : str_format(arena, "the %s", name);
 }
 
 const struct timing *timing_find(const timing_list *timings, const struct timing *like, const char *role)

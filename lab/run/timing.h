@@ -42,6 +42,8 @@ double timing_flops_per_s(const struct timing *timing);
 double timing_share_of_ceiling(const struct timing *timing);
 /* How many times as fast it is as the timing in that role; 0 if there is no such other. */
 double timing_speed_against(const timing_list *timings, const struct timing *timing, const char *role);
+/* A version's name in a sentence: "the solution", but "CUB". */
+const char *timing_name_in_prose(struct arena *arena, const char *name);
 bool timing_is_reported(const struct timing *timing);
 /* Why it is too fast to be true, or NULL. */
 const char *timing_beyond_ceiling(struct arena *arena, const struct timing *timing, double cache_bytes);

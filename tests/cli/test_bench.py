@@ -1,7 +1,128 @@
 """`lab bench` on the emulator."""
 
-from benching import OnAnyRunner
+import shutil
+
+import pytest
+from benching import OnAnyRunner, play, trick_arguments, with_own_lock
+from driving import EXERCISES, Lab
+from programs import HELLO
+
+GAME = EXERCISES["game-of-invasions"]
+SHAPE = [1, 1, 1, 32, 1, 1]
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return with_own_lock(Lab(tmp_path))
+
+
+def rows(result):
+    return [(timing["name"], timing["clock"]) for timing in result["timings"]]
 
 
 class TestOnCpu(OnAnyRunner):
     pass
+
+
+def test_emulation_is_labelled_and_has_no_rate(lab):
+    for timing in play(lab, "none")["timings"]:
+        assert timing["emulated"]
+        assert timing["bytes_per_s"] is timing["share_of_ceiling"] is timing["ceiling_bytes_per_s"] is None
+    text = lab(*trick_arguments(), status=0).stdout
+    assert "n=4096: one call of solve, in emulation" in text
+    assert "times as fast as the solution" in text
+    assert " run 1, which took " in text
+    assert "GB/s" not in text
+    assert "emulated" in lab("history", status=0).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["vector-add", "--size", "many"], "'many' is not a number"),
+        (["vector-add", "--size", "0"], "at least 1"),
+        (["vector-add", "--size", "2^31"], "does not fit"),
+        (["vector-add", "--size", "8,2^3"], "twice"),
+        (["vector-add", "--size", "m=8"], "no number named 'm'"),
+        (["sgemm", "--size", "64"], "does not say what is to be 64"),
+        (["sgemm", "--size", "m=1,2,n=1,2,3"], "differ in length"),
+        (["sgemm", "--size", "m=k=2^20"], "from 0 to 2^32"),
+        (["vector-add", "--", "8"], "takes no arguments"),
+        (["game-of-invasions", "--size", "8"], "is a program"),
+        (["vector-add", "--on", "cpu,nowhere"], "nowhere"),
+    ],
+)
+def test_a_bad_request_times_nothing(lab, arguments, complaint):
+    assert complaint in lab("bench", "--solution", *arguments, status=2).stderr
+    assert not lab.database.exists()
+
+
+def test_a_program_of_ones_own_is_timed_whole_and_must_succeed(lab):
+    lab.write("hello.cu", HELLO)
+    result = lab.json("bench", "hello.cu", status=0)
+    assert (rows(result), result["stdout"]) == ([("sources", "process")], "hello from 0\n")
+    assert len(result["timings"][0]["samples_ms"]) >= 5
+    lab.write("hello.cu", "int main() { return 7; }\n")
+    assert lab.json("bench", "hello.cu", status=1)["timings"] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("claimed_ms", "clocks"), [(0.001, ["process", "reported"]), (1e9, ["process"])])
+def test_a_reported_time_is_kept_apart_and_only_if_it_can_be_true(lab, claimed_ms, clocks):
+    report = f'dprintf(atoi(getenv("LAB_REPORT_FD")), "time\\tms={claimed_ms}\\n");'
+    lab.write("main.cu", f"#include <stdio.h>\n#include <stdlib.h>\nint main() {{ {report} }}\n")
+    assert [clock for _, clock in rows(lab.json("bench", "main.cu", status=0))] == clocks
+
+
+@pytest.mark.slow
+def test_a_starter_or_a_broken_build_gets_no_time(lab):
+    lab("init", status=0)
+    assert lab.json("bench", "vector-add", "--size", "100", status=1)["timings"] == []
+    lab.write("vector-add/vector-add.cu", "not C++\n")
+    result = lab.json("bench", "vector-add", "--size", "100", status=1)
+    assert (result["findings"][0]["kind"], result["timings"]) == ("compile", [])
+
+
+@pytest.mark.slow
+def test_a_peer_that_cannot_run_here_is_a_note(lab):
+    result = lab.json("bench", "reduce-sum", "--tuned", "--size", "1000", status=0)
+    assert rows(result) == [("tuned", "call"), ("solution", "call")]
+    assert result["notes"][0].startswith("CUB was not timed here")
+
+
+@pytest.mark.slow
+def test_the_game_is_timed_with_its_peer_on_new_worlds(lab):
+    result = lab.json("bench", "game-of-invasions", "--tuned", status=0)
+    names = ["tuned", "solution", "plain kernel"]
+    assert rows(result) == [(name, clock) for name in names for clock in ("process", "reported")]
+    wrong = GAME / "wrong" / "empty-landing-counted" / "goi_cuda.cu"
+    assert lab.json("bench", "game-of-invasions", "--file", wrong, status=1)["timings"] == []
+
+
+@pytest.mark.slow
+def test_the_game_on_ones_own_world_writes_its_toll(lab):
+    samples = GAME / "starter" / "samples"
+    shutil.copy(samples / "landing.in", lab.folder)
+    lab("bench", "game-of-invasions", "--solution", "--", "landing.in", "toll.out", *SHAPE, status=0)
+    assert (lab.folder / "toll.out").read_text() == (samples / "landing.out").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", sorted(set(EXERCISES) - {"game-of-invasions"}))
+def test_each_solution_agrees_with_the_benchmarks_judge(lab, name):
+    assert lab.json("bench", name, "--solution", status=0)["findings"] == []
+
+
+@pytest.mark.slow
+def test_a_runner_that_is_down_does_not_stop_the_rest(lab):
+    lab.write("lab.yaml", "runners:\n  down: {cuda: /no/such/toolkit}\n")
+    down, up = lab.json(*trick_arguments(), "--on", "down,cpu", status=3)
+    assert [(run["runner"], run["verdict"]) for run in (down, up)] == [
+        ("down", "inconclusive"),
+        ("cpu", "pass"),
+    ]
+
+
+@pytest.mark.slow
+def test_over_ssh(remote):
+    assert rows(remote.json(*trick_arguments(), status=0)) == [("file", "call"), ("solution", "call")]

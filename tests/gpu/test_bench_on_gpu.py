@@ -3,17 +3,22 @@
 import statistics
 
 import pytest
-from benching import OnAnyRunner, play
-from driving import EXERCISES
+from benching import OnAnyRunner, play, with_own_lock
+from driving import EXERCISES, Lab
 from programs import FIXTURES
-from test_gpu import lab, pytestmark  # noqa: F401
+from test_gpu import pytestmark  # noqa: F401
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return with_own_lock(Lab(tmp_path, runner="gpu"))
 
 
 class TestOnGpu(OnAnyRunner):
     pass
 
 
-def test_inputs_do_not_start_in_the_cache(lab):  # noqa: F811
+def test_inputs_do_not_start_in_the_cache(lab):
     source, log = FIXTURES / "bench" / "cache-probe.cu", lab.folder / "calls"
     lab("bench", "vector-add", "--file", source, "--size", "2^17", env={"CALL_LOG": log}, status=0)
     cycles = [map(int, line.split()) for line in log.read_text().splitlines()]
@@ -21,7 +26,7 @@ def test_inputs_do_not_start_in_the_cache(lab):  # noqa: F811
 
 
 @pytest.mark.parametrize("trick", ["kept-answer", "one-element"])
-def test_a_wrong_answer_is_found_among_millions(lab, trick):  # noqa: F811
+def test_a_wrong_answer_is_found_among_millions(lab, trick):
     assert play(lab, trick, size="2^26", status=1)["timings"] == []
 
 
@@ -32,7 +37,7 @@ def test_a_wrong_answer_is_found_among_millions(lab, trick):  # noqa: F811
         ("sgemm", "m=n=k=1024", "cuBLAS", "flops", 2 * 1024**3),
     ],
 )
-def test_rates_are_held_against_the_ceiling_and_the_peer(lab, name, size, peer, rate, amount):  # noqa: F811
+def test_rates_are_held_against_the_ceiling_and_the_peer(lab, name, size, peer, rate, amount):
     result = lab.json("bench", name, "--tuned", "--size", size, status=0)
     own, _, library = timings = result["timings"]
     assert [(timing["name"], timing["emulated"], timing["doubt"]) for timing in timings] == [
@@ -49,7 +54,7 @@ def test_rates_are_held_against_the_ceiling_and_the_peer(lab, name, size, peer, 
 
 
 @pytest.mark.parametrize("name", EXERCISES)
-def test_each_solution_is_right_at_its_benchmark_size(lab, name):  # noqa: F811
+def test_each_solution_is_right_at_its_benchmark_size(lab, name):
     result = lab.json("bench", name, "--solution", status=0)
     assert result["findings"] == result["notes"] == []
     assert {timing["doubt"] for timing in result["timings"]} == {None}

@@ -1,11 +1,11 @@
 // The yardstick for tuned/: a byte and a thread for each cell, and a launch for each generation. It computes
-// every generation, and ignores the command line's shape for the one that was fastest on an H100.
+// every generation, and ignores the command line's shape for the one that was fastest on an H200.
 #include "goi.cuh"
 #include "rules.cuh"
 
 #include <initializer_list>
 
-constexpr int BLOCK_COLS = 32, BLOCK_ROWS = 8;
+constexpr int BLOCK_COLS = 16, BLOCK_ROWS = 16;
 
 // The yardstick does without census_of's detour for CuMetal.
 static __device__ Census quick_census_of(int cell)

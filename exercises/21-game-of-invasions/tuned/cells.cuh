@@ -58,15 +58,39 @@ __device__ inline unsigned three_or_more(const Cells &cells)
     return majority(ones, twos, majority(twos, p[3], p[4]));
 }
 
-// Each cell's neighbour to the west, or to the east. One bit comes from the next lane.
-__device__ inline unsigned west(unsigned bits)
+// A cell's fate is worked out at the bit of its eastern neighbour. All three columns of its square are then
+// at that bit or to the west of it, and one shuffle fetches them. So the world drifts east by a bit in each
+// generation.
+struct Columns {
+    unsigned west, centre, east;
+};
+
+__device__ inline Columns columns_of(unsigned bits)
 {
-    return __funnelshift_l(__shfl_up_sync(EVERY_LANE, bits, 1), bits, 1);
+    unsigned before = __shfl_up_sync(EVERY_LANE, bits, 1);
+    return {__funnelshift_l(before, bits, 2), __funnelshift_l(before, bits, 1), bits};
 }
 
-__device__ inline unsigned east(unsigned bits)
+__device__ inline unsigned drifted(unsigned bits)
 {
-    return __funnelshift_r(bits, __shfl_down_sync(EVERY_LANE, bits, 1), 1);
+    return columns_of(bits).centre;
+}
+
+__device__ inline unsigned drifted_back(unsigned bits, int generations)
+{
+    return __funnelshift_r(bits, __shfl_down_sync(EVERY_LANE, bits, 1), generations);
+}
+
+// Marks some of a word's cells, and follows them as they drift.
+struct Mask {
+    unsigned bits, before; // at the start, in this lane and the one before
+
+    __device__ unsigned after(int generations) const { return __funnelshift_l(before, bits, generations); }
+};
+
+__device__ inline Mask mask_of(unsigned bits)
+{
+    return {bits, __shfl_up_sync(EVERY_LANE, bits, 1)};
 }
 
 // How many are alive in each cell's square: the 3 x 3 cells round it, itself included.
@@ -76,28 +100,37 @@ struct Count {
 
 __device__ inline Count count_square(unsigned above, unsigned level, unsigned below)
 {
-    unsigned low = above ^ level ^ below, high = majority(above, level, below); // each column's sum
-    unsigned low_west = west(low), low_east = east(low), high_west = west(high), high_east = east(high);
-    unsigned ones = low_west ^ low ^ low_east, carry = majority(low_west, low, low_east);
-    unsigned twos = high_west ^ high ^ high_east, fours = majority(high_west, high, high_east);
+    Columns low = columns_of(above ^ level ^ below), high = columns_of(majority(above, level, below));
+    unsigned ones = low.west ^ low.centre ^ low.east, carry = majority(low.west, low.centre, low.east);
+    unsigned twos = high.west ^ high.centre ^ high.east, fours = majority(high.west, high.centre, high.east);
     // The count is ones + 2 * (carry + twos) + 4 * fours.
     unsigned one_pair = (carry ^ twos) & ~fours, two_pairs = ~(carry ^ twos) & (carry ^ fours);
     return {ones & one_pair, ~ones & two_pairs, fours | (carry & twos)};
 }
 
-// The badge of whoever is born in the empty cell at `bit`, or 0. It counts each faction alone.
+// Where some plane is set an odd number of times in the square.
+__device__ inline unsigned unpaired(const Cells &above, const Cells &level, const Cells &below)
+{
+    unsigned found = 0;
+#pragma unroll
+    for (int p = 0; p < PLANES; p++) {
+        Columns columns = columns_of(above.plane[p] ^ level.plane[p] ^ below.plane[p]);
+        found |= columns.west ^ columns.centre ^ columns.east;
+    }
+    return found;
+}
+
+// The badge of whoever is born in the empty cell that drifts to `bit`, or 0. It counts each faction alone.
 __device__ inline unsigned newborn(int bit, const Cells &above, const Cells &level, const Cells &below)
 {
-    int west_lane = threadIdx.x % 32 - (bit == 0); // holds the square's western column
-    Cells square = {};                             // nine cells, shifted in from the top three at a time
+    Cells square = {}; // nine cells, shifted in three at a time
 #pragma unroll
     for (int p = 0; p < PLANES; p++) {
         const unsigned rows[] = {above.plane[p], level.plane[p], below.plane[p]};
 #pragma unroll
         for (unsigned row : rows) {
-            unsigned low = __shfl_sync(EVERY_LANE, row, west_lane);
-            unsigned high = __shfl_sync(EVERY_LANE, row, west_lane + 1);
-            square.plane[p] = __funnelshift_r(square.plane[p], __funnelshift_r(low, high, bit - 1), 3);
+            unsigned on_top = __funnelshift_l(__shfl_up_sync(EVERY_LANE, row, 1), row, 31 - bit);
+            square.plane[p] = __funnelshift_l(on_top, square.plane[p], 3);
         }
     }
     unsigned badge = 0;
@@ -110,22 +143,22 @@ __device__ inline unsigned newborn(int bit, const Cells &above, const Cells &lev
 
 struct Fates {
     Cells next;
-    unsigned killed;
+    unsigned alive, killed; // of those who were there before
 };
 
-// One generation of `level`. Only the cells that `inside` marks exist.
+// One generation of `level`. Only the cells that `inside` marks exist. It has drifted, as the result has.
 __device__ inline Fates fates_of(const Cells &above, const Cells &level, const Cells &below, unsigned inside)
 {
     Cells near; // the OR of the badges in each cell's square
 #pragma unroll
     for (int p = 0; p < PLANES; p++) {
-        unsigned column = above.plane[p] | level.plane[p] | below.plane[p];
-        near.plane[p] = west(column) | column | east(column);
+        Columns columns = columns_of(above.plane[p] | level.plane[p] | below.plane[p]);
+        near.plane[p] = columns.west | columns.centre | columns.east;
     }
-    unsigned mixed = three_or_more(near), alive = occupied(level);
+    unsigned mixed = three_or_more(near), alive = drifted(occupied(level));
 
     // In a square of one faction the game is Conway's, and `near` is that faction's badge.
-    Count count = count_square(occupied(above), alive, occupied(below));
+    Count count = count_square(occupied(above), occupied(level), occupied(below));
     unsigned lives = (count.is_three | (count.is_four & alive)) & ~mixed & inside;
     Cells next;
 #pragma unroll
@@ -135,16 +168,23 @@ __device__ inline Fates fates_of(const Cells &above, const Cells &level, const C
     // In a mixed square an occupant dies, and a birth takes three of one faction and at least one stranger.
     // That is rare, so each lane settles such cells one at a time.
     unsigned contested = mixed & ~alive & count.over_three & inside;
-    for (; __any_sync(EVERY_LANE, contested); contested &= contested - 1)
-        populate(next, contested & -contested, newborn(__ffs(contested) - 1, above, level, below));
-    return {next, alive & mixed};
+    if (__any_sync(EVERY_LANE, contested)) {
+        // Those that last are mostly between two still colonies, with two neighbours in each.
+        contested &= ~count.is_four | unpaired(above, level, below);
+        for (; __any_sync(EVERY_LANE, contested); contested &= contested - 1)
+            populate(next, contested & -contested, newborn(__ffs(contested) - 1, above, level, below));
+    }
+    return {next, alive, alive & mixed};
 }
 
-// Invaders take their cells whatever was to become of them, and kill whoever was there `before`.
-__device__ inline void land(Fates &fates, const Cells &before, const Cells &invaders)
+// Invaders take their cells whatever was to become of them, and kill whoever was there before.
+__device__ inline void land(Fates &fates, Cells invaders)
 {
+#pragma unroll
+    for (int p = 0; p < PLANES; p++)
+        invaders.plane[p] = drifted(invaders.plane[p]);
     unsigned taken = occupied(invaders);
-    fates.killed |= taken & occupied(before);
+    fates.killed |= taken & fates.alive;
 #pragma unroll
     for (int p = 0; p < PLANES; p++)
         fates.next.plane[p] = (fates.next.plane[p] & ~taken) | invaders.plane[p];

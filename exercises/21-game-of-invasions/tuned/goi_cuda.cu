@@ -59,42 +59,47 @@ __global__ void __launch_bounds__(MOST_WARPS * 32, 1)
     ptrdiff_t first = layout.index(top, word);
 
     Cells cells[ROWS];
-    unsigned inside[ROWS];
+    Mask inside[ROWS];
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
-        inside[r] = top + r >= 0 && top + r < layout.rows ? columns : 0;
-        cells[r] = load(world, first + r * ROW_STRIDE, inside[r]);
+        inside[r] = mask_of(top + r >= 0 && top + r < layout.rows ? columns : 0);
+        cells[r] = load(world, first + r * ROW_STRIDE, inside[r].bits);
     }
+    Mask own = mask_of(lane >= 1 && lane <= OWN_LANES && warps_outside >= HALO_WARPS ? ~0u : 0);
 
     unsigned deaths = 0;
-    for (int to_come = generations - 1; to_come >= 0; to_come--) {
-        int copy = to_come % 2;
+    for (int generation = 1; generation <= generations; generation++) {
+        int copy = generation % 2;
         tops[copy][warp][lane] = cells[0];
         bottoms[copy][warp][lane] = cells[ROWS - 1];
         __syncthreads();
 
         // News travels one row in a generation. A warp of the halo rests once its rows are too far away.
-        if (HALO - (warps_outside + 1) * ROWS >= to_come)
+        if (HALO - (warps_outside + 1) * ROWS >= generations - generation)
             continue;
         Cells above = warp > 0 ? bottoms[copy][warp - 1][lane] : Cells{};
         Cells under = warp < warps - 1 ? tops[copy][warp + 1][lane] : Cells{};
 #pragma unroll
         for (int r = 0; r < ROWS; r++) {
-            Fates fates = fates_of(above, cells[r], r + 1 < ROWS ? cells[r + 1] : under, inside[r]);
+            Fates fates =
+                fates_of(above, cells[r], r + 1 < ROWS ? cells[r + 1] : under, inside[r].after(generation));
             if (LANDS)
-                land(fates, cells[r], load(invaders, first + r * ROW_STRIDE, inside[r]));
-            deaths += __popc(fates.killed);
+                land(fates, load(invaders, first + r * ROW_STRIDE, inside[r].bits));
+            deaths += __popc(fates.killed & own.after(generation));
             above = cells[r];
             cells[r] = fates.next;
         }
     }
 
-    bool is_own = lane >= 1 && lane <= OWN_LANES && warps_outside >= HALO_WARPS;
 #pragma unroll
-    for (int r = 0; r < ROWS; r++)
-        if (is_own && inside[r])
+    for (int r = 0; r < ROWS; r++) {
+#pragma unroll
+        for (int p = 0; p < PLANES; p++)
+            cells[r].plane[p] = drifted_back(cells[r].plane[p], generations);
+        if (own.bits && inside[r].bits)
             store(next, first + r * ROW_STRIDE, cells[r]);
-    add_to_toll(is_own ? deaths : 0, toll);
+    }
+    add_to_toll(deaths, toll);
 }
 
 static int blocks_for(Layout layout, int warps)

@@ -1,16 +1,37 @@
 // The loop over generations. Every one is computed, and the command line's shape is ignored.
 #include "planes.cuh"
 
-static void upload(const uint8_t *grid, uint8_t *staging, unsigned *world, Layout layout)
-{
-    CHECK(cudaMemcpy(staging, grid, (size_t)layout.rows * layout.cols, cudaMemcpyHostToDevice));
-    launch_pack(staging, world, layout);
-}
+// Grids come up on a stream of their own, while the generations already launched are still being played.
+struct Uploader {
+    uint8_t *staging;
+    cudaStream_t stream;
+    cudaEvent_t packed;
+
+    explicit Uploader(uint8_t *staging) : staging(staging)
+    {
+        CHECK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+        CHECK(cudaEventCreateWithFlags(&packed, cudaEventDisableTiming));
+    }
+    ~Uploader()
+    {
+        CHECK(cudaEventDestroy(packed));
+        CHECK(cudaStreamDestroy(stream));
+    }
+
+    void upload(const uint8_t *grid, unsigned *world, Layout layout)
+    {
+        CHECK(cudaEventSynchronize(packed)); // the last grid has left the staging area
+        CHECK(cudaMemcpyAsync(staging, grid, (size_t)layout.rows * layout.cols, cudaMemcpyHostToDevice,
+                              stream));
+        CHECK(cudaStreamSynchronize(stream));
+        launch_pack(staging, world, layout);
+        CHECK(cudaEventRecord(packed));
+    }
+};
 
 unsigned long long simulate(const game &game, Shape)
 {
-    // One allocation holds three worlds, the toll and a grid of bytes: each call costs many generations'
-    // time.
+    // One allocation holds three worlds, the toll and a grid of bytes: a cudaMalloc costs many generations.
     Layout layout = layout_of(game.rows, game.cols);
     size_t size = layout.size();
     unsigned *memory;
@@ -18,15 +39,15 @@ unsigned long long simulate(const game &game, Shape)
     CHECK(cudaMalloc(&memory, 3 * size * sizeof *memory + sizeof *toll + (size_t)game.rows * game.cols));
     unsigned *world = memory, *next = world + size, *invaders = next + size;
     toll = (unsigned long long *)(invaders + size);
-    uint8_t *staging = (uint8_t *)(toll + 1);
+    Uploader uploader((uint8_t *)(toll + 1));
     CHECK(cudaMemset(toll, 0, sizeof *toll));
-    upload(game.grid, staging, world, layout);
+    uploader.upload(game.grid, world, layout);
 
     const invasion *coming = game.invasions, *end = game.invasions + game.invasion_count;
     for (int done = 0; done < game.generations;) {
         bool lands = coming != end && coming->time == done + 1;
         if (lands)
-            upload(coming++->grid, staging, invaders, layout);
+            uploader.upload(coming++->grid, invaders, layout);
         int until = coming != end ? min(coming->time - 1, game.generations) : game.generations;
         done += launch_play(world, lands ? invaders : nullptr, next, layout, until - done, toll);
         unsigned *old = world;
