@@ -35,7 +35,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 PYTEST = LAB_BUILD=$(BUILD) tools/pytest
 
-.PHONY: all libraries demo install uninstall test test-programs every-object test-unit test-slow test-gpu bench fuzz clean ALWAYS
+.PHONY: all libraries demo install uninstall dist deb test test-programs every-object test-unit test-slow test-gpu bench fuzz clean ALWAYS
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -50,11 +50,19 @@ demo:
 	$(BUILD)/lab run game-of-invasions --solution
 
 install: all
-	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
-	install -m 755 $(BUILD)/lab "$(DESTDIR)$(PREFIX)/bin/lab"
+	packaging/install $(BUILD)/lab "$(DESTDIR)$(PREFIX)"
 
 uninstall:
-	rm -f "$(DESTDIR)$(PREFIX)/bin/lab"
+	packaging/install --remove "$(DESTDIR)$(PREFIX)"
+
+dist:
+	@packaging/dist $(BUILD) "$(DIST_URL)"
+
+deb:
+	@tools/setup build deb
+	@eval "$$(DEB_BUILD_MAINT_OPTIONS=hardening=+all dpkg-buildflags --export=sh)" && \
+	    $(MAKE) --no-print-directory -j4 BUILD=build-deb all
+	@mkdir -p $(BUILD) && packaging/deb build-deb/lab $(BUILD)
 
 test:
 	@tools/setup build test

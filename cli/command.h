@@ -119,12 +119,16 @@ extern const struct command show_command;
 extern const struct command export_command;
 extern const struct command import_command;
 extern const struct command prune_command;
+extern const struct command completions_command;
+extern const struct command manual_command;
 extern const struct command help_command;
 
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
 const struct command *command_find(const char *name, struct error *err);
+/* By its long or short name; OPTION_KINDS if there is none. */
+enum option option_find(const char *name);
 /* Fills in all but `config`. Even on failure, --json has been seen. */
 bool invocation_parse(struct invocation *call, int argc, char **argv, struct error *err);
 /* `otherwise` if the option was not given. */

@@ -39,6 +39,8 @@ const struct command *const commands[] = {
     &export_command,
     &import_command,
     &prune_command,
+    &completions_command,
+    &manual_command,
     &help_command,
     NULL,
 };
@@ -109,6 +111,18 @@ const struct command *command_find(const char *name, struct error *err)
     return NULL;
 }
 
+enum option option_find(const char *name)
+{
+    static const char *const short_names[][2] = {
+        {"-h", "--help"}, {"-i", "--identity"}, {"-p", "--port"}, {"-F", "--ssh-config"}};
+    for (size_t i = 0; i < COUNT_OF(short_names); i++)
+        name = str_equal(name, short_names[i][0]) ? short_names[i][1] : name;
+    enum option option = 0;
+    while (option < OPTION_KINDS && !str_equal(option_specs[option].name, name))
+        option++;
+    return option;
+}
+
 static bool complain_of_option(const char *name, struct error *err)
 {
     const char *names[OPTION_KINDS + 1] = {0};
@@ -126,16 +140,11 @@ static bool read_option(struct invocation *call, char ***rest, struct error *err
 {
     const char *word = *(*rest)++, *equals = strchr(word, '=');
     const char *name = equals ? str_slice(call->arena, word, (size_t)(equals - word)) : word;
-    static const char *const short_names[][2] = {
-        {"-h", "--help"}, {"-i", "--identity"}, {"-p", "--port"}, {"-F", "--ssh-config"}};
-    for (size_t i = 0; i < COUNT_OF(short_names); i++)
-        name = str_equal(name, short_names[i][0]) ? short_names[i][1] : name;
-    enum option option = 0;
-    while (option < OPTION_KINDS && !str_equal(option_specs[option].name, name))
-        option++;
+    enum option option = option_find(name);
     if (option == OPTION_KINDS)
         return complain_of_option(name, err);
     const struct option_spec *spec = &option_specs[option];
+    name = spec->name;
     if (!spec->value) {
         call->options[option] = "";
         return !equals || error_set(err, ERROR_USAGE, "%s takes no value", name);

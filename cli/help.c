@@ -1,15 +1,15 @@
-#include "cli/command.h"
+#include "cli/help.h"
+
+#include "cli/version.h"
 #include "reports/json.h"
 #include "reports/page.h"
 
-#define LAB_VERSION "0.1.0"
-
-static const char *usage_of(struct arena *arena, const struct command *command)
+const char *command_usage(struct arena *arena, const struct command *command)
 {
     return str_format(arena, "%s%s%s", command->name, *command->operands ? " " : "", command->operands);
 }
 
-static bool takes(const struct command *command, enum option option)
+bool command_takes(const struct command *command, enum option option)
 {
     return option == OPTION_JSON || (command->options & TAKES(option));
 }
@@ -18,21 +18,21 @@ static json_t *describe(struct arena *arena, const struct command *command)
 {
     json_t *options = json_array();
     for (enum option option = 0; option < OPTION_KINDS; option++)
-        if (takes(command, option))
+        if (command_takes(command, option))
             json_array_append_new(options, json_pack("{ss ss? ss}", "name", option_specs[option].name,
                                                      "value", option_specs[option].value, "summary",
                                                      option_specs[option].summary));
-    return json_pack("{ss ss ss so}", "name", command->name, "usage", usage_of(arena, command), "summary",
+    return json_pack("{ss ss ss so}", "name", command->name, "usage", command_usage(arena, command), "summary",
                      command->summary, "options", options);
 }
 
 static void explain(struct page *page, const struct command *command)
 {
-    page_print(page, TONE_STRONG, "usage: lab %s", usage_of(page->arena, command));
+    page_print(page, TONE_STRONG, "usage: lab %s", command_usage(page->arena, command));
     page_print(page, TONE_PLAIN, "\n\n%s\n\n", command->details ? command->details : command->summary);
     for (enum option option = 0; option < OPTION_KINDS; option++) {
         const struct option_spec *spec = &option_specs[option];
-        if (takes(command, option))
+        if (command_takes(command, option))
             page_print(page, TONE_PLAIN, "  %-19s %s\n",
                        str_format(page->arena, "%s %s", spec->name, spec->value ? spec->value : ""),
                        spec->summary);
@@ -44,7 +44,7 @@ static void introduce(struct page *page)
     page_print(page, TONE_STRONG, "usage: lab COMMAND [OPTIONS]");
     page_print(page, TONE_PLAIN, "\n\nBuilds, runs, checks and times CUDA, with or without a GPU.\n\n");
     for (size_t i = 0; commands[i]; i++)
-        page_print(page, TONE_PLAIN, "  %-28s %s\n", usage_of(page->arena, commands[i]),
+        page_print(page, TONE_PLAIN, "  %-28s %s\n", command_usage(page->arena, commands[i]),
                    commands[i]->summary);
     page_print(
         page, TONE_PLAIN,

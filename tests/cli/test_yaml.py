@@ -24,7 +24,7 @@ FORMS = {
     "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
     "tabs after colons": CLEAN.replace(": ", ":\t").encode(),
     "no last newline": CLEAN.strip().encode(),
-    "between dashes": f"---\n{CLEAN}---\n".encode(),
+    "between dashes": f"--- {CLEAN}---\n".encode(),
     "a choice in capitals": CLEAN.replace("cpu", "CPU").encode(),
     "a merge": CLEAN.replace(
         "    toolchain: cpu", "    <<: [{toolchain: cpu}, {toolchain: nvcc, flags: x}]"
