@@ -73,7 +73,7 @@ test:
 test-programs: all $(BUILD)/lab-cc $(BUILD)/array-driver $(UNIT_TESTS)
 
 # Also what is only ever built at a place, so that CI sees its warnings.
-every-object: $(call objects,$(shell find cli lab reports runners tools tests/unit tests/fuzz tests/slurm -name '*.c'))
+every-object: $(call objects,$(shell find $(wildcard cli lab reports runners tools tests/unit tests/fuzz tests/slurm) -name '*.c'))
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for program in $^; do $$program; done

@@ -46,9 +46,10 @@ static bool gather(const struct invocation *call, const struct rubric *rubric, i
     struct strings names = {0};
     for (size_t i = 0; i < rubric->exercises.count; i++) {
         const struct exercise *exercise = &rubric->exercises.items[i].exercise;
-        file_list starter = {0};
-        files_put_below(arena, &starter, &exercise->files, "starter/");
-        put_all(arena, zip, path_join(arena, "starters", exercise->name), starter.items, starter.count);
+        file_list trial = {0};
+        files_put_below(arena, &trial, &exercise->files, "starter/");
+        files_put_below(arena, &trial, &exercise->files, "solution/");
+        put_all(arena, zip, path_join(arena, "trial", exercise->name), trial.items, trial.count);
         strings_add(arena, &names, exercise->name);
         /* With a number, so that a name that starts with one of its own is still read whole. */
         put_all(arena, zip, str_format(arena, "exercises/%02zu-%s", i + 1, exercise->name),

@@ -86,13 +86,15 @@ const struct exercise *progress_choose(struct arena *arena, const struct config 
     const struct standing *current = progress_current(arena, config, &standings);
     if (current && current->folder)
         return &current->exercise;
-    error_set(err, ERROR_USAGE, current ? "there is no exercise here" : "you have passed every exercise here");
+    error_set(err, ERROR_USAGE,
+              current ? "there is no exercise here" : "you have passed every exercise here");
     error_advise(err, "name one (`lab list` shows them)%s",
                  current ? ", or lay out the course with `lab init DIR`" : "");
     return NULL;
 }
 
-const char *progress_path(struct arena *arena, const struct config *config, const char *kind, const char *name)
+const char *progress_path(struct arena *arena, const struct config *config, const char *kind,
+                          const char *name)
 {
     return str_format(arena, "%s/%s/%s", path_folder(arena, config_database_path(arena, config)), kind, name);
 }
@@ -100,10 +102,14 @@ const char *progress_path(struct arena *arena, const struct config *config, cons
 /* The operand that `lab init` needs from here. */
 static const char *workspace_word(struct arena *arena, const struct config *config)
 {
-    return !config->workspace ? " DIR" : str_equal(config->workspace, path_real(arena, ".")) ? "" : str_format(arena, " %s", config->workspace);
+    return !config->workspace ? " DIR"
+           : str_equal(config->workspace, path_real(arena, "."))
+               ? ""
+               : str_format(arena, " %s", config->workspace);
 }
 
-void progress_print(struct arena *arena, const struct config *config, const standing_list *standings, const struct standing *current)
+void progress_print(struct arena *arena, const struct config *config, const standing_list *standings,
+                    const struct standing *current)
 {
     static const enum tone tones[] = {TONE_FAINT, TONE_BAD, TONE_WARY, TONE_GOOD};
     struct page page = page_open(arena, stdout);
@@ -112,14 +118,15 @@ void progress_print(struct arena *arena, const struct config *config, const stan
         const struct standing *standing = &standings->items[i];
         page_print(&page, tones[standing->progress], "%c %-8s", standing == current ? '>' : ' ',
                    progress_names[standing->progress]);
-        page_print(&page, TONE_PLAIN, " %-20s %s\n", standing->exercise.name,
-                   standing->exercise.title ? standing->exercise.title : "");
+        page_print(&page, TONE_PLAIN, " %-20s ", standing->exercise.name);
+        page_print(&page, TONE_FAINT, "%-11s", standing->exercise.suite ? standing->exercise.suite : "");
+        page_print(&page, TONE_PLAIN, " %s\n", standing->exercise.title ? standing->exercise.title : "");
         passed += standing->progress == PROGRESS_PASSED;
         absent += !standing->folder;
     }
     page_print(&page, TONE_PLAIN, "%zu of %zu passed\n", passed, standings->count);
     if (absent > 0)
-        page_print(&page, TONE_PLAIN, "%zu not laid out here: `lab init%s` adds what is missing, and keeps your work\n",
-                   absent, workspace_word(arena, config));
+        page_print(&page, TONE_PLAIN,
+                   "%zu not laid out here: `lab init%s` adds what is missing, and keeps your work\n", absent,
+                   workspace_word(arena, config));
 }
-

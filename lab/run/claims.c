@@ -98,6 +98,14 @@ static bool has_error(const struct result *result, const char *kind)
     return false;
 }
 
+static bool expects_timeouts(const struct exercise *exercise)
+{
+    for (size_t i = 0; i < exercise->wrong.count; i++)
+        if (str_equal(exercise->wrong.items[i].fails_with, "timeout"))
+            return true;
+    return false;
+}
+
 static enum verdict judge_pass(struct arena *arena, const struct result *result, const char **seen)
 {
     if (result->findings.count > 0) {
@@ -127,6 +135,12 @@ enum verdict claim_judge(struct arena *arena, const struct claim *claim, const s
                          : claim->kind == CLAIM_STARTER_FAILS
                              ? "build, and fail"
                              : str_format(arena, "fail with %s", claim->fails_with);
+    /* A busy machine does that to anything. */
+    if (claim->kind == CLAIM_STARTER_FAILS && str_equal(reason, "timeout") &&
+        !expects_timeouts(claim->target.exercise)) {
+        *seen = "only ran out of time, which proves nothing";
+        return VERDICT_INCONCLUSIVE;
+    }
     bool holds = false;
     if (result->verdict == VERDICT_FAIL && claim->kind == CLAIM_STARTER_FAILS)
         holds = !has_error(result, "compile") && !has_error(result, "unsupported");

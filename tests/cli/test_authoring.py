@@ -63,6 +63,15 @@ def test_verify_wants_a_starter_that_builds_and_a_solution_that_passes(lab):
     assert "fails with wrong-answer, but should pass" in shown
 
 
+@pytest.mark.slow
+def test_a_starter_that_only_runs_out_of_time_proves_nothing(lab):
+    folder = new(lab)
+    edit(folder / "exercise.yaml", "kind: kernel\n", "kind: kernel\ntime_limit: 5s\n")
+    endless = 'extern "C" void solve(const float *, float *, int) { for (volatile int i = 0; i == 0;); }\n'
+    lab.write(folder / "starter" / "ours.cu", endless)
+    assert "out of time" in broken_claims(lab, "ours", status=3)["starter"]
+
+
 def test_verify_holds_the_solution_to_the_hidden_cases(lab):
     folder = new(lab)
     lab.write(folder / "hidden" / "cases.yaml", "cases:\n  - {with: {n: 777}}\n")
@@ -97,8 +106,9 @@ def test_new_refuses_and_writes_nothing(lab, words):
 
 def test_a_pack_holds_only_what_is_public(lab):
     folder = new(lab, "ours", "--kind", "program")
-    for path in ["solution/x.cu", "tuned/notes.md", "peer.cu", "wrong/no-guard/x.h", "hidden/cases.yaml", "hidden/a.png",
-                 "cases/spare.in", "triton/solution/ours.py", "rubric.yaml", "notes.txt", "starter/.secret"]:  # fmt: skip
+    private = """solution/x.cu tuned/notes.md peer.cu wrong/no-guard/x.h hidden/cases.yaml hidden/a.png
+        cases/spare.in triton/solution/ours.py rubric.yaml notes.txt starter/.secret"""
+    for path in private.split():
         lab.write(folder / path, SECRET)
     lab.write(folder / "cases/public.in", "1")
     lab.write(folder / "tiles.svg", "<svg/>")

@@ -14,7 +14,8 @@ from programs import HELLO, vector_add
 ODD_NAME = '=1+1, "x" <script>é\u202e'
 MARKUP = "<img src=x onerror=1>]]>&amp;"
 NOISY = right_but(
-    f'printf("{MARKUP} \\x1b[31m \\xff\\x01 size %d\\n", n); fprintf(stderr, "size %d\\n", n); if (n == 7777) return;'
+    f'printf("{MARKUP} \\x1b[31m \\xff\\x01 size %d\\n", n);'
+    'fprintf(stderr, "size %d\\n", n); if (n == 7777) return;'
 )
 UNSUPPORTED = "#include <mma.h>\n" + RIGHT
 RUBRIC = "title: Lab <1>, sums\npoints: {public: 4, hidden: 3, checks: 3, speed: 5}\nvary_sizes: false\n"

@@ -10,7 +10,10 @@ import pytest
 from grading import RACY, RIGHT, SUM, right_but
 from isolation import SEARCHED, require
 
-RUBRIC = "points: {public: 4, hidden: 3, checks: 3, speed: 5}\nlate: {due: 2026-03-02 23:59 -08:00, per_day: 10%}\n"
+RUBRIC = """points: {public: 4, hidden: 3, checks: 3, speed: 5}
+late: {due: 2026-03-02 23:59 -08:00, per_day: 10%}
+nvcc: false
+"""
 # This machine's programs, read-only. As in a container, root cannot make namespaces.
 ENTER = """set -e
 for folder in bin sbin lib lib64 usr etc opt; do
@@ -88,11 +91,11 @@ def test_a_mistake_is_refused_before_there_is_a_zip(lab, arguments):
 @pytest.mark.slow
 def test_the_zip_is_set_up_and_grades(lab, tmp_path):
     require("chroot", "setpriv")
-    lab.write("rubric.yaml", RUBRIC + "nvcc: false\n")
+    lab.write("rubric.yaml", RUBRIC)
     lab("gradescope", "reduce-sum", "--rubric", "rubric.yaml", status=0)
     container = Container(tmp_path / "root", lab.folder / "autograder.zip")
     set_up = container.call("bash", "source/setup.sh")
-    assert "unprivileged user" in set_up and set_up.endswith("autograder points to 10.\n")
+    assert "unprivileged user" in set_up and "The solutions earn 10 of 10." in set_up
 
     assert container.submit(RIGHT)["score"] == 10
     late = "2026-03-04T01:00:00.000000-08:00"

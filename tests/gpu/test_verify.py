@@ -1,15 +1,15 @@
 """`lab verify` on a real card."""
 
-import pytest
-from driving import EXERCISES, Lab
-from test_gpu import pytestmark  # noqa: F401
+import json
+
+from driving import EXERCISES
+from test_gpu import lab, pytestmark  # noqa: F401
 
 
-@pytest.fixture
-def lab(tmp_path):
-    return Lab(tmp_path, runner="gpu")
-
-
-@pytest.mark.parametrize("name", EXERCISES)
-def test_the_course_is_sound_on_a_card(lab, name):
-    assert "emulator" not in lab("verify", name, status=0).stdout.splitlines()[-1]
+def test_the_course_is_sound_on_a_card(lab):  # noqa: F811
+    """One command, since it already makes as many contexts at once as a card can bear."""
+    with lab.start("--json", "verify") as process:
+        answer = json.loads(process.communicate()[0])
+    assert [claim for claim in answer["claims"] if claim["verdict"] != "pass"] == []
+    assert {claim["exercise"] for claim in answer["claims"]} == set(EXERCISES)
+    assert "emulator" not in answer["device"]
