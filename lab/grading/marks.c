@@ -239,14 +239,17 @@ static void mark_cases(struct marking *marking)
                   str_format(marking->arena, "%zu of %zu passed", tally->passed[is_hidden],
                              tally->total[is_hidden]));
     const struct result *shown = marking->graded->shown;
-    for (size_t i = 0; i < shown->cases.count; i++)
-        if (shown->cases.items[i].verdict == VERDICT_FAIL) {
-            const char *name = shown->cases.items[i].name;
+    /* Only the first, so that one student who fails them all does not fill the class's summary. */
+    for (size_t i = 0, failed = 0; i < shown->cases.count; i++) {
+        const char *name = shown->cases.items[i].name;
+        if (shown->cases.items[i].verdict != VERDICT_FAIL)
+            continue;
+        if (trial_case(&marking->demands, name).verdict != VERDICT_SKIPPED)
+            strings_add(marking->arena, &marking->graded->failures, name);
+        else if (failed++ == 0)
             strings_add(marking->arena, &marking->graded->failures,
-                        trial_case(&marking->demands, name).verdict
-                            ? name
-                            : str_format(marking->arena, "case %s", name));
-        }
+                        str_format(marking->arena, "case %s", name));
+    }
     if (tally->passed[true] < tally->total[true])
         strings_add(marking->arena, &marking->graded->failures, "a hidden case");
 }

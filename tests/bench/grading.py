@@ -55,13 +55,22 @@ class Class:
         (self.folder / "rubric.yaml").write_text(f"nvcc: {with_nvcc}\n")
 
     def enrol(self, count: int) -> None:
-        for self.size in range(self.size + 1, self.size + count + 1):
+        for _ in range(count):
+            self.size += 1
             path = self.folder / "class" / f"student-{self.size}" / "reduce-sum.cu"
             path.parent.mkdir(parents=True)
             path.write_text(distinct_source())
 
     def grade(self, *options: str) -> Cost:
-        words = "grade class --on cpu --exercise reduce-sum --rubric rubric.yaml --out out --seed 1".split()
+        words = [
+            "grade",
+            "class",
+            "--on=cpu",
+            "--exercise=reduce-sum",
+            "--rubric=rubric.yaml",
+            "--out=out",
+            "--seed=1",
+        ]
         env = {**os.environ, "XDG_CACHE_HOME": str(BUILD / "test-cache")}
         cost, started = Cost(), time.perf_counter()
         with open(self.folder / "log", "w") as log:
@@ -114,13 +123,14 @@ def measure(parent: Path, with_nvcc: bool, sizes: list[int], singles: int) -> No
         after = single_seconds(parent, with_nvcc, singles)
         single, before = (before + after) / 2, after
         plain = lab_run_seconds(parent, singles)
+        each = cost.seconds / size * CORES
         print(
             f"{size} submissions: {cost.seconds:.1f} s; unchanged, again: {room.grade().seconds:.1f} s\n"
-            f"  one graded alone takes {single * 1e3:.0f} ms: {cost.seconds / (size * single / CORES):.2f} times"
-            f" that over the cores (the target, for 300, is {TARGET})\n"
-            f"  `lab run`, unconfined and with no hidden case, takes {plain * 1e3:.0f} ms:"
-            f" {cost.seconds / (size * plain / CORES):.2f} times that over the cores\n"
-            f"  peak memory: {cost.grader_kb / 1024:.1f} MB in lab, {cost.worker_kb / 1024:.1f} MB in a worker",
+            f"  {each / single:.2f} times single runs over the cores (the target, for 300, is {TARGET}):"
+            f" one graded alone takes {single * 1e3:.0f} ms\n"
+            f"  {each / plain:.2f} times `lab run` over the cores:"
+            f" unconfined, and with no hidden case, it takes {plain * 1e3:.0f} ms\n"
+            f"  peak memory: {cost.grader_kb / 1e3:.1f} MB in lab, {cost.worker_kb / 1e3:.1f} MB in a worker",
             flush=True,
         )
 

@@ -62,7 +62,8 @@ def test_a_class_gets_the_marks_that_it_earns(lab):
     answer = room.grade()
     assert answer["run_now"] == 1
     assert room.scores() == {
-        "right": 80, "starter": 0, "empty": 0, "crashes-once": 65, "unsupported": 70, "nothing": None, "twice": 80
+        "right": 80, "starter": 0, "empty": 0, "crashes-once": 65,
+        "unsupported": 70, "nothing": None, "twice": 80,
     }  # fmt: skip
     assert answer["students"]["crashes-once"]["notes"] == ["From the instructor: Appeal"]
 
@@ -101,7 +102,8 @@ def test_lateness_comes_from_the_platform_and_a_group_shares_its_run(lab):
     room.hand_in("submission_7", RIGHT)
     lab.write(
         "class/submission_metadata.yml",
-        "submission_7:\n  :submitters:\n  - :email: student-1@example.edu\n  - :email: student-2@example.edu\n"
+        "submission_7:\n  :submitters:\n"
+        "  - :email: student-1@example.edu\n  - :email: student-2@example.edu\n"
         "  :created_at: 2026-03-03 12:01:00 Z\n",
     )
     room.set_overrides("student-2@example.edu: {extension: 36 hours}")
@@ -191,7 +193,8 @@ def test_nothing_of_a_hidden_case_reaches_a_student(lab):
     room = Class(lab)
     leak = (
         'printf("LEAK%d\\n", n); fprintf(stderr, "LEAK%d\\n", n);'
-        'dprintf(3, "finding\\tid=%d\\tkind=race\\tseverity=error\\tcase=n=31\\tmessage=LEAK%d\\n", 900 + n, n);'
+        'dprintf(3, "finding\\tid=%d\\tkind=race\\tseverity=error\\tcase=n=31\\tmessage=LEAK%d\\n",'
+        "900 + n, n);"
     )
     room.hand_in("spy", right_but(f"if (!({PUBLIC})) {{ {leak} return; }}"))
     assert marks(room.grade()["students"]["spy"])["public"] == 30

@@ -47,8 +47,8 @@ def test_killed_at_any_point_it_loses_and_doubles_nothing(lab):
 def test_submissions_run_side_by_side(lab):
     room = Class(lab, rubric="time_limit: 2m")
     for own, other in ("ab", "ba"):
-        meet = f'fclose(fopen("{lab.folder / own}", "w")); while (access("{lab.folder / other}", F_OK)) usleep(1000);'
-        room.hand_in(own, right_but(meet))
+        arrive = f'fclose(fopen("{lab.folder / own}", "w"));'
+        room.hand_in(own, right_but(f'{arrive} while (access("{lab.folder / other}", F_OK)) usleep(1000);'))
     room.grade("--no-sandbox", "--jobs", 2)
     assert (room.scores(), room.runs()) == ({"a": 80, "b": 80}, 2)
 
@@ -71,7 +71,8 @@ def test_a_failing_runner_leaves_a_student_ungraded_and_never_at_zero(lab):
     compiler = lab.write(
         "g++",
         f"#!/bin/sh\nif [ -e {fault} ] && grep -qs UNLUCKY reduce-sum.cu; then\n"
-        f'    [ -s {fault} ] || rm {fault}\n    echo "No space left on device" >&2; exit 1\nfi\nexec g++ "$@"\n',
+        f"    [ -s {fault} ] || rm {fault}\n"
+        '    echo "No space left on device" >&2; exit 1\nfi\nexec g++ "$@"\n',
     )
     compiler.chmod(0o755)
     lab.write("lab.yaml", f"runners: {{flaky: {{toolchain: cpu, host_compiler: {compiler}}}}}\n")
