@@ -95,8 +95,9 @@ def test_the_game_is_timed_with_its_peer_on_new_worlds(lab):
     result = lab.json("bench", "game-of-invasions", "--tuned", status=0)
     names = ["tuned", "solution", "plain kernel"]
     assert rows(result) == [(name, clock) for name in names for clock in ("process", "reported")]
-    wrong = GAME / "wrong" / "empty-landing-counted" / "goi_cuda.cu"
-    assert lab.json("bench", "game-of-invasions", "--file", wrong, status=1)["timings"] == []
+    source = (GAME / "solution" / "goi_cuda.cu").read_text().replace("+= fate.deaths", "+= 0")
+    result = lab.json("bench", "game-of-invasions", "--file", lab.write("goi_cuda.cu", source), status=1)
+    assert (result["cases"][0]["actual"], result["timings"]) == ("0", [])
 
 
 @pytest.mark.slow
