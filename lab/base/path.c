@@ -86,7 +86,13 @@ char *path_of_this_program(struct arena *arena)
     uint32_t size = sizeof path;
     return _NSGetExecutablePath(path, &size) == 0 ? path_real(arena, path) : NULL;
 #else
-    return path_real(arena, "/proc/self/exe");
+    /* Two commands may build one of the kit's programs at once, and the later replaces the earlier. */
+    static const char mark[] = " (deleted)";
+    char path[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", path, sizeof path - 1) > 0 && str_ends_with(path, mark) &&
+        access(path, F_OK) != 0)
+        path[strlen(path) - strlen(mark)] = '\0';
+    return path_real(arena, path);
 #endif
 }
 

@@ -241,13 +241,18 @@ bool confining_explain_excess(const struct attempt *attempt, size_t index, struc
     const struct step_result *ran = &attempt->outcome.steps[index];
     const struct sandbox *sandbox = attempt->job.sandbox;
     const char *who = index == attempt->build_step ? "the build" : "the program";
-    if (!sandbox || ran->end != STEP_FLOODED || ran->code < EXCESS_MEMORY)
+    int excess = ran->end == STEP_FLOODED ? ran->code : EXCESS_NONE;
+    /* A compiler takes the death of its assembler for a fault of its own, and removes the file. */
+    if (index == attempt->build_step && ran->code != 0 &&
+        strstr(text_string(&ran->err), "File size limit exceeded"))
+        excess = EXCESS_DISK;
+    if (!sandbox || excess < EXCESS_MEMORY)
         return false;
     finding->message =
-        ran->code == EXCESS_MEMORY
+        excess == EXCESS_MEMORY
             ? str_format(attempt->arena, "%s was stopped for using more than %lld MB of memory", who,
                          (long long)sandbox->memory_mb)
-        : ran->code == EXCESS_DISK
+        : excess == EXCESS_DISK
             ? str_format(attempt->arena, "%s was stopped for writing more than %lld MB, or too many files",
                          who, (long long)sandbox->disk_mb)
             : str_format(attempt->arena,

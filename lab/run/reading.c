@@ -140,13 +140,14 @@ static bool read_build(struct attempt *attempt, struct error *err)
         return false;
     if (confining_refuses(attempt))
         return true;
-    if (!attempt->is_built && host_failed_build(attempt, build, output))
+    struct finding stopped = {
+        .kind = "timeout", .is_error = true, .tool = "lab", .message = "the build did not end in time"};
+    bool is_excessive = confining_explain_excess(attempt, attempt->build_step, &stopped);
+    if (!attempt->is_built && !is_excessive && host_failed_build(attempt, build, output))
         return attempt_blame_step(attempt, attempt->build_step, err);
 
     finding_list findings = report_read(arena, text_string(&build->report)).findings;
-    struct finding stopped = {
-        .kind = "timeout", .is_error = true, .tool = "lab", .message = "the build did not end in time"};
-    if (build->end == STEP_OUT_OF_TIME || confining_explain_excess(attempt, attempt->build_step, &stopped))
+    if (build->end == STEP_OUT_OF_TIME || is_excessive)
         *LIST_ADD(arena, &findings) = stopped;
     if (findings.count == 0)
         findings = diagnostics_read(arena, output, !attempt->is_built, (struct own_files){own_name, attempt});

@@ -69,7 +69,7 @@ static void share_with_user(const struct usage_limits *limits)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode) &&
             fchown(fd, limits->user, limits->user) != 0)
-            warden_give_up("cannot hand a pipe over");
+            break;
     if (limits->owns_machine && (chmod("/tmp", 01777) != 0 || chmod("/dev/shm", 01777) != 0))
         warden_give_up("cannot open the sandbox's temporary folders");
 }

@@ -81,10 +81,17 @@ static bool is_entry_point(struct guard *guard, const char *word)
     if (!guard->emulator.data)
         read_tree(&guard->emulator, path_join(guard->build->arena, guard->build->root, "runners/emulator"));
     const char *all = text_string(&guard->emulator);
-    for (const char *c = strstr(all, word); c; c = strstr(c + 1, word))
-        if ((c == all || !is_word_character(c[-1])) && !is_word_character(c[strlen(word)]))
+    bool is_named = false, is_type = false;
+    for (const char *c = strstr(all, word); c; c = strstr(c + 1, word)) {
+        const char *after = c + strlen(word);
+        if ((c > all && is_word_character(c[-1])) || is_word_character(*after))
+            continue;
+        if (*after == '(')
             return true;
-    return false;
+        is_named = true;
+        is_type |= str_starts_with(after, " {");
+    }
+    return is_named && !is_type;
 }
 
 /* The first name in `text` that must not be there, or NULL. */
