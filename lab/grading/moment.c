@@ -23,8 +23,8 @@ static bool take_number(const char **cursor, int most_digits, int highest, int *
 
 static bool take_date(const char **cursor, struct tm *when)
 {
-    if (!take_number(cursor, 4, 9999, &when->tm_year) || when->tm_year < 1971 || !take_char(cursor, "-") ||
-        !take_number(cursor, 2, 12, &when->tm_mon) || !take_char(cursor, "-") ||
+    if (!take_number(cursor, 4, 9999, &when->tm_year) || when->tm_year < 1971 || !take_char(cursor, "-/.") ||
+        !take_number(cursor, 2, 12, &when->tm_mon) || !take_char(cursor, "-/.") ||
         !take_number(cursor, 2, 31, &when->tm_mday))
         return false;
     when->tm_year -= 1900;
