@@ -145,7 +145,8 @@ bool request_run(struct arena *arena, const struct request *request, struct runn
 
     double waited_from_ms = clock_ms();
     bool is_emulated = false;
-    if (needs_emulator && main.is_built && !main.met_limit)
+    /* After a limit too: a card hangs at a barrier or shuffle that the emulator can name. */
+    if (needs_emulator && main.is_built)
         is_emulated = finish_beside(&beside, has_started, &failure, result);
     else if (!runner->toolchain->is_emulator && request->purpose == PURPOSE_RUN && main.is_built)
         result_note(arena, result,

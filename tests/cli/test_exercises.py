@@ -6,6 +6,7 @@ import shutil
 import pytest
 from driving import EXERCISES, errors
 from programs import vector_add
+from test_toolkits import Toolkit
 
 
 def judged(lab, source, status):
@@ -67,6 +68,17 @@ def test_a_lone_thread_does_not_count_as_coalesced(lab):
     result = lab.json("run", "transpose", "--file", "mine.cu", status=1)
     (failed,) = [case for case in result["cases"] if case["verdict"] == "fail"]
     assert "A lone thread" in failed["message"]
+
+
+@pytest.mark.slow
+def test_a_hang_on_a_card_is_explained_by_the_emulator(lab):
+    Toolkit(lab)
+    lab.write("lab.yaml", "runners:\n  gpu: {cuda: ./cuda, flags: [-DHANGS]}\n")
+    source = (EXERCISES["warp-sum"] / "wrong" / "only-lane-zero-calls" / "warp-sum.cu").read_text()
+    hang = "#ifdef HANGS\n    for (volatile int i = 0; i == 0;);\n#endif\n    int blocks"
+    lab.write("mine.cu", source.replace("    int blocks", hang))
+    result = lab.json("run", "warp-sum", "--file", "mine.cu", "--time-limit", "4s", status=1)
+    assert {"timeout", "barrier"} == {error["kind"] for error in errors(result)}
 
 
 def test_a_flag_that_is_refused_is_the_configurations_fault(lab):

@@ -57,8 +57,10 @@ class Container:
             "users": [{"name": "student-1", "assignment": {"due_date": own_due or due}}],
         }
         (self.top / "submission_metadata.json").write_text(json.dumps(metadata))
-        (self.top / "submission").mkdir(exist_ok=True)
-        (self.top / "submission" / "reduce-sum.cu").write_text(source)
+        for folder in ("code", "notes", "pictures"):
+            (self.top / "submission" / folder).mkdir(parents=True, exist_ok=True)
+            (self.top / "submission" / folder / "readme.txt").touch()
+        (self.top / "submission" / "code" / "reduce-sum.cu").write_text(source)
         self.call("./run_autograder")
         return json.loads((self.top / "results" / "results.json").read_text())
 
