@@ -43,6 +43,7 @@ enum option {
     OPTION_CUDA,
     OPTION_DIR,
     OPTION_DEFAULT,
+    OPTION_FORCE,
     OPTION_EXERCISE,
     OPTION_RUBRIC,
     OPTION_OVERRIDES,
@@ -112,6 +113,7 @@ extern const struct command pack_command;
 extern const struct command gradescope_command;
 extern const struct command doctor_command;
 extern const struct command runner_command;
+extern const struct command vm_command;
 extern const struct command disconnect_command;
 extern const struct command grade_command;
 extern const struct command history_command;

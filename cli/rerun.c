@@ -158,7 +158,8 @@ void rerun_note_workers(struct rerun *rerun, const struct invocation *call, cons
     if (store_open(call->arena, config_database_path(call->arena, &call->config), false, &store, &err))
         store_find(&store, filter, &latest, &err);
     store_close(&store);
-    for (size_t i = 0; runner && !call->options[OPTION_NO_HOT] && i < latest.count; i++)
+    /* Warming would keep a rented VM from going idle, or start one that has been stopped. */
+    for (size_t i = 0; runner && !runner->cloud && !call->options[OPTION_NO_HOT] && i < latest.count; i++)
         if (str_equal(latest.items[i].build_path, "hot"))
             rerun->idle_ms = idle_limit_ms(runner);
 }

@@ -30,7 +30,7 @@ static void list_runners(struct invocation *call)
         else
             page_print(&page, TONE_PLAIN, "%c %-16s %s on %s\n",
                        str_equal(runner->name, config->default_runner) ? '>' : ' ', runner->name,
-                       runner->toolchain, runner->ssh ? runner->ssh : "this machine");
+                       runner->toolchain, config_where(runner));
     }
     if (list)
         json_print(list);

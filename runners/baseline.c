@@ -110,6 +110,12 @@ bool baseline_prepare(struct runner *runner, const struct scratch *scratch, cons
 {
     struct arena *arena = runner->arena;
     *baseline = (struct baseline){.runner = runner, .scratch = scratch, .folder = folder};
+    /* The scripts would run on the login node, or here, under the runner's name. */
+    if (runner->config->cloud || runner->config->slurm) {
+        error_set(err, ERROR_USAGE, "--baseline needs a local or a plain ssh runner, and %s is a %s one",
+                  runner->config->name, runner->config->place);
+        return error_advise(err, "leave --baseline out");
+    }
     struct exec_request where = {.skips_project = true, .needs_lab_cc = true, .output = EXEC_CAPTURED};
     strings_add_each(arena, &where.argv, "printf", "%s\\n", JOB_HOME, KIT_LAB_CC, NULL);
     struct exec_result answer;

@@ -3,7 +3,7 @@
 #include "lab/base/file.h"
 #include "runners/shims/script.h"
 
-static const struct place *const places[] = {&local_place, &ssh_place, &slurm_place};
+static const struct place *const places[] = {&local_place, &ssh_place, &slurm_place, &cloud_place};
 static const struct toolchain *const toolchains[] = {&cpu_toolchain, &nvcc_toolchain, &cumetal_toolchain,
                                                      &cudametal_toolchain, &triton_toolchain};
 

@@ -4,7 +4,7 @@
 
 #include "lab/run/runner.h"
 
-extern const struct place local_place, ssh_place, slurm_place;
+extern const struct place local_place, ssh_place, slurm_place, cloud_place;
 extern const struct toolchain cpu_toolchain, nvcc_toolchain, cumetal_toolchain, cudametal_toolchain;
 /* For a request with no cases: it shows whether nvcc builds the target. */
 extern const struct toolchain nvcc_builder_toolchain;

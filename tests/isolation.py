@@ -27,18 +27,27 @@ def require(*programs):
 
 
 class Network:
-    """`prefix` runs a command in it, as the same process."""
+    """`prefix` runs a command in it, as the same process.
 
-    def __init__(self):
-        script = "ip link set lo up && ip addr add 127.0.0.2/8 dev lo && hostname localhost && echo up && cat"
+    With `hidden`, no program of those names can be run there, and `prefix` leaves a command in `/`.
+    """
+
+    def __init__(self, hidden=()):
+        script = (
+            "ip link set lo up && ip addr add 127.0.0.2/8 dev lo && hostname localhost && "
+            'for path; do mount --bind /dev/null "$path" || exit; done && echo up && cat'
+        )
+        found = (os.path.join(folder, name) for folder in SEARCHED.split(os.pathsep) for name in hidden)
+        self.hidden = sorted({os.path.realpath(path) for path in found if os.path.isfile(path)})
+        kinds = ["--net", "--uts", *(["--mount"] if hidden else [])]
         self.holder = subprocess.Popen(
-            ["unshare", "--net", "--uts", "sh", "-c", script],
+            ["unshare", *kinds, "sh", "-c", script, "sh", *self.hidden],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "PATH": SEARCHED},
         )
         assert self.holder.stdout.readline() == b"up\n"
-        self.prefix = [shutil.which("nsenter"), f"--target={self.holder.pid}", "--net", "--uts", "--"]
+        self.prefix = [shutil.which("nsenter"), f"--target={self.holder.pid}", *kinds, "--"]
 
     def close(self):
         self.holder.communicate()
@@ -55,4 +64,5 @@ class Isolated(Remote):
     def start(self, *arguments, program=None, **options):
         entering = copy.copy(self)
         entering.program, *rest = self.network.prefix
+        rest += ["env", "-C", options.get("cwd") or self.folder]
         return Lab.start(entering, *rest, program or self.program, *arguments, **options)

@@ -94,6 +94,8 @@ static const char *read_place(struct node node)
     /* Otherwise a runner that has lost its host would quietly run here. */
     for (size_t i = 0; i < node_pair_count(node); i++) {
         struct node value = node_pair(node, i);
+        if (str_equal(value.key, "link_timeout") && node_get(node, "slurm").yaml)
+            continue;
         for (const char *const *key = WORDS(SSH_KEYS); *key; key++)
             if (str_equal(value.key, *key) && node_complain(value, "the runner '%s' names no host", node.key))
                 error_advise(node.document->err, "add 'ssh: HOST'");

@@ -167,6 +167,12 @@ static void read_scope(struct node node, struct cloud_config *cloud)
     }
 }
 
+bool cloud_is_name(const char *text)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    return !text[strspn(text, plain)];
+}
+
 static const struct cloud_config *read_cloud(struct node node)
 {
     node_expect_keys(node,
@@ -177,8 +183,7 @@ static const struct cloud_config *read_cloud(struct node node)
         (enum cloud_provider)node_choice(node_require(node, "provider"), cloud_provider_names, 0);
     struct node instance = node_require(node, "instance"), price = node_get(node, "price");
     cloud->instance = read_word(instance);
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-    if (cloud->instance && cloud->instance[strspn(cloud->instance, plain)])
+    if (cloud->instance && !cloud_is_name(cloud->instance))
         node_complain(instance, "'%s' is not an instance's name", cloud->instance);
     read_scope(node, cloud);
     cloud->uses_private_address = node_choice(node_get(node, "address"), WORDS("public", "private"), 0) == 1;
@@ -198,8 +203,28 @@ static bool has_key(struct node mapping, const char *key)
     return false;
 }
 
+/* A relative path at another machine starts at the home folder there, as `dir` does. */
+static const char *far_program(struct arena *arena, const char *path)
+{
+    return path && strchr(path, '/') && path[0] != '/' && path[0] != '~' ? str_format(arena, "~/%s", path) : path;
+}
+
+const char *config_where(const struct runner_config *runner)
+{
+    return runner->cloud ? runner->cloud->instance : runner->ssh ? runner->ssh : "this machine";
+}
+
+double config_cost(const struct runner_config *runner, double ms)
+{
+    return runner->cloud ? runner->cloud->price * ms / (60 * MINUTE_MS) : 0;
+}
+
 void config_read_place(struct node node, struct runner_config *runner)
 {
+    if (runner->ssh || has_key(node, "cloud")) {
+        runner->python = far_program(node.document->arena, runner->python);
+        runner->command = far_program(node.document->arena, runner->command);
+    }
     /* Even with nothing after it: the runner must not quietly run on the login node. */
     if (has_key(node, "slurm")) {
         runner->place = "slurm";

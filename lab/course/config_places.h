@@ -28,6 +28,13 @@ struct cloud_config {
     double price; /* for an hour; 0 if it is not known */
 };
 
+/* Whether it is plain enough for a file's name and for an option of ssh's. */
+bool cloud_is_name(const char *text);
+/* Its host or its instance, as a user would say it. */
+const char *config_where(const struct runner_config *runner);
+/* What that much of its time costs; 0 if it has no price. */
+double config_cost(const struct runner_config *runner, double ms);
+
 /* Sets `slurm` or `cloud`, and with it `place`, if the runner's mapping has that key. */
 void config_read_place(struct node node, struct runner_config *runner);
 

@@ -2,6 +2,7 @@
 #include "lab/base/process.h"
 #include "runners/agent/agent.h"
 #include "runners/agent/batch.h"
+#include "runners/agent/presence.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -63,6 +64,7 @@ static void handle_job_frame(struct agent *agent, const struct frame *frame)
  */
 static void begin_job(struct agent *agent, const struct record *record)
 {
+    presence_begin(record_get(record, "presence"));
     agent_begin_job(agent, record);
     agent->awaits_kit = agent->job.err.kind == ERROR_NONE && !file_is_folder(agent->kit);
     if (agent->awaits_kit) {
@@ -132,6 +134,7 @@ int agent_serve(const char *home, const char *version)
         arena_release(&turn);
     }
     agent_discard_job(&agent);
+    presence_end();
     if (agent.unfinished_kit)
         folder_remove(agent.unfinished_kit);
     return 0;

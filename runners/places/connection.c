@@ -348,7 +348,9 @@ static struct collector *begin_job(struct connection *connection, const struct j
 static bool send_job(struct collector *collector, struct error *err)
 {
     struct stream *stream = &collector->connection->stream;
-    record_add(stream_begin(stream, "job"), "project", collector->job->project);
+    struct text *frame = stream_begin(stream, "job");
+    record_add(frame, "project", collector->job->project);
+    record_add(frame, "presence", collector->connection->presence);
     stream_end(stream, NULL, 0);
     struct job job = collector->sync ? sync_announce(collector->sync) : *collector->job;
     job_queue(stream, &job);

@@ -56,6 +56,17 @@ static bool slurm_open(struct runner *runner, struct error *err)
     return front_open(&cluster->front, runner, err) && take_allocation(runner, err);
 }
 
+/* A job that is given a grace time ends by itself when it is told, so its state does not say why. */
+static void look_for_preemption(struct runner *runner, struct queued_job *job)
+{
+    struct strings words = {0};
+    strings_add_each(runner->arena, &words, "scontrol", "--oneliner", "show", "job", job->id, NULL);
+    struct answer answer;
+    if (front_ask(&((struct cluster *)runner->place_state)->front, runner->arena, &words, &answer, &(struct error){0}) &&
+        strstr(answer.out, " PreemptTime=") && !strstr(answer.out, " PreemptTime=None"))
+        job->state = "PREEMPTED";
+}
+
 /* Replaces the error with what Slurm says became of the job, if it can still be asked. Always false. */
 static bool explain_loss(struct runner *runner, struct error *err)
 {
@@ -69,8 +80,10 @@ static bool explain_loss(struct runner *runner, struct error *err)
                     &(struct error){0}) &&
          listing.count > 0;
          poll(NULL, 0, SETTLING_PAUSE_MS))
-        if (slurm_has_ended(listing.items[0].state) || clock_ms() > until_ms)
+        if (slurm_has_ended(listing.items[0].state) || clock_ms() > until_ms) {
+            look_for_preemption(runner, &listing.items[0]);
             return slurm_explain_end(runner->config, &listing.items[0], err);
+        }
     return false;
 }
 

@@ -5,7 +5,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 enum {
     SECOND_MS = 1000,
@@ -102,11 +101,7 @@ static void allocation_leave(struct runner *runner)
 static void describe_link(const struct allocation *allocation, struct link *link)
 {
     const struct runner_config *config = allocation->runner->config;
-    struct text greeting = {.arena = allocation->runner->arena};
-    text_add_bytes(&greeting, link->greeting, strcspn(link->greeting, "\n"));
-    record_add(&greeting, ALLOCATION_NAME_FIELD, allocation->name);
-    record_end(&greeting);
-    link->greeting = greeting.data;
+    link_add_to_greeting(allocation->runner->arena, link, ALLOCATION_NAME_FIELD, allocation->name);
     link->host = config->name;
     link->carrier = "slurm";
     link->idle_ms = config->slurm->idle_ms;

@@ -286,3 +286,12 @@ bool contact_make_through(struct runner *runner, int cancel_fd, const struct con
                     await_greeting(&contact, INFINITY, err) && (contact.greeting || explain(&contact, err)),
                     link);
 }
+
+void link_add_to_greeting(struct arena *arena, struct link *link, const char *key, const char *value)
+{
+    struct text greeting = {.arena = arena};
+    text_add_bytes(&greeting, link->greeting, strcspn(link->greeting, "\n"));
+    record_add(&greeting, key, value);
+    record_end(&greeting);
+    link->greeting = greeting.data;
+}

@@ -17,6 +17,9 @@ struct link {
     double retire_at_ms; /* from when it takes no new command; 0: never */
 };
 
+/* So that each client of the daemon is told. Adds nothing for a NULL value. */
+void link_add_to_greeting(struct arena *arena, struct link *link, const char *key, const char *value);
+
 /* Over SSH. Gives up once `cancel_fd` can be read. */
 bool contact_make(struct runner *runner, int cancel_fd, struct link *link, struct error *err);
 

@@ -36,6 +36,7 @@ struct daemon {
 /* For the listeners and the signal handler, which take no context. A process holds one daemon at most. */
 static int description_fd = -1;
 static volatile sig_atomic_t is_unwanted;
+static pid_t reaching_pid; /* a fork of that process is no daemon */
 
 static void write_record(int fd, const char *type, const char *const *keys_and_values)
 {
@@ -161,10 +162,20 @@ void daemon_take_own_signals(void)
     signal(SIGWINCH, SIG_DFL);
 }
 
+bool daemon_should_give_up(void)
+{
+    if (reaching_pid == getpid() && poll(&(struct pollfd){.fd = STARTER_FD, .events = POLLIN}, 1, 0) > 0)
+        runner_stop_signal = SIGTERM;
+    return runner_stop_signal;
+}
+
 static bool get_ready(struct daemon *daemon, struct error *err)
 {
     description_fd = daemon->lock_fd;
-    if (!daemon->route->reach(daemon->runner, STARTER_FD, &daemon->link, err))
+    reaching_pid = getpid();
+    bool has_reached = daemon->route->reach(daemon->runner, STARTER_FD, &daemon->link, err);
+    reaching_pid = 0;
+    if (!has_reached)
         return false;
     setsid();
     daemon->runner->listener = (struct listener){0};

@@ -19,6 +19,8 @@ bool daemon_start(struct runner *runner, const struct route *route, const struct
                   struct error *err);
 /* It ends as soon as no command is using it. */
 void daemon_dismiss(const struct rendezvous *rendezvous);
+/* Whether a wait must end: a signal has asked, or this is a daemon in `reach` whose command has gone. */
+bool daemon_should_give_up(void);
 /* For a fork that outlives its command: a request to stop sets runner_stop_signal. */
 void daemon_take_own_signals(void);
 

@@ -30,6 +30,11 @@ void host_add_options(const struct host *host, struct strings *argv)
     /* Alone, or an agent full of other keys could use up the server's patience first. */
     if (config->identity)
         strings_add_each(host->arena, argv, "-i", config->identity, "-o", "IdentitiesOnly=yes", NULL);
+    /* Nobody has seen a new VM's key to compare it with, and its address may have been another machine's. */
+    if (config->host_key_alias)
+        strings_add_each(host->arena, argv, "-o",
+                         str_format(host->arena, "HostKeyAlias=%s", config->host_key_alias), "-o",
+                         "StrictHostKeyChecking=accept-new", "-o", "CheckHostIP=no", NULL);
 }
 
 const char *host_command_line(const struct host *host)

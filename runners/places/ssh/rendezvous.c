@@ -97,8 +97,8 @@ bool rendezvous_find(struct arena *arena, const struct runner_config *config, st
                            config->identity,
                            config->dir,
                            ssh_config_text(arena, config),
-                           str_format(arena, "%d %.0f %.0f", config->transport, config->link_timeout_ms,
-                                      config->idle_timeout_ms),
+                           str_format(arena, "%d %.0f %.0f %.0f", config->transport, config->link_timeout_ms,
+                                      config->idle_timeout_ms, config->cloud ? config->cloud->idle_ms : 0),
                            config->slurm ? allocation_name(arena, config->slurm) : config->ssh};
     const char *stem =
         str_format(arena, "%s/%s-%s%s", folder, destination_name(arena, config),

@@ -1,0 +1,116 @@
+/* A VM that is reached over SSH, started when it is needed and stopped when it is not (docs/cloud.md). */
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "runners/places/cloud/guest.h"
+#include "runners/places/cloud/power.h"
+#include "runners/places/cloud/vm.h"
+#include "runners/places/cloud/watcher.h"
+#include "runners/runners.h"
+
+#include <math.h>
+
+enum {
+    LATENCY_MS = 100,
+    PATIENCE_MS = 2500,
+    FOUND_RUNNING_PATIENCE_MS = 60 * 1000, /* someone else may have only just started it */
+};
+
+struct rental {
+    struct connection connection;
+    int lock_fd;
+};
+
+/* So that a mistake in them costs no start. */
+static bool check_ssh_settings(const struct runner *runner, struct error *err)
+{
+    struct runner_config config = *runner->config;
+    config.ssh = config.ssh ? config.ssh : config.cloud->instance;
+    return host_resolve(runner->arena, &config, &(struct host){0}, err);
+}
+
+static bool start_and_log_in(struct runner *runner, int cancel_fd, struct link *link, struct error *err)
+{
+    struct sighting seen;
+    if (!check_ssh_settings(runner, err) || !provider_look(runner, &seen, err))
+        return false;
+    bool was_on = seen.power == POWER_ON;
+    if (!power_on(runner, &seen, err))
+        return false;
+    struct tenure tenure = tenure_read(runner);
+    double patience_ms = runner->config->cloud->start_timeout_ms;
+    if (was_on && (!tenure.started_at || tenure.has_logged_in))
+        patience_ms = fmin(patience_ms, FOUND_RUNNING_PATIENCE_MS);
+    if (guest_log_in(runner, &seen, patience_ms, cancel_fd, link, err))
+        return true;
+    runner_notice(runner, "%s is running, and billing; `lab vm stop` stops it", runner->config->name);
+    return false;
+}
+
+static bool take_share(struct runner *runner, int *lock_fd, struct error *err)
+{
+    for (double tell_at_ms = clock_ms() + PATIENCE_MS; tenure_lock(runner, false, lock_fd, err);) {
+        if (*lock_fd >= 0) {
+            tenure_note_use(*lock_fd);
+            return true;
+        }
+        if (clock_ms() > tell_at_ms) {
+            runner_notice(runner, "waiting, since lab may be stopping %s", runner->config->name);
+            tell_at_ms = INFINITY;
+        }
+        if (!power_pause(LATENCY_MS, err))
+            break;
+    }
+    return false;
+}
+
+/* A command that finds the connection already set up pays no round trip here. */
+static bool arrange_stop(struct runner *runner, struct connection *connection, struct error *err)
+{
+    struct tenure tenure = tenure_read(runner);
+    if (tenure.trouble)
+        runner_notice(runner, "%s was idle, but lab could not stop it: %s", runner->config->name, tenure.trouble);
+    bool is_new = !str_equal(tenure.connection, guest_connection_name(connection));
+    if (is_new && tenure.started_at && !guest_post_guard(connection, &tenure, err))
+        return false;
+    if (is_new)
+        runner_notice(runner, "%s", vm_outlook(runner, &tenure));
+    bool has_changed = is_new || tenure.trouble;
+    tenure.connection = guest_connection_name(connection);
+    tenure.trouble = NULL;
+    return (!has_changed || tenure_write(runner, &tenure, err)) &&
+           (!tenure.started_at || (!has_changed && watcher_is_running(runner)) || watcher_start(runner, err));
+}
+
+static bool cloud_open(struct runner *runner, struct error *err)
+{
+    struct rental *rental = runner->place_state = arena_alloc(runner->arena, 1, sizeof *rental);
+    if (!take_share(runner, &rental->lock_fd, err) ||
+        !daemon_connect(runner, &(struct route){.reach = start_and_log_in}, &rental->connection, err))
+        return false;
+    rental->connection.presence = "needed";
+    return arrange_stop(runner, &rental->connection, err);
+}
+
+static bool cloud_start(struct runner *runner, const struct job *job, struct error *err)
+{
+    return connection_start_synced(&((struct rental *)runner->place_state)->connection, job, err);
+}
+
+static bool cloud_finish(struct runner *runner, const struct job *job, struct job_result *result,
+                         struct error *err)
+{
+    (void)job;
+    return connection_finish(&((struct rental *)runner->place_state)->connection, result, err);
+}
+
+static void cloud_close(struct runner *runner)
+{
+    struct rental *rental = runner->place_state;
+    connection_close(&rental->connection);
+    if (rental->lock_fd >= 0)
+        tenure_note_use(rental->lock_fd);
+    fd_close(&rental->lock_fd);
+}
+
+const struct place cloud_place = {
+    .name = "cloud", .open = cloud_open, .start = cloud_start, .finish = cloud_finish, .close = cloud_close};

@@ -1,0 +1,275 @@
+#include "runners/places/cloud/provider.h"
+
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/path.h"
+#include "lab/base/process.h"
+#include "runners/places/ssh/daemon.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <jansson.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { QUESTION_LIMIT_MS = 2 * 60 * 1000, STOP_LIMIT_MS = 15 * 60 * 1000, LATENCY_MS = 100 };
+
+static const struct provider {
+    const char *program, *package;
+    /* The instance follows these words, and then the scope and `format`. */
+    const char *describe, *start, *resume, *stop, *format;
+    /* Paths in the description. The rest start at `root`. */
+    const char *root, *state, *public_address, *private_address, *identity, *start_stamp, *reason;
+    const char *states[POWER_KINDS];
+} providers[CLOUD_PROVIDERS] = {
+    [CLOUD_AWS] = {.program = "aws",
+                   .package = "the AWS CLI",
+                   .describe = "ec2 describe-instances --instance-ids",
+                   .start = "ec2 start-instances --instance-ids",
+                   .stop = "ec2 stop-instances --instance-ids",
+                   .format = "--output json",
+                   .root = "Reservations/0/Instances/0",
+                   .state = "State/Name",
+                   .public_address = "PublicIpAddress",
+                   .private_address = "PrivateIpAddress",
+                   .identity = "InstanceId",
+                   .start_stamp = "LaunchTime",
+                   .reason = "StateReason/Message",
+                   .states = {[POWER_OFF] = "stopped",
+                              [POWER_STARTING] = "pending",
+                              [POWER_ON] = "running",
+                              [POWER_STOPPING] = "stopping",
+                              [POWER_GONE] = "shutting-down,terminated"}},
+    [CLOUD_GOOGLE] = {.program = "gcloud",
+                      .package = "the Google Cloud CLI",
+                      .describe = "compute instances describe",
+                      .start = "compute instances start",
+                      .resume = "compute instances resume",
+                      .stop = "compute instances stop",
+                      .format = "--quiet --format=json",
+                      .root = "",
+                      .state = "status",
+                      .public_address = "networkInterfaces/0/accessConfigs/0/natIP",
+                      .private_address = "networkInterfaces/0/networkIP",
+                      .identity = "id",
+                      .start_stamp = "lastStartTimestamp",
+                      .reason = "statusMessage",
+                      .states = {[POWER_OFF] = "TERMINATED,STOPPED",
+                                 [POWER_SUSPENDED] = "SUSPENDED",
+                                 [POWER_STARTING] = "PENDING,PROVISIONING,STAGING",
+                                 [POWER_ON] = "RUNNING",
+                                 [POWER_STOPPING] = "PENDING_STOP,STOPPING,SUSPENDING,DEPROVISIONING"}},
+    [CLOUD_AZURE] = {.program = "az",
+                     .package = "the Azure CLI",
+                     .describe = "vm show -d -n",
+                     .start = "vm start -n",
+                     .stop = "vm deallocate -n",
+                     .format = "-o json",
+                     .root = "",
+                     .state = "powerState",
+                     .public_address = "publicIps",
+                     .private_address = "privateIps",
+                     .identity = "vmId",
+                     .states = {[POWER_OFF] = "VM deallocated",
+                                [POWER_HALTED] = "VM stopped",
+                                [POWER_STARTING] = "VM starting",
+                                [POWER_ON] = "VM running",
+                                [POWER_STOPPING] = "VM stopping,VM deallocating"}},
+};
+
+static const struct provider *provider_of(const struct runner *runner)
+{
+    return &providers[runner->config->cloud->provider];
+}
+
+struct call {
+    const char *words, *further; /* before the instance, and after it (or NULL) */
+    const char *failure;
+    double limit_ms;
+};
+
+/* False if the time has run out, or we have been asked to stop. */
+static bool read_streams(int fds[2], struct text texts[2], double limit_ms)
+{
+    for (double until_ms = clock_ms() + limit_ms; fds[0] >= 0 || fds[1] >= 0;) {
+        if (daemon_should_give_up() || clock_ms() > until_ms)
+            return false;
+        struct pollfd watched[] = {{.fd = fds[0], .events = POLLIN}, {.fd = fds[1], .events = POLLIN}};
+        poll(watched, COUNT_OF(watched), LATENCY_MS);
+        for (size_t i = 0; i < COUNT_OF(watched); i++) {
+            char chunk[16 * 1024];
+            if (!watched[i].revents)
+                continue;
+            ssize_t got = read(fds[i], chunk, sizeof chunk);
+            if (got > 0)
+                text_add_bytes(&texts[i], chunk, (size_t)got);
+            else if (got == 0 || errno != EINTR)
+                fd_close(&fds[i]);
+        }
+    }
+    return true;
+}
+
+static struct strings argv_of(const struct runner *runner, const struct call *call)
+{
+    struct arena *arena = runner->arena;
+    const struct provider *provider = provider_of(runner);
+    struct strings argv = str_split(arena, str_format(arena, "%s %s", provider->program, call->words), " ");
+    strings_add(arena, &argv, runner->config->cloud->instance);
+    strings_add_all(arena, &argv, &runner->config->cloud->scope);
+    struct strings rest =
+        str_split(arena, str_format(arena, "%s %s", provider->format, call->further ? call->further : ""), " ");
+    strings_add_all(arena, &argv, &rest);
+    return argv;
+}
+
+/* Its stdout, or NULL. Warnings and progress go to stderr, even on success. */
+static const char *ask(const struct runner *runner, struct call call, struct error *err)
+{
+    struct arena *arena = runner->arena;
+    const struct provider *provider = provider_of(runner);
+    if (!path_find_program(arena, provider->program)) {
+        error_set(err, ERROR_RUNNER, "%s: there is no %s on the PATH", call.failure, provider->program);
+        error_advise(err, "install %s, and log in with it", provider->package);
+        return NULL;
+    }
+    int out[2] = {-1, -1}, errors[2] = {-1, -1};
+    pid_t pid = -1;
+    bool ok = (fd_pipe(out) && fd_pipe(errors)) || error_from_errno(err, "start", provider->program);
+    struct process_spec spec = {
+        .argv = argv_of(runner, &call), .fds = {-1, out[1], errors[1]}, .fd_count = 3, .own_session = true};
+    strings_add_each(arena, &spec.env, "AWS_PAGER=", "AWS_CLI_AUTO_PROMPT=off", NULL);
+    ok = ok && process_start(&spec, &pid, err);
+    fd_close(&out[1]);
+    fd_close(&errors[1]);
+    int fds[] = {out[0], errors[0]};
+    struct text texts[] = {{.arena = arena}, {.arena = arena}};
+    bool is_whole = ok && read_streams(fds, texts, call.limit_ms);
+    fd_close(&fds[0]);
+    fd_close(&fds[1]);
+    if (!ok)
+        return NULL;
+    if (!is_whole)
+        kill(-pid, SIGKILL);
+    if (process_wait(pid) == 0 && is_whole)
+        return text_string(&texts[0]);
+    provider_explain(runner, call.failure, is_whole ? text_string(&texts[1]) : "the call timed out", err);
+    return NULL;
+}
+
+/* NULL if there is no text there. */
+static const char *text_at(struct arena *arena, const json_t *value, const char *root, const char *path)
+{
+    if (!path)
+        return NULL;
+    struct strings keys = str_split(arena, str_format(arena, "%s/%s", root, path), "/");
+    for (size_t i = 0; i < keys.count; i++) {
+        int64_t index;
+        value = str_to_int(keys.items[i], &index) ? json_array_get(value, (size_t)index)
+                                                  : json_object_get(value, keys.items[i]);
+    }
+    return json_string_length(value) > 0 ? str_copy(arena, json_string_value(value)) : NULL;
+}
+
+static const char *text_in_answer(struct arena *arena, const char *answer, const char *path)
+{
+    json_t *value = json_loads(answer, 0, NULL);
+    const char *text = text_at(arena, value, "", path);
+    json_decref(value);
+    return text;
+}
+
+/* The first of a list. It is given to ssh, so nothing but an address will do. */
+static const char *first_address(struct arena *arena, const char *listed)
+{
+    const char *first = listed ? str_slice(arena, listed, strcspn(listed, ",")) : "";
+    struct in6_addr parsed;
+    return inet_pton(AF_INET, first, &parsed) == 1 || inet_pton(AF_INET6, first, &parsed) == 1 ? first : NULL;
+}
+
+static void read_description(const struct runner *runner, const json_t *description, struct sighting *seen)
+{
+    struct arena *arena = runner->arena;
+    const struct provider *provider = provider_of(runner);
+    const char *state = text_at(arena, description, provider->root, provider->state);
+    const char *address =
+        runner->config->cloud->uses_private_address ? provider->private_address : provider->public_address;
+    *seen = (struct sighting){
+        .state = state ? state : "none",
+        .address = first_address(arena, text_at(arena, description, provider->root, address)),
+        .identity = text_at(arena, description, provider->root, provider->identity),
+        .start_stamp = text_at(arena, description, provider->root, provider->start_stamp),
+        .reason = text_at(arena, description, provider->root, provider->reason),
+        .is_deleted_at_end =
+            str_equal(text_at(arena, description, "scheduling", "instanceTerminationAction"), "DELETE")};
+    for (enum power power = 0; power < POWER_KINDS; power++) {
+        struct strings names = str_split(arena, provider->states[power] ? provider->states[power] : "", ",");
+        if (strings_contain(&names, seen->state))
+            seen->power = power;
+    }
+    const json_t *disks = json_object_get(description, "disks");
+    for (size_t i = 0; i < json_array_size(disks); i++)
+        seen->has_local_ssd |= str_equal(text_at(arena, json_array_get(disks, i), "", "type"), "SCRATCH");
+}
+
+bool provider_look(const struct runner *runner, struct sighting *seen, struct error *err)
+{
+    const char *failure = str_format(runner->arena, "cannot tell the state of %s, so it may still be billing",
+                                     runner->config->name);
+    *seen = (struct sighting){.state = "none"};
+    const char *answer =
+        ask(runner, (struct call){provider_of(runner)->describe, NULL, failure, QUESTION_LIMIT_MS}, err);
+    if (!answer)
+        return false;
+    json_t *description = json_loads(answer, 0, NULL);
+    if (!description)
+        return provider_explain(runner, failure, "the answer is not JSON", err);
+    read_description(runner, description, seen);
+    json_decref(description);
+    return true;
+}
+
+bool provider_start(const struct runner *runner, const struct sighting *seen, bool *was_first,
+                    struct error *err)
+{
+    const struct provider *provider = provider_of(runner);
+    /* Google and Azure tell of a want of capacity only to a caller who waits. */
+    struct call call = {.words = seen->power == POWER_SUSPENDED ? provider->resume : provider->start,
+                        .failure = str_format(runner->arena, "cannot start %s", runner->config->name),
+                        .limit_ms = runner->config->cloud->start_timeout_ms};
+    const char *answer = ask(runner, call, err);
+    const char *before =
+        answer ? text_in_answer(runner->arena, answer, "StartingInstances/0/PreviousState/Name") : NULL;
+    *was_first = !before || str_equal(before, seen->state);
+    return answer;
+}
+
+bool provider_stop(const struct runner *runner, const struct sighting *seen, struct error *err)
+{
+    const char *failure =
+        str_format(runner->arena, "cannot stop %s, so it may still be billing", runner->config->name);
+    return ask(runner,
+               (struct call){provider_of(runner)->stop,
+                             seen->has_local_ssd ? "--discard-local-ssd=False" : NULL, failure, STOP_LIMIT_MS},
+               err);
+}
+
+const char *provider_shutdown_hazard(const struct runner *runner, const struct sighting *seen)
+{
+    enum cloud_provider provider = runner->config->cloud->provider;
+    if (provider == CLOUD_AZURE)
+        return "Azure goes on billing a VM that shuts itself down";
+    if (provider == CLOUD_GOOGLE)
+        return seen->has_local_ssd       ? "shutting itself down would lose its Local SSD's data"
+               : seen->is_deleted_at_end ? "its termination action is DELETE"
+                                         : NULL;
+    struct call call = {"ec2 describe-instance-attribute --instance-id",
+                        "--attribute instanceInitiatedShutdownBehavior", "", QUESTION_LIMIT_MS};
+    const char *answer = ask(runner, call, &(struct error){0});
+    const char *behaviour =
+        answer ? text_in_answer(runner->arena, answer, "InstanceInitiatedShutdownBehavior/Value") : NULL;
+    return str_equal(behaviour, "stop") ? NULL
+           : behaviour                  ? "shutting itself down would terminate it"
+                                        : "lab cannot read its shutdown behaviour (ec2:DescribeInstanceAttribute)";
+}

@@ -1,0 +1,41 @@
+/* A provider's own CLI, which has the user's login. These are all the calls that lab makes with it. */
+#ifndef LAB_PLACES_CLOUD_PROVIDER_H
+#define LAB_PLACES_CLOUD_PROVIDER_H
+
+#include "lab/run/runner.h"
+
+enum power {
+    POWER_UNKNOWN,
+    POWER_OFF,
+    POWER_SUSPENDED,
+    POWER_HALTED, /* shut down, but billed as if it ran */
+    POWER_STARTING,
+    POWER_ON,
+    POWER_STOPPING,
+    POWER_GONE,
+    POWER_KINDS
+};
+
+/* What the provider says of a VM. Any text but `state` may be NULL. */
+struct sighting {
+    enum power power;
+    const char *state; /* in the provider's words */
+    const char *address;
+    const char *identity;    /* another machine of the same name has another */
+    const char *start_stamp; /* changes at each start, but not at a reboot */
+    const char *reason;      /* for its last change of state */
+    bool has_local_ssd, is_deleted_at_end;
+};
+
+bool provider_look(const struct runner *runner, struct sighting *seen, struct error *err);
+/* `was_first` is false if someone else had just asked the same. */
+bool provider_start(const struct runner *runner, const struct sighting *seen, bool *was_first,
+                    struct error *err);
+bool provider_stop(const struct runner *runner, const struct sighting *seen, struct error *err);
+/* Why the VM must not shut itself down, or NULL if that ends the bill and loses nothing. */
+const char *provider_shutdown_hazard(const struct runner *runner, const struct sighting *seen);
+
+/* refusals.c. `failure` is "cannot start NAME" or the like, and `said` the provider's words. Always false. */
+bool provider_explain(const struct runner *runner, const char *failure, const char *said, struct error *err);
+
+#endif

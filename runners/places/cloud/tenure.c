@@ -1,0 +1,123 @@
+#include "runners/places/cloud/tenure.h"
+
+#include "lab/base/file.h"
+#include "lab/base/hash.h"
+#include "lab/base/path.h"
+#include "lab/base/record.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* For a request to show in the VM's state, and beyond the longest pause between two looks. */
+enum { SLACK_SECONDS = 3 * 60, RECORD_LIMIT = 64 * 1024 };
+
+const char *tenure_path(const struct runner *runner, const char *extension)
+{
+    struct arena *arena = runner->arena;
+    const struct cloud_config *cloud = runner->config->cloud;
+    struct hash hash;
+    hash_start(&hash);
+    /* An instance's id at AWS says it all, whatever the profile. */
+    hash_add_string(&hash, cloud->provider == CLOUD_AWS ? "" : strings_join(arena, &cloud->scope, "\n"));
+    return str_format(arena, "%s/vms/%s-%s-%.8s%s", path_user_folder(arena, "XDG_STATE_HOME", ".local/state"),
+                      cloud_provider_names[cloud->provider], cloud->instance, hash_finish(arena, &hash),
+                      extension);
+}
+
+struct tenure tenure_read(const struct runner *runner)
+{
+    struct text content = {.arena = runner->arena};
+    file_read(tenure_path(runner, ".tenure"), RECORD_LIMIT, &content, &(struct error){0});
+    const char *cursor = text_string(&content);
+    struct record record;
+    if (!record_next(runner->arena, &cursor, &record))
+        return (struct tenure){0};
+    return (struct tenure){.started_at = record_int(&record, "started_at"),
+                           .start_stamp = record_get(&record, "start_stamp"),
+                           .boot = record_get(&record, "boot"),
+                           .seen_at = record_int(&record, "seen_at"),
+                           .has_logged_in = record_int(&record, "has_logged_in") != 0,
+                           .hazard = record_get(&record, "hazard"),
+                           .trouble = record_get(&record, "trouble"),
+                           .connection = record_get(&record, "connection")};
+}
+
+bool tenure_write(const struct runner *runner, const struct tenure *tenure, struct error *err)
+{
+    struct text line = {.arena = runner->arena};
+    record_begin(&line, "tenure");
+    record_add_int(&line, "started_at", tenure->started_at);
+    record_add(&line, "start_stamp", tenure->start_stamp);
+    record_add(&line, "boot", tenure->boot);
+    record_add_int(&line, "seen_at", tenure->seen_at);
+    record_add_int(&line, "has_logged_in", tenure->has_logged_in);
+    record_add(&line, "hazard", tenure->hazard);
+    record_add(&line, "trouble", tenure->trouble);
+    record_add(&line, "connection", tenure->connection);
+    record_end(&line);
+    return file_write(tenure_path(runner, ".tenure"), line.data, line.length, 0600, err);
+}
+
+void tenure_end(const struct runner *runner)
+{
+    unlink(tenure_path(runner, ".tenure"));
+}
+
+static bool still_holds(const struct runner *runner, const struct tenure *tenure, const struct sighting *seen)
+{
+    bool is_down = seen->power == POWER_OFF || seen->power == POWER_SUSPENDED || seen->power == POWER_GONE;
+    if (tenure->start_stamp || tenure->boot)
+        return !is_down &&
+               (!tenure->start_stamp || !seen->start_stamp || str_equal(tenure->start_stamp, seen->start_stamp));
+    double unseen_seconds = (double)(time(NULL) - tenure->seen_at);
+    return unseen_seconds < SLACK_SECONDS + (is_down ? 0 : runner->config->cloud->start_timeout_ms / 1000);
+}
+
+struct tenure tenure_update(const struct runner *runner, const struct sighting *seen)
+{
+    struct tenure tenure = tenure_read(runner);
+    if (!tenure.started_at)
+        return tenure;
+    if (!still_holds(runner, &tenure, seen)) {
+        tenure_end(runner);
+        return (struct tenure){0};
+    }
+    if (!tenure.start_stamp && !tenure.boot && (seen->power == POWER_STARTING || seen->power == POWER_ON)) {
+        tenure.seen_at = time(NULL);
+        tenure.start_stamp = seen->power == POWER_ON ? seen->start_stamp : NULL;
+        tenure_write(runner, &tenure, &(struct error){0});
+    }
+    return tenure;
+}
+
+bool tenure_lock(const struct runner *runner, bool is_alone, int *fd, struct error *err)
+{
+    const char *path = tenure_path(runner, ".use");
+    *fd = -1;
+    if (!folder_make(path_folder(runner->arena, path), err))
+        return error_advise(err, "set XDG_STATE_HOME to a folder that you can write to");
+    if ((*fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
+        return error_from_errno(err, "open", path);
+    if (flock(*fd, (is_alone ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0)
+        return true;
+    bool ok = errno == EWOULDBLOCK || error_from_errno(err, "lock", path);
+    fd_close(fd);
+    return ok;
+}
+
+void tenure_note_use(int lock_fd)
+{
+    futimens(lock_fd, NULL);
+}
+
+double tenure_unused_ms(const struct runner *runner)
+{
+    struct stat status;
+    return stat(tenure_path(runner, ".use"), &status) == 0 ? 1000 * (double)(time(NULL) - status.st_mtime)
+                                                           : INFINITY;
+}

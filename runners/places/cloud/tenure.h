@@ -1,0 +1,34 @@
+/* What this machine remembers of a VM, in $XDG_STATE_HOME/lab/vms/: whether lab started it, and who is using
+ * it. */
+#ifndef LAB_PLACES_CLOUD_TENURE_H
+#define LAB_PLACES_CLOUD_TENURE_H
+
+#include "runners/places/cloud/provider.h"
+
+/* Any text may be NULL. Times are in seconds since 1970. */
+struct tenure {
+    int64_t started_at; /* 0 unless lab started the VM */
+    /* These tell that start from a later one of someone else's: the provider's stamp, or else the guest's
+     * boot id. While neither is known, the tenure lapses unless the VM is seen again and again. */
+    const char *start_stamp, *boot;
+    int64_t seen_at;
+    bool has_logged_in;
+    const char *hazard;     /* why it will not shut itself down */
+    const char *trouble;    /* why the watcher could not stop it */
+    const char *connection; /* the last that a command has set up */
+};
+
+const char *tenure_path(const struct runner *runner, const char *extension);
+struct tenure tenure_read(const struct runner *runner);
+bool tenure_write(const struct runner *runner, const struct tenure *tenure, struct error *err);
+void tenure_end(const struct runner *runner);
+/* Ends the tenure if the VM has stopped since, or was started again by someone else. */
+struct tenure tenure_update(const struct runner *runner, const struct sighting *seen);
+
+/* Commands share the VM, and whoever may stop it has it alone. Sets `fd` to -1 if it cannot be had now. */
+bool tenure_lock(const struct runner *runner, bool is_alone, int *fd, struct error *err);
+void tenure_note_use(int lock_fd);
+/* By the calendar, since the time that a laptop sleeps must count. */
+double tenure_unused_ms(const struct runner *runner);
+
+#endif

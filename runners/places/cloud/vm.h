@@ -1,0 +1,15 @@
+/* What `lab vm` needs, besides opening the place. */
+#ifndef LAB_PLACES_CLOUD_VM_H
+#define LAB_PLACES_CLOUD_VM_H
+
+#include "runners/places/cloud/tenure.h"
+
+/* Starts nothing but a watcher, if one of ours has none. */
+bool vm_look(const struct runner *runner, struct sighting *seen, struct tenure *tenure, struct error *err);
+/* Unless `is_forced`, refuses while a job is running there. `tenure` is the one that has ended. */
+bool vm_stop(struct runner *runner, bool is_forced, struct sighting *seen, struct tenure *tenure,
+             struct error *err);
+/* A sentence that says what will end the bill of a VM that is running. */
+const char *vm_outlook(const struct runner *runner, const struct tenure *tenure);
+
+#endif

@@ -1,0 +1,136 @@
+#include "runners/places/cloud/watcher.h"
+
+#include "lab/base/clock.h"
+#include "lab/base/file.h"
+#include "lab/base/process.h"
+#include "runners/places/cloud/guest.h"
+#include "runners/places/cloud/power.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+enum { READY_FD = 3, TURN_MS = 500, SHORTEST_PAUSE_MS = 1000, LONGEST_PAUSE_MS = 60 * 1000, VISITS_IN_IDLE = 15 };
+
+static bool is_idle(const struct runner *runner)
+{
+    return tenure_unused_ms(runner) > runner->config->cloud->idle_ms;
+}
+
+static bool stop_if_unused(struct runner *runner, struct sighting *seen, struct tenure *tenure,
+                           struct error *err)
+{
+    struct connection connection;
+    const char *use = NULL;
+    bool has_entered = guest_visit(runner, seen, &connection, err);
+    /* If we have never been in, none of our jobs is there. Otherwise what we cannot see may be at work. */
+    bool ok = has_entered ? guest_post_guard(&connection, tenure, err) : !tenure->has_logged_in;
+    if (ok && tenure->started_at && is_idle(runner)) {
+        ok = (!has_entered || guest_reserve(&connection, runner->config->cloud->idle_ms, &use, err)) &&
+             (use || power_off(runner, seen, err));
+        if (ok && !use)
+            guest_disconnect(runner);
+    }
+    connection_close(&connection);
+    return ok;
+}
+
+static bool visit(struct runner *runner, struct error *err)
+{
+    struct sighting seen;
+    if (!provider_look(runner, &seen, err))
+        return false;
+    struct tenure tenure = tenure_update(runner, &seen);
+    if (tenure.started_at && seen.power == POWER_ON)
+        return stop_if_unused(runner, &seen, &tenure, err);
+    if (tenure.started_at && seen.power == POWER_HALTED && is_idle(runner))
+        return power_off(runner, &seen, err);
+    return seen.power != POWER_UNKNOWN || power_complain(runner, &seen, err);
+}
+
+/* False if a command is using the VM. */
+static bool visit_alone(struct runner *runner)
+{
+    int lock_fd;
+    struct error err = {0};
+    if (!tenure_lock(runner, true, &lock_fd, &err) || lock_fd < 0)
+        return false;
+    bool ok = visit(runner, &err);
+    struct tenure tenure = tenure_read(runner);
+    tenure.trouble = ok ? NULL : str_format(runner->arena, "%s\n  next: %s", err.what, err.next);
+    if (tenure.started_at && !runner_stop_signal)
+        tenure_write(runner, &tenure, &(struct error){0});
+    fd_close(&lock_fd);
+    return true;
+}
+
+static void watch(const struct runner *starter, const struct rendezvous *post, int post_fd)
+{
+    double pause_ms =
+        fmin(fmax(starter->config->cloud->idle_ms / VISITS_IN_IDLE, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+    bool is_needed = true;
+    for (double visit_at_ms = 0;
+         is_needed && power_pause(TURN_MS, &(struct error){0}) && rendezvous_is_ours(post, post_fd);) {
+        struct arena scratch = {0};
+        struct runner runner = {.arena = &scratch, .config = starter->config};
+        struct tenure tenure = tenure_read(&runner);
+        is_needed = tenure.started_at != 0;
+        /* A command that was interrupted during the start has left no guard there. */
+        if (is_needed && (!tenure.has_logged_in || is_idle(&runner)) && clock_ms() >= visit_at_ms &&
+            visit_alone(&runner))
+            visit_at_ms = clock_ms() + pause_ms;
+        arena_release(&scratch);
+    }
+}
+
+static _Noreturn void run_watcher(const struct runner *starter, int ready_fd)
+{
+    setsid();
+    daemon_take_own_signals();
+    runner_stop_signal = 0;
+#ifdef __linux__
+    prctl(PR_SET_NAME, "lab-vm-watcher");
+#endif
+    /* Nobody is there to answer it. */
+    unsetenv("SSH_ASKPASS");
+    struct rendezvous post = {.lock_path = tenure_path(starter, ".watcher")};
+    unlink(post.lock_path);
+    int post_fd = -1;
+    if (!keep_only_descriptors((const int[]){-1, -1, -1, ready_fd}, READY_FD + 1) || chdir("/") != 0 ||
+        !rendezvous_lock(&post, &post_fd, &(struct error){0}))
+        _exit(ERROR_RUNNER);
+    fd_write_all(READY_FD, "", 1);
+    close(READY_FD);
+    if (post_fd >= 0)
+        watch(starter, &post, post_fd);
+    _exit(0);
+}
+
+bool watcher_start(const struct runner *runner, struct error *err)
+{
+    int ready[2];
+    if (!fd_pipe(ready))
+        return error_from_errno(err, "start", "the VM's watcher");
+    /* Forked twice, so that it is no child of a command that runs on. */
+    pid_t middle = fork();
+    if (middle == 0) {
+        if (fork() == 0)
+            run_watcher(runner, ready[1]);
+        _exit(0);
+    }
+    close(ready[1]);
+    if (middle > 0)
+        process_wait(middle);
+    bool ok = fd_read_exactly(ready[0], &(char){0}, 1);
+    close(ready[0]);
+    return ok || error_set(err, ERROR_RUNNER, "cannot start the process that stops %s when it is idle",
+                           runner->config->name);
+}
+
+bool watcher_is_running(const struct runner *runner)
+{
+    return rendezvous_holder(tenure_path(runner, ".watcher")) != 0;
+}
