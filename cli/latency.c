@@ -219,6 +219,7 @@ static bool measure(struct trial *trial, const struct target *target, struct err
         disconnect(trial);
     folder_remove(trial->folder);
     trial->result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
+    trial->result->cost = ok ? config_cost(trial->runner.config, clock_ms() - started_ms) : 0;
     result_settle(arena, trial->result);
     return ok;
 }

@@ -181,6 +181,7 @@ static void put_provenance(struct arena *arena, json_t *object, const struct res
     put_text(arena, object, "toolchain_version", result->toolchain_version);
     put_text(arena, object, "build_path", result->build_path);
     json_object_set_new(object, "flags", json_from_texts(arena, &result->flags));
+    json_object_set_new(object, "cost", result->cost > 0 ? json_real(result->cost) : json_null());
 }
 
 json_t *json_from_result(struct arena *arena, const struct result *result, bool has_output)

@@ -76,6 +76,8 @@ static void show_verdict(struct page *page, const struct result *result)
     page_print(page, TONE_FAINT, "%s%s%s",
                result->id ? str_format(arena, "run %" PRId64 ", ", result->id) : "",
                duration_text(arena, result->phases_ms[PHASE_TOTAL]), text_string(&times));
+    if (result->cost > 0)
+        page_print(page, TONE_FAINT, "; cost %.4f", result->cost);
     page_print(page, TONE_PLAIN, "\n");
 }
 

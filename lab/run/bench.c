@@ -283,6 +283,7 @@ bool bench_run(struct arena *arena, const struct request *request, struct bench_
     result->runner = runner->config->name;
     result->phases_ms[PHASE_CONNECT] = runner->connect_ms;
     result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
+    result->cost = config_cost(runner->config, result->phases_ms[PHASE_TOTAL]);
     return true;
 }
 

@@ -167,6 +167,7 @@ bool request_run(struct arena *arena, const struct request *request, struct runn
     result->phases_ms[PHASE_CONNECT] = runner->connect_ms;
     result->phases_ms[PHASE_CHECK] += clock_ms() - waited_from_ms;
     result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
+    result->cost = config_cost(runner->config, result->phases_ms[PHASE_TOTAL]);
     result_settle(arena, result);
     return true;
 }

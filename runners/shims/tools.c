@@ -329,6 +329,7 @@ static void complete_result(struct shim_call *call, double elapsed_ms)
     result->phases_ms[PHASE_SYNC] = outcome->job.sync_ms;
     result->phases_ms[call->shim->run == shim_nvcc ? PHASE_COMPILE : PHASE_EXECUTE] = outcome->ran.elapsed_ms;
     result->phases_ms[PHASE_TOTAL] = elapsed_ms;
+    result->cost = config_cost(runner->config, elapsed_ms);
     judge_end(call);
     result_settle(call->arena, result);
 }

@@ -19,7 +19,9 @@ EACH = pytest.mark.parametrize("provider", ["aws", "gcp", "azure"])
 def rent(tmp_path, sealed_network):  # noqa: F811
     with ExitStack() as stack:
         yield lambda provider: stack.enter_context(
-            Moto(tmp_path, sealed_network) if provider == "moto" else Rented(tmp_path, sealed_network, provider)
+            Moto(tmp_path, sealed_network)
+            if provider == "moto"
+            else Rented(tmp_path, sealed_network, provider)
         )
 
 
@@ -41,8 +43,12 @@ def end_job(job):
 
 def test_only_stand_ins_and_loopback_are_within_reach(rent):
     vm = rent("gcp")
-    found = vm("exec", "--", "sh", "-c", f"for name in {' '.join(HIDDEN)}; do command -v $name; done; true", status=0)
-    assert [path for path in found.stdout.split() if is_runnable(vm.network, path)] == [f"{vm.guest_tools}/shutdown"]
+    found = vm(
+        "exec", "--", "sh", "-c", f"for name in {' '.join(HIDDEN)}; do command -v $name; done; true", status=0
+    )
+    assert [path for path in found.stdout.split() if is_runnable(vm.network, path)] == [
+        f"{vm.guest_tools}/shutdown"
+    ]
     assert not is_runnable(vm.network, "/sbin/shutdown") and not is_runnable(vm.network, "/usr/bin/gcloud")
     assert vm("exec", "--", "cat", "/proc/net/route", status=0).stdout.count("\n") == 1
 
@@ -146,7 +152,8 @@ def test_someone_elses_job_over_plain_ssh_keeps_it_running(rent, provider):
     vm = rent(provider)
     use(vm)
     other = vm.write(
-        "../other.yaml", f"runners:\n  plain: {{ssh: {vm['address']}, ssh_config: {vm.ssh_config}, toolchain: cpu}}\n"
+        "../other.yaml",
+        f"runners:\n  plain: {{ssh: {vm['address']}, ssh_config: {vm.ssh_config}, toolchain: cpu}}\n",
     )
     vm.known_hosts.write_text(f"{vm.known_hosts.read_text()}{vm['address']} {public(vm.sshd.host_key)}")
     job = start_job(vm, "--on", "plain", env={"LAB_CONFIG": other})
@@ -180,7 +187,16 @@ def test_work_on_the_gpu_and_typing_count_as_use(rent):
     vm.await_note_of_use()
     assert "its GPU is at work" in vm("vm", "stop", status=3).stderr
     write_script(vm.guest_tools / "nvidia-smi", "echo 0; echo 0")
-    login = ["ssh", "-tt", "-F", vm.ssh_config, "-o", "HostKeyAlias=lab-gcp-4711", vm["address"], "echo in; read x"]
+    login = [
+        "ssh",
+        "-tt",
+        "-F",
+        vm.ssh_config,
+        "-o",
+        "HostKeyAlias=lab-gcp-4711",
+        vm["address"],
+        "echo in; read x",
+    ]
     with subprocess.Popen([*vm.network.prefix, *login], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as ssh:
         assert ssh.stdout.readline() == b"in\r\n"
         vm.pass_an_hour(here=False)
@@ -333,11 +349,26 @@ GOOGLE_SAYS = "ERROR: (gcloud.compute.instances.start) "
         ("aws", "start", AWS_SAYS.format("VcpuLimitExceeded"), "Service Quotas"),
         ("aws", "start", AWS_SAYS.format("UnauthorizedOperation"), "ec2:StartInstances"),
         ("aws", "describe", "Error loading SSO Token: Token for course does not exist", "`aws sso login`"),
-        ("gcp", "start", GOOGLE_SAYS + "---\ncode: ZONE_RESOURCE_POOL_EXHAUSTED" + "\nmore" * 9, "another zone"),
+        (
+            "gcp",
+            "start",
+            GOOGLE_SAYS + "---\ncode: ZONE_RESOURCE_POOL_EXHAUSTED" + "\nmore" * 9,
+            "another zone",
+        ),
         ("gcp", "start", GOOGLE_SAYS + "Quota 'GPUS_ALL_REGIONS' exceeded.", "Quotas"),
-        ("gcp", "describe", GOOGLE_SAYS + "There was a problem refreshing your current auth tokens", "gcloud auth login"),
+        (
+            "gcp",
+            "describe",
+            GOOGLE_SAYS + "There was a problem refreshing your current auth tokens",
+            "gcloud auth login",
+        ),
         ("azure", "start", "ERROR: (ZonalAllocationFailed) Allocation failed.", "another zone"),
-        ("azure", "start", "ERROR: (OperationNotAllowed) It would exceed the approved Cores quota.", "Quotas"),
+        (
+            "azure",
+            "start",
+            "ERROR: (OperationNotAllowed) It would exceed the approved Cores quota.",
+            "Quotas",
+        ),
         ("azure", "describe", "ERROR: Please run 'az login' to setup account.", "`az login`"),
     ],
     ids=lambda value: value[:12],
@@ -363,7 +394,11 @@ def test_what_cannot_be_known_may_still_be_billing(rent):
     vm = rent("gcp")
     vm.set(power="REPAIRING")
     status = vm.status(status=3)
-    assert (status["state"], status["provider_state"], status["may_be_billing"]) == ("unknown", "REPAIRING", True)
+    assert (status["state"], status["provider_state"], status["may_be_billing"]) == (
+        "unknown",
+        "REPAIRING",
+        True,
+    )
     assert "may still be billing" in use(vm, status=3) and vm.changes == []
     write_script(vm.tools / "gcloud", "echo '<html>'")
     assert "may still be billing" in vm("vm", "stop", status=3).stderr
@@ -420,12 +455,18 @@ def test_vm_must_know_what_to_do_and_to_which(rent):
     assert [each["runner"] for each in vm.json("vm", status=0)] == ["box", "twin"]
 
 
-def test_a_programs_path_for_another_machine_is_not_resolved_here(remote):
-    write_script(remote.sshd.home / "far" / "tool", "echo the far one ran >&2; exit 1")
-    write_script(Path(remote.env["XDG_CONFIG_HOME"]) / "lab" / "far" / "tool", "echo the near one ran >&2; exit 1")
-    remote.write("script.py", "print(1)\n")
-    for path in ("far/tool", "~/far/tool", remote.sshd.home / "far" / "tool"):
-        remote.configure(toolchain="triton", python=path)
-        assert "the far one ran" in remote("run", "script.py", status=3).stderr
-    remote.configure(toolchain="cumetal", python=None, command="far/tool")
-    assert "the far one ran" in remote("run", "vector-add", "--solution", status=3).stderr
+@pytest.mark.parametrize(
+    ("keys", "target"),
+    [
+        ({"toolchain": "triton", "python": "far/tool"}, "script.py"),
+        ({"toolchain": "triton", "python": "~/far/tool"}, "script.py"),
+        ({"toolchain": "cumetal", "command": "far/tool"}, "main.cu"),
+    ],
+)
+def test_a_programs_path_for_another_machine_is_not_resolved_here(remote, keys, target):
+    for home in (remote.sshd.home, Path(remote.env["XDG_CONFIG_HOME"]) / "lab"):
+        write_script(home / "far" / "tool", f'echo "$0" >{remote.folder}/ran; exit 1')
+    remote.write(target, "\n")
+    remote.configure(**keys)
+    remote("run", target, status=3, env={"HOME": remote.folder})
+    assert (remote.folder / "ran").read_text() == f"{remote.sshd.home}/far/tool\n"
