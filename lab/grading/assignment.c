@@ -230,7 +230,7 @@ static void find_what_is_assessed(struct preparation *p)
         warn_of_unmet_demands(p);
     for (enum part part = 0; part < PART_KINDS; part++) {
         bool is_moot = part == PART_PROFILE && exercise->demands.count == 0 && !terms->has_own_points;
-        assignment->worth[part] = is_moot ? 0 : terms->points[part] * terms->weight;
+        assignment->worth[part] = is_moot ? 0 : terms->points[part];
         if (assignment->worth[part] > 0 && assignment->unassessed[part])
             warn(p, str_format(p->arena, "the %s points of %s are not assessed, and are in no maximum: %s",
                                part_names[part], exercise->name, assignment->unassessed[part]));

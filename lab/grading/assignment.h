@@ -18,7 +18,7 @@ struct assignment {
     double worth[PART_KINDS];
 };
 
-/* Adds what the instructor should know to `warnings`. Worths are weighted, and not yet scaled. */
+/* Adds what the instructor should know to `warnings`. Worths are not yet weighted or scaled. */
 bool assignment_prepare(struct arena *arena, struct desk *desk, const struct terms *terms, int64_t secret,
                         struct assignment *assignment, struct strings *warnings, struct error *err);
 

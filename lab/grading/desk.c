@@ -1,8 +1,8 @@
 #include "lab/grading/desk.h"
 
-#include <string.h>
+#include "lab/store/sql.h"
 
-enum { QUERY_LIMIT_MS = 60 * 1000, QUERY_OUTPUT_LIMIT = 1024 * 1024 };
+enum { RECORD_CACHE_KB = 256, QUERY_LIMIT_MS = 60 * 1000, QUERY_OUTPUT_LIMIT = 1024 * 1024 };
 
 struct runner *desk_runner(struct desk *desk, enum post post)
 {
@@ -44,7 +44,9 @@ void desk_close(struct desk *desk)
 static bool open_store(struct desk *desk, struct arena *arena, struct error *err)
 {
     desk->store.arena = arena;
-    if (desk->store.db || store_open(arena, desk->record_path, true, &desk->store, err))
+    /* Each run is read once, so a cache would only grow with the class. */
+    if (desk->store.db || (store_open(arena, desk->record_path, true, &desk->store, err) &&
+                           sql_execute(&desk->store, err, "PRAGMA cache_size = -%d", RECORD_CACHE_KB)))
         return true;
     store_close(&desk->store);
     return false;

@@ -4,14 +4,25 @@
 #include "lab/grading/marks.h"
 #include "lab/grading/total.h"
 
+static void weigh(struct assignment *assignment)
+{
+    double sum = 0;
+    for (enum part part = 0; part < PART_KINDS; part++)
+        sum += assignment->worth[part];
+    for (enum part part = 0; part < PART_KINDS; part++)
+        assignment->worth[part] *= assignment->terms->weight / sum;
+}
+
 /* What is not assessed keeps its share of `out_of`, so that a point means the same on every runner. */
 static void scale_worths(struct grading *grading)
 {
     size_t count = grading->rubric->exercises.count;
     double whole = 0, reached = 0;
+    for (size_t i = 0; grading->rubric->has_weights && i < count; i++)
+        weigh(&grading->assignments[i]);
     for (size_t i = 0; i < count * PART_KINDS; i++)
         whole += grading->assignments[i / PART_KINDS].worth[i % PART_KINDS];
-    double scale = grading->rubric->out_of > 0 ? grading->rubric->out_of / whole : 1;
+    double scale = grading->rubric->out_of > 0 && whole > 0 ? grading->rubric->out_of / whole : 1;
     /* Rounded as a running sum, so that the parts add up to the whole. */
     for (size_t i = 0; i < count * PART_KINDS; i++) {
         double *worth = &grading->assignments[i / PART_KINDS].worth[i % PART_KINDS],

@@ -10,7 +10,7 @@
     "points", "demands", "forbid", "speed", "time_limit", "nvcc", "needs_kernels", "vary_sizes",             \
         "own_makefile"
 
-static const double MOST_POINTS = 1e6;
+static const double MOST_POINTS = 1e6, WEIGHTED_TOTAL = 100;
 
 static const struct terms usual_terms = {
     .points =
@@ -67,6 +67,13 @@ static double read_percentage(struct node node, double otherwise)
     return number;
 }
 
+static double read_weight(struct node node, double otherwise)
+{
+    bool is_percentage = str_ends_with(node_text(node, ""), "%");
+    return is_percentage ? read_percentage(node, otherwise)
+                         : read_between(node, 0.001, MOST_POINTS, otherwise);
+}
+
 static void read_points(struct node points, struct terms *terms)
 {
     if (!points.yaml)
@@ -112,7 +119,7 @@ static struct terms read_terms(struct node node, struct terms terms)
     read_speed(node_get(node, "speed"), &terms);
     exercise_read_demands(node_get(node, "demands"), &terms.exercise);
     read_forbidden(node_get(node, "forbid"), &terms);
-    terms.weight = read_between(node_get(node, "weight"), 0.001, MOST_POINTS, terms.weight);
+    terms.weight = read_weight(node_get(node, "weight"), terms.weight);
     terms.exercise.time_limit_ms =
         node_duration_ms(node_get(node, "time_limit"), terms.exercise.time_limit_ms);
     terms.needs_nvcc = node_flag(node_get(node, "nvcc"), terms.needs_nvcc);
@@ -191,6 +198,7 @@ static void add_exercise(struct node root, const course *entries, const char *na
     if (is_mapping(exercises)) {
         node_expect_keys(node_get(exercises, name), WORDS("weight", TERMS_KEYS));
         terms = read_terms(node_get(exercises, name), terms);
+        rubric->has_weights |= node_get(node_get(exercises, name), "weight").yaml != NULL;
     }
     *LIST_ADD(document->arena, &rubric->exercises) = terms;
 }
@@ -226,6 +234,8 @@ bool rubric_read(struct arena *arena, const struct config *config, const struct 
     read_late_policy(node_get(root, "late"), &rubric->late);
     read_limits(node_get(root, "limits"), rubric);
     read_exercises(root, config, chosen, rubric);
+    if (rubric->has_weights && rubric->out_of == 0)
+        rubric->out_of = WEIGHTED_TOTAL;
     if (!document_close(&document))
         return false;
     if (rubric->exercises.count > 0)

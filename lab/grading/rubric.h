@@ -28,6 +28,7 @@ struct late_policy {
 struct rubric {
     const char *title; /* may be NULL */
     double out_of;     /* 0: the points as they stand */
+    bool has_weights;  /* else an exercise counts for as much as its points */
     struct late_policy late;
     int64_t memory_mb, disk_mb, processes; /* 0: the sandbox's usual limit */
     LIST(struct terms) exercises;

@@ -211,7 +211,8 @@ def test_nothing_of_a_hidden_case_reaches_a_student(lab):
 def test_several_exercises_with_weights_demands_and_lateness(lab):
     room = Class(lab, exercise=None)
     room.set_rubric("""
-points: {public: 2, hidden: 2, checks: 1}
+out_of: 15
+points: {public: 20, hidden: 20, checks: 10}
 late: {due: 2026-03-02 23:59 +08:00, grace: 10m, per_day: 10%, at_most: 30%, zero_after_days: 7}
 exercises:
   reduce-sum:
@@ -240,6 +241,10 @@ exercises:
         "in-grace": 11, "a-day": 9.9, "capped": 7.7, "too-late": 0, "extended": 9.9, "new-date": 11, "half": 6
     }  # fmt: skip
     assert any("no time for 1 of" in warning for warning in answer["warnings"])
+    room.set_rubric("points: {public: 1}\nexercises: {reduce-sum: {weight: 30%}, vector-add: {weight: 70%}}")
+    assert (room.grade()["max_score"], room.scores()["half"]) == (100, 30)
+    room.set_rubric("points: {public: 1}\nexercises: {reduce-sum: {points: {public: 4}}, vector-add: }")
+    assert (room.grade()["max_score"], room.scores()["half"]) == (5, 4)
 
 
 @pytest.mark.slow
