@@ -18,6 +18,7 @@ cases:
 bench:
   gpu: {with: {n: 134217728}}
   cpu: {with: {n: 262144}}
+  flops: n
 hints:
   - "There is no loop to write. Each thread works out which one element is its own, and adds that."
   - "threadIdx.x starts again from 0 in every block. The blocks before this one hold blockIdx.x * blockDim.x threads."

@@ -23,6 +23,7 @@ bench:
   cpu: {with: {m: 128, n: 128, k: 128}}
   flops: 2 * m * n * k
   product: true
+  peer: {name: cuBLAS, libraries: [cublas]}
 hints:
   - "The grid covers c, as it covered the picture in image-map. It has no dimension for k: that is a loop inside each thread."
   - "Element (row, column) of a matrix is at row * its width + column. The widths are k for a, and n for b and c."

@@ -33,6 +33,7 @@ bench:
   cpu: {with: {m: 128, n: 128, k: 128}}
   flops: 2 * m * n * k
   product: true
+  peer: {name: cuBLAS, libraries: [cublas]}
 hints:
   - "Split the loop over k in two: an outer one that steps by TILE and loads, and an inner one over the TILE terms now in shared memory."
   - "In the step that begins at start, thread (x, y) loads a[row][start + x] into a_tile[y][x], and b[start + y][column] into b_tile[y][x]."

@@ -22,6 +22,7 @@ bench:
   gpu: {with: {n: 268435456}, values: {integers: [-9, 9]}, exact: true}
   cpu: {with: {n: 262144}, values: {integers: [-9, 9]}, exact: true}
   peer: {name: CUB}
+  flops: n
 hints:
   - "Do it in two stages: each block finds the sum of its own share, then the blocks' sums are combined."
   - "Every thread puts a number in partial[threadIdx.x]. One with no element puts 0 there, and stays for the barriers."

@@ -28,6 +28,8 @@ demands:
 bench:
   gpu: {with: {n: 268435456}, values: {integers: [-9, 9]}, exact: true}
   cpu: {with: {n: 262144}, values: {integers: [-9, 9]}, exact: true}
+  flops: n
+  peer: {name: CUB}
 hints:
   - "Write a __device__ function that sums x over a warp: for (int d = 16; d > 0; d /= 2) x += __shfl_down_sync(FULL_MASK, x, d). Lane 0 ends with the sum."
   - "Every lane must make the call, so keep it outside any test of i < n. A thread with no element brings 0."

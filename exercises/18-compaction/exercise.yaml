@@ -25,6 +25,8 @@ demands:
 bench:
   gpu: {with: {n: 67108864}}
   cpu: {with: {n: 32768}}
+  bytes: 6 * n # all are read, and half are written
+  peer: {name: CUB}
 hints:
   - "A kept element's place is the number of kept elements before it. That is an exclusive scan of ones and zeros."
   - "The plainest way has three steps: write the flags to an array, scan it with your code from scan, and copy. It passes."

@@ -69,6 +69,32 @@ template <typename Launch> static double best_seconds(int tries, Launch launch)
     return best;
 }
 
+// By the device's clock, which leaves out any wait for other programs' turns on the GPU.
+template <typename Launch> static double best_seconds_at_work(Launch launch)
+{
+#ifdef __LAB_METAL__ // whose events do not time a kernel
+    return best_seconds(TRIES, launch);
+#else
+    cudaEvent_t start, end;
+    must(cudaEventCreate(&start));
+    must(cudaEventCreate(&end));
+    float best_ms = 1e9;
+    for (int i = 0; i < TRIES; i++) {
+        float ms = 0;
+        must(cudaEventRecord(start));
+        launch();
+        must(cudaEventRecord(end));
+        must(cudaEventSynchronize(end));
+        must(cudaGetLastError());
+        must(cudaEventElapsedTime(&ms, start, end));
+        best_ms = ms < best_ms ? ms : best_ms;
+    }
+    must(cudaEventDestroy(start));
+    must(cudaEventDestroy(end));
+    return best_ms / 1e3;
+#endif
+}
+
 static void measure(size_t bytes)
 {
 #ifndef __LAB_METAL__
@@ -83,11 +109,11 @@ static void measure(size_t bytes)
     unsigned blocks = (unsigned)(bytes / sizeof *words / THREADS), busy_blocks = blocks / 64 + 1;
     const int turns = 32;
     double adding =
-        best_seconds(TRIES, [=] { multiply_add<<<busy_blocks, THREADS>>>(0.5f, turns, (float *)words); });
-    double copying = best_seconds(
-        TRIES, [=] { copy_all<<<blocks / 2, THREADS>>>(words, words + (size_t)blocks / 2 * THREADS); });
-    double reading = best_seconds(
-        TRIES, [=] { read_all<<<blocks / READS_FOR_A_THREAD, THREADS>>>(words, (unsigned *)words); });
+        best_seconds_at_work([=] { multiply_add<<<busy_blocks, THREADS>>>(0.5f, turns, (float *)words); });
+    double copying = best_seconds_at_work(
+        [=] { copy_all<<<blocks / 2, THREADS>>>(words, words + (size_t)blocks / 2 * THREADS); });
+    double reading = best_seconds_at_work(
+        [=] { read_all<<<blocks / READS_FOR_A_THREAD, THREADS>>>(words, (unsigned *)words); });
     double launching = best_seconds(LAUNCH_TRIES, [] { do_nothing<<<1, 1>>>(); });
     printf("ceiling\tbytes_per_s=%.0f\tflops_per_s=%.0f\tlaunch_ms=%.6f\n",
            (double)bytes / (copying < reading ? copying : reading),

@@ -115,15 +115,12 @@ def test_each_solution_agrees_with_the_benchmarks_judge(lab, name):
 
 
 @pytest.mark.slow
-def test_a_runner_that_is_down_does_not_stop_the_rest(lab):
-    lab.write("lab.yaml", "runners:\n  down: {cuda: /no/such/toolkit}\n")
-    down, up = lab.json(*trick_arguments(), "--on", "down,cpu", status=3)
-    assert [(run["runner"], run["verdict"]) for run in (down, up)] == [
-        ("down", "inconclusive"),
-        ("cpu", "pass"),
-    ]
+def test_over_ssh_and_a_runner_that_is_down_does_not_stop_the_rest(remote):
+    def verdicts(status):
+        runs = remote.json(*trick_arguments(), "--on", "box,cpu", status=status)
+        return [(run["runner"], run["verdict"], len(run.get("timings", []))) for run in runs]
 
-
-@pytest.mark.slow
-def test_over_ssh(remote):
-    assert rows(remote.json(*trick_arguments(), status=0)) == [("file", "call"), ("solution", "call")]
+    assert verdicts(status=0) == [("box", "pass", 2), ("cpu", "pass", 2)]
+    remote("disconnect", status=0)
+    remote.sshd.stop()
+    assert verdicts(status=3) == [("box", "inconclusive", 0), ("cpu", "pass", 2)]

@@ -57,3 +57,9 @@ def test_the_probe_and_the_launch_watch_link(tmp_path):
     wrapped = ["cudaLaunchKernel", "cudaGetLastError", "cudaPeekAtLastError", "cudaDeviceReset", "cudaMalloc"]
     wraps = [f"-Xlinker=--wrap={name}" for name in wrapped]
     build(tmp_path, *NVCC, f"-I{ROOT}", harness / "device_probe.cu", harness / "launch_watch.c", *wraps)
+
+
+def test_the_benchmarks_driver_and_ceiling_build(tmp_path):
+    (tmp_path / "lab_call_solve.h").write_text("static void lab_call_solve(void *const *) {}\n")
+    for source in ("timed_driver.cu", "ceiling.cu"):
+        build(tmp_path, *NVCC, f"-I{ROOT}", "-I.", ROOT / "runners/harness" / source)

@@ -8,7 +8,7 @@ constexpr int PLANES = 5; // bits for a cell
 
 // The world is cut into upright strips, STRIP words of 32 cells wide. Each row of a strip holds its planes
 // one after another. So a thread finds all its words at constant distances from the first.
-constexpr int STRIP = 8;
+constexpr int STRIP = 16;
 constexpr int ROW_STRIDE = PLANES * STRIP;
 
 struct Layout {
