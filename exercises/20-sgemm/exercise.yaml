@@ -3,6 +3,7 @@ title: Multiply matrices in registers
 suite: capstones
 kind: kernel
 needs: [shared-memory]
+tuned_needs: [large-shared-memory, vector-accesses]
 arguments:
   - {name: a, type: float, role: input, count: m * k}
   - {name: b, type: float, role: input, count: k * n}

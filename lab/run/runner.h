@@ -29,10 +29,9 @@ struct place {
 struct toolchain {
     const char *name;
     bool is_emulator;
-    bool is_translator;    /* it may refuse valid CUDA, or get it wrong */
-    bool distrusts_events; /* CUDA's events do not time a kernel there */
-    bool runs_python;      /* and builds no CUDA */
-    const char *misses;    /* the faults that its checks cannot see */
+    bool is_translator; /* it may refuse valid CUDA, or get it wrong */
+    bool runs_python;   /* and builds no CUDA */
+    const char *misses; /* the faults that its checks cannot see */
     /* Finds out what the place has, and sets the runner's `device`. */
     bool (*prepare)(struct runner *runner, struct error *err);
     /* Gives a command of the user's own this toolchain's nvcc, without asking the place. May add steps. */

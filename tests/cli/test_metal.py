@@ -169,6 +169,14 @@ def test_a_failed_launch_is_seen_though_cumetal_forgets_it(lab):
     assert error["message"] == "a launch with grid=(1,1,1) block=(2000,1,1) failed: invalid launch dims/func"
 
 
+@pytest.mark.slow
+def test_more_shared_memory_than_an_apple_gpu_has_is_not_the_learners_mistake(lab):
+    body = "__shared__ float big[9000]; big[threadIdx.x] = 0; if (i < n) out[i] = a[i] + b[i];"
+    refusal, *_, excuse = add(lab, body, status=3)["findings"]
+    assert "32 KB of shared memory" in refusal["cure"]
+    assert excuse["kind"] == "unsupported"
+
+
 def test_a_programs_own_stderr_is_kept_apart_from_a_flood_of_records(lab):
     launches = 'fputs("working", stderr); for (int i = 0; i < 20000; i++) fill<<<1, 1>>>(out);'
     lab.write("fill.cu", FILL.format(launches + 'fputs("... done\\n", stderr);'))

@@ -71,5 +71,5 @@ def test_the_solution_passes_and_the_starter_builds(lab, name):
 @pytest.mark.parametrize("name", TUNED)
 def test_a_tuned_solution_passes_or_is_skipped_for_its_need(lab, name):
     result = install_cumetal(lab).json("run", name, "--tuned", "--no-emulator")
-    is_refused = "barrier-counts" in declared(EXERCISES[name], "tuned_needs")
+    is_refused = {"barrier-counts", "large-shared-memory"} & declared(EXERCISES[name], "tuned_needs")
     assert result["verdict"] == ("skipped" if is_refused else "pass"), result
