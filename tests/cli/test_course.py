@@ -2,9 +2,11 @@
 
 import itertools
 import re
+import shutil
 
 import pytest
 from driving import EXERCISES
+from grading import Class
 from programs import FIXTURES
 
 SIZES = {"uint8": 1, "float": 4, "int": 4, "unsigned": 4}
@@ -61,3 +63,13 @@ def test_the_starter_and_each_known_mistake_fail(lab, name):
 @pytest.mark.parametrize("source", TECHNIQUES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_demand_admits_other_honest_ways(lab, source):
     assert lab.json("run", source.parent.name, "--file", source, status=0)["findings"] == []
+
+
+@pytest.mark.slow
+def test_the_solutions_earn_full_marks_on_hidden_cases(lab):
+    group = Class(lab, ",".join(EXERCISES))
+    lab("init", "class/student-1", status=0)
+    for name, folder in EXERCISES.items():
+        shutil.copytree(folder / "solution", lab.folder / "class" / "student-1" / name, dirs_exist_ok=True)
+    student = group.grade("--seed", "1")["students"]["student-1"]
+    assert student["score"] == student["max_score"] > 0
