@@ -141,7 +141,15 @@ static bool run(struct invocation *call, struct error *err)
     if (call->operands.count > 1 ||
         (call->operands.count == 1 && !str_equal(call->operands.items[0], "list")))
         return add_runner(call, err);
+    const struct config *config = &call->config;
+    struct error doubt = {0};
     list_runners(call);
+    if (config->default_runner &&
+        !config_runner(config, config->default_runner, config->default_origin, &doubt)) {
+        fflush(stdout);
+        struct page page = page_open(call->arena, stderr);
+        page_print(&page, TONE_WARY, "note: %s; %s\n", doubt.what, doubt.next);
+    }
     return true;
 }
 

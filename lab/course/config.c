@@ -236,6 +236,9 @@ const struct runner_config *config_runner(const struct config *config, const cha
     error_set(err, ERROR_USAGE, "%s%sthere is no runner '%s'", origin ? origin : "", origin ? ": " : "",
               name);
     suggest_in_error(err, name, names.items, "runners");
+    for (const char *const *slip = WORDS("lab.yml", "lab.yaml.txt", "Lab.yaml"); *slip; slip++)
+        if (file_exists(*slip) && !file_exists("lab.yaml"))
+            error_advise(err, "%s is not read: rename it to lab.yaml", *slip);
     arena_release(&scratch);
     return NULL;
 }

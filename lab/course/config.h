@@ -1,4 +1,4 @@
-/* lab.yaml: the workspace's, laid over the personal one (docs/runners.md). */
+/* lab.yaml: the workspace's, laid over the personal one (docs/configuration.md). */
 #ifndef LAB_COURSE_CONFIG_H
 #define LAB_COURSE_CONFIG_H
 

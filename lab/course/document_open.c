@@ -142,26 +142,33 @@ static void check_typing(struct document *document, const yaml_node_t *yaml)
         error_advise(document->err, "type straight ones in their place, or around them if they are meant");
 }
 
+struct key {
+    const char *name;
+    yaml_mark_t mark;
+};
+
 static int compare_keys(const void *left, const void *right)
 {
-    const yaml_node_t *a = *(const yaml_node_t *const *)left, *b = *(const yaml_node_t *const *)right;
-    int order = strcmp(scalar_of(a), scalar_of(b));
-    return order ? order : (a > b) - (a < b);
+    const struct key *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (a->mark.index > b->mark.index) - (a->mark.index < b->mark.index);
 }
 
 static void refuse_repeated_keys(struct document *document, const yaml_node_t *mapping)
 {
-    LIST(const yaml_node_t *) keys = {0};
+    LIST(struct key) keys = {0};
     for (const yaml_node_pair_t *pair = mapping->data.mapping.pairs.start;
-         pair < mapping->data.mapping.pairs.top; pair++)
-        if (scalar_of(yaml_document_get_node(&document->yaml, pair->key)))
-            *LIST_ADD(document->arena, &keys) = yaml_document_get_node(&document->yaml, pair->key);
+         pair < mapping->data.mapping.pairs.top; pair++) {
+        const yaml_node_t *key = yaml_document_get_node(&document->yaml, pair->key);
+        if (scalar_of(key))
+            *LIST_ADD(document->arena, &keys) = (struct key){scalar_of(key), key->start_mark};
+    }
     if (keys.count > 1)
-        qsort(keys.items, keys.count, sizeof(const yaml_node_t *), compare_keys);
+        qsort(keys.items, keys.count, sizeof *keys.items, compare_keys);
     for (size_t i = 1; i < keys.count; i++)
-        if (str_equal(scalar_of(keys.items[i - 1]), scalar_of(keys.items[i])) &&
-            node_complain(place(document, keys.items[i]->start_mark), "'%s' was already given on line %zu",
-                          scalar_of(keys.items[i]), keys.items[i - 1]->start_mark.line + 1))
+        if (str_equal(keys.items[i - 1].name, keys.items[i].name) &&
+            node_complain(place(document, keys.items[i].mark), "'%s' was already given on line %zu",
+                          keys.items[i].name, keys.items[i - 1].mark.line + 1))
             error_advise(document->err, "remove or rename one of them");
 }
 

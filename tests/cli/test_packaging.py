@@ -56,12 +56,17 @@ def test_the_man_page_is_sound_and_has_every_command_and_option(lab, prefix):
     for command in lab.json("help", status=0):
         assert f"lab {command['usage']} " in text
         for option in command["options"]:
-            assert " ".join(filter(None, (option["name"], option["value"], option["summary"].replace("`", "")))) in text
+            assert (
+                " ".join(filter(None, (option["name"], option["value"], option["summary"].replace("`", ""))))
+                in text
+            )
 
 
 def test_every_command_and_option_is_offered(lab):
     def offered(*words):
-        return [line.split("\t")[0] for line in lab("completions", "--", *words, status=0).stdout.splitlines()[1:]]
+        return [
+            line.split("\t")[0] for line in lab("completions", "--", *words, status=0).stdout.splitlines()[1:]
+        ]
 
     commands = lab.json("help", status=0)
     assert offered("") == [command["name"] for command in commands]
@@ -93,8 +98,15 @@ COMPLETED = {
 }
 SHELLS = {
     "bash": (["--norc", "-i"], "source {0}/bash-completion/completions/lab"),
-    "zsh": (["-f", "-i"], "bindkey -e; fpath=({0}/zsh/site-functions $fpath); autoload compinit; compinit -u -D; unsetopt auto_remove_slash"),
-    "fish": (["--no-config", "-i"], "set fish_complete_path {0}/fish/vendor_completions.d; set fish_autosuggestion_enabled 0"),
+    "zsh": (
+        ["-f", "-i"],
+        "bindkey -e; unsetopt auto_remove_slash; fpath=({0}/zsh/site-functions $fpath); "
+        "autoload compinit; compinit -u -D",
+    ),
+    "fish": (
+        ["--no-config", "-i"],
+        "set fish_complete_path {0}/fish/vendor_completions.d; set fish_autosuggestion_enabled 0",
+    ),
 }
 
 
@@ -108,7 +120,9 @@ def test_tab_completes_in_a_real_shell(lab, prefix, tmp_path, shell):
     options, set_up = SHELLS[shell]
     env = {**lab.env, "PATH": f"{prefix}/bin:{os.environ['PATH']}", "HOME": str(tmp_path), "TERM": "dumb"}
     ours, theirs = pty.openpty()
-    process = subprocess.Popen([shell, *options], cwd=lab.folder, env=env, preexec_fn=lambda: os.login_tty(theirs))
+    process = subprocess.Popen(
+        [shell, *options], cwd=lab.folder, env=env, preexec_fn=lambda: os.login_tty(theirs)
+    )
 
     def enter(keys):
         """Ctrl-A goes to the start of the line, where echo is put."""
@@ -165,7 +179,12 @@ def learn_as_an_ordinary_user(program, home):
         os.chown(home, NOBODY, NOBODY)
     settings = {"env": {"HOME": str(home), "PATH": "/usr/bin:/bin"}, **user}
     call(program, "init", "course", cwd=home, **settings)
-    assert "PASS" in call(program, "run", "vector-add", "--solution", "--on", "cpu", cwd=home / "course", **settings).stdout
+    assert (
+        "PASS"
+        in call(
+            program, "run", "vector-add", "--solution", "--on", "cpu", cwd=home / "course", **settings
+        ).stdout
+    )
 
 
 @pytest.mark.slow

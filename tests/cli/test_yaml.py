@@ -55,6 +55,26 @@ def test_a_merge_gives_the_keys_that_a_mapping_lacks(lab):
     assert lab.json("run", "main.cu", "--on", "c", status=0)["flags"] == ["-DB"]
 
 
+@pytest.mark.parametrize("form", ["CRLF", "UTF-16, as PowerShell writes it", "a merge"])
+def test_adding_a_runner_loses_nothing(lab, tmp_path, form):
+    personal = tmp_path / "config" / "lab" / "lab.yaml"
+    personal.parent.mkdir(parents=True)
+    personal.write_bytes(FORMS[form])
+    before = lab.json("runner", status=0)
+    lab.write("ssh_config", "ProxyCommand false\n")
+    assert "saved" in lab("runner", "add", "new", "127.0.0.1", "--ssh-config", "ssh_config", status=3).stdout
+    assert lab.json("runner", status=0)[:-1] == before
+    assert personal.read_text(encoding="utf-8").startswith("# Zoë's runners 🚀\n")
+    assert personal.read_bytes().count(b"\r\n") == (9 if form == "CRLF" else 0)
+
+
+def test_a_misnamed_file_or_default_is_pointed_out(lab):
+    lab.write("lab.yml", CLEAN)
+    assert "rename it to lab.yaml" in lab("run", "vector-add", "--solution", "--on", "box", status=2).stderr
+    lab.write("lab.yaml", "default: Cpu\n")
+    assert "lab.yaml:1: there is no runner 'Cpu'; did you mean 'cpu'" in lab("runner", status=0).stderr
+
+
 def laughs(levels):
     lines = ["a0: &a0 [x, x, x, x, x, x, x, x, x, x]"]
     return "\n".join(lines + [f"a{i}: &a{i} [{', '.join([f'*a{i - 1}'] * 10)}]" for i in range(1, levels)])
