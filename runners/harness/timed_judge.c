@@ -224,7 +224,7 @@ static bool write_verdict(struct session *session, bool is_complete, struct text
 
 int main(void)
 {
-    struct arena arena = {0};
+    static struct arena arena;
     static struct session session;
     session.series.arena = &arena;
     const char *fault = "the plan has an argument that is not understood";

@@ -1,6 +1,7 @@
 """Each tuned solution against its peer, by `lab bench`. The status is 1 if one misses its goal.
 
-From the project's root, after `make`, on a machine with an NVIDIA card: python3 tests/bench/targets.py [NAME...]
+From the project's root, after `make`, on a machine with an NVIDIA card:
+python3 tests/bench/targets.py [NAME...]
 """
 
 import json
