@@ -102,6 +102,7 @@ extern const struct command profile_command;
 extern const struct command bench_command;
 extern const struct command latency_command;
 extern const struct command compare_command;
+extern const struct command report_command;
 extern const struct command exec_command;
 extern const struct command run_stub_command;
 extern const struct command shims_command;

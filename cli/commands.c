@@ -37,6 +37,7 @@ const struct command *const commands[] = {
     &grade_command,
     &history_command,
     &show_command,
+    &report_command,
     &export_command,
     &import_command,
     &prune_command,

@@ -94,7 +94,7 @@ static void time_loop(struct invocation *call, const struct wanted *wanted, int 
     struct error why = {0};
     const char **unlooped = &result->side.unlooped;
     if (call->options[OPTION_NO_TIMING])
-        *unlooped = "not asked for";
+        *unlooped = SIDE_NOT_ASKED;
     else if (!result->is_built)
         *unlooped = "it did not run";
     else if (wanted->request.target.is_python)

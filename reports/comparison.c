@@ -63,16 +63,17 @@ static struct cell verdict_cell(struct arena *arena, const struct result *side)
         .text = verdict_names[side->verdict], .detail = side->message, .tone = verdict_tones[side->verdict]};
 }
 
-static struct cell bits_cell(struct arena *arena, const struct accord *accord)
+/* A float seldom equals the reference, which works in doubles. That is no cause for alarm. */
+static struct cell bits_cell(struct arena *arena, const struct accord *accord, bool is_of_reference)
 {
     if (accord->outputs == 0)
         return faint("not compared", NULL);
     struct cell cell =
         cell_number(accord->differing == 0 ? "identical"
-                                           : str_format(arena, "%" PRId64 " of %" PRId64 " differ",
+                                           : str_format(arena, "%" PRId64 " of %" PRId64 " values differ",
                                                         accord->differing, accord->elements),
                     (double)accord->differing, "values that differ");
-    cell.tone = accord_is_exact(accord) ? TONE_GOOD : TONE_WARY;
+    cell.tone = accord_is_exact(accord) ? TONE_GOOD : is_of_reference ? TONE_PLAIN : TONE_WARY;
     if (accord->missing > 0)
         cell.detail = str_format(arena, "in %" PRId64 " of %" PRId64 " outputs; the rest are missing",
                                  accord->outputs, accord->outputs + accord->missing);
@@ -98,7 +99,7 @@ static void add_agreement(struct view *view, const char *title, const char *agai
 {
     struct accord *accords = arena_alloc(view->arena, view->count, sizeof *accords);
     int64_t most_outputs = 0;
-    bool has_errors = false;
+    bool has_errors = false, is_of_reference = str_equal(against, "reference");
     for (size_t i = 0; i < view->count; i++) {
         accords[i] = accord_of(&view->sides[i], against, other_side);
         most_outputs = accords[i].outputs > most_outputs ? accords[i].outputs : most_outputs;
@@ -107,13 +108,14 @@ static void add_agreement(struct view *view, const char *title, const char *agai
     if (most_outputs == 0)
         return;
     /* A case that crashed has left no row against the reference. */
-    for (size_t i = 0; str_equal(against, "reference") && i < view->count; i++)
+    for (size_t i = 0; is_of_reference && i < view->count; i++)
         accords[i].missing = most_outputs - accords[i].outputs;
     grid_add_row(&view->grid, cell_text(title));
-    grid_add_row(&view->grid, cell_text("bits"));
+    grid_add_row(&view->grid, cell_text("bit for bit"));
     for (size_t i = 0; i < view->count; i++)
-        grid_add(&view->grid, view->sides[i].side.place <= other_side ? cell_text(NULL)
-                                                                      : bits_cell(view->arena, &accords[i]));
+        grid_add(&view->grid, view->sides[i].side.place <= other_side
+                                  ? cell_text(NULL)
+                                  : bits_cell(view->arena, &accords[i], is_of_reference));
     for (int is_relative = 0; has_errors && is_relative <= 1; is_relative++) {
         grid_add_row(&view->grid, cell_text(is_relative ? "over largest value" : "largest error"));
         for (size_t i = 0; i < view->count; i++)
@@ -245,6 +247,12 @@ static struct cell loop_cell(struct arena *arena, const struct result *side)
     return cell;
 }
 
+static struct cell cost_cell(struct arena *arena, const struct result *side)
+{
+    return side->cost > 0 ? cell_number(cost_text(arena, side->cost), side->cost, "")
+                          : faint("not known", NULL);
+}
+
 struct grid comparison_grid(struct arena *arena, const struct result *sides, size_t count)
 {
     struct view view = {arena, sides, count, grid_begin(arena, "", NULL)};
@@ -260,9 +268,18 @@ struct grid comparison_grid(struct arena *arena, const struct result *sides, siz
     grid_add_row(&view.grid, cell_text("Faults, by each runner's own tools"));
     add_row(&view, "findings", findings_cell);
     add_row(&view, "cannot see", misses_cell);
-    grid_add_row(&view.grid, cell_text("Median time"));
-    add_kernel_times(&view);
-    add_row(&view, "edit to verdict", loop_cell);
+    if (!str_equal(sides->side.unlooped, SIDE_NOT_ASKED)) {
+        grid_add_row(&view.grid, cell_text("Median time"));
+        add_kernel_times(&view);
+        add_row(&view, "edit to verdict", loop_cell);
+    }
+    double cost = 0;
+    for (size_t i = 0; i < count; i++)
+        cost += sides[i].cost;
+    if (cost > 0) {
+        grid_add_row(&view.grid, cell_text("Cost, at the runner's price"));
+        add_row(&view, "these runs", cost_cell);
+    }
     return view.grid;
 }
 

@@ -45,6 +45,22 @@ const char *escape_markup(struct arena *arena, const char *text)
     return text_string(&escaped);
 }
 
+const char *escape_markdown(struct arena *arena, const char *text)
+{
+    const char *line = str_trim(arena, escape_plain(arena, text));
+    size_t digits = strspn(line, "0123456789");
+    struct text escaped = {.arena = arena};
+    for (const char *at = line; *at; at++) {
+        bool starts_list = at == line + digits && strchr(digits ? ".)" : "+-=", *at) &&
+                           (at[1] == ' ' || at[1] == *at || !at[1]);
+        bool makes_link = str_starts_with(at, "://") || (at >= line + 3 && str_starts_with(at - 3, "www."));
+        if (starts_list || makes_link || strchr("\\`*_[]<>|#&~$@", *at))
+            text_add_char(&escaped, '\\');
+        text_add_bytes(&escaped, *at == '\n' || *at == '\t' ? " " : at, 1);
+    }
+    return text_string(&escaped);
+}
+
 const char *escape_uri(struct arena *arena, const char *path)
 {
     struct text uri = {.arena = arena};

@@ -9,6 +9,8 @@
 const char *escape_plain(struct arena *arena, const char *text);
 /* Fit for the content, or a quoted attribute, of HTML or XML. */
 const char *escape_markup(struct arena *arena, const char *text);
+/* One line of Markdown, in which nothing is markup, a link or a table's border. */
+const char *escape_markdown(struct arena *arena, const char *text);
 /* Every byte but letters, digits and "-._~/" as %XX. */
 const char *escape_uri(struct arena *arena, const char *path);
 /* One line, quoted if need be, and with an apostrophe before what a spreadsheet would take for a formula. */

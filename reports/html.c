@@ -4,6 +4,11 @@
 
 void html_begin(struct page *page, const char *title)
 {
+    html_begin_styled(page, title, NULL);
+}
+
+void html_begin_styled(struct page *page, const char *title, const char *sheet)
+{
     file_list templates = bundle_below(page->arena, "templates/reports/");
     markup_print(page,
                  "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n" HTML_SIGNATURE "\n"
@@ -13,6 +18,8 @@ void html_begin(struct page *page, const char *title)
                  "<title>%s</title>\n<style>\n",
                  title);
     fputs(files_find(&templates, "style.css")->bytes, page->file);
+    if (sheet)
+        fputs(files_find(&templates, sheet)->bytes, page->file);
     markup_print(page, "</style>\n</head>\n<body>\n<h1>%s</h1>\n", title);
 }
 

@@ -8,6 +8,8 @@
 
 /* Up to and with the heading. */
 void html_begin(struct page *page, const char *title);
+/* With that sheet of templates/reports/ after the usual one. */
+void html_begin_styled(struct page *page, const char *title, const char *sheet);
 void html_end(struct page *page);
 
 #endif

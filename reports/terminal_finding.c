@@ -107,13 +107,12 @@ static void show_aside(struct page *page, const char *label, const char *text)
     page_print(page, TONE_PLAIN, "%s\n", str_replace(page->arena, text, "\n", "\n        "));
 }
 
-static void show_circumstances(struct page *page, const struct finding *finding)
+const char *terminal_circumstances(struct arena *arena, const struct finding *finding, bool names_thread)
 {
-    struct arena *arena = page->arena;
     struct strings parts = {0};
     if (finding->kernel)
         strings_add(arena, &parts, str_format(arena, "in kernel %s", finding->kernel));
-    if (!finding->at.excerpt && finding->at.thread && finding->at.block)
+    if (names_thread && finding->at.thread && finding->at.block)
         strings_add(arena, &parts,
                     str_format(arena, "thread (%s) of block (%s)", finding->at.thread, finding->at.block));
     if (finding->case_name)
@@ -124,8 +123,7 @@ static void show_circumstances(struct page *page, const struct finding *finding)
         strings_add(arena, &parts,
                     str_format(arena, "found by %s%s", str_equal(finding->tool, "emulator") ? "the " : "",
                                finding->tool));
-    if (parts.count > 0)
-        show_aside(page, "", strings_join(arena, &parts, ", "));
+    return strings_join(arena, &parts, ", ");
 }
 
 void terminal_finding(struct page *page, const char *folder, const struct finding *finding)
@@ -143,7 +141,9 @@ void terminal_finding(struct page *page, const char *folder, const struct findin
         page_print(page, TONE_PLAIN, "%s\n", finding->other_message);
         show_excerpt(page, &finding->other, finding->other_message, finding->array, TONE_AID);
     }
-    show_circumstances(page, finding);
+    const char *circumstances = terminal_circumstances(page->arena, finding, !finding->at.excerpt);
+    if (*circumstances)
+        show_aside(page, "", circumstances);
     for (size_t i = 0; i < finding->consequences.count; i++)
         show_aside(page, "then: ", finding->consequences.items[i]);
     if (finding->cure)

@@ -53,6 +53,11 @@ const char *duration_text(struct arena *arena, double ms)
     return ms < 1000 ? str_format(arena, "%.0f ms", ms) : str_format(arena, "%.1f s", ms / 1000);
 }
 
+const char *cost_text(struct arena *arena, double cost)
+{
+    return str_format(arena, cost < 0.1 ? "%.2g" : "%.2f", cost);
+}
+
 const char *count_text(struct arena *arena, int64_t count, const char *noun)
 {
     return str_format(arena, "%" PRId64 " %s%s", count, noun, count == 1 ? "" : "s");

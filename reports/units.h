@@ -22,6 +22,8 @@ bool rate_is_of_flops(const struct timing *timing);
 const char *rate_text(struct arena *arena, const struct timing *timing);
 /* For a wait, where three figures are plenty. */
 const char *duration_text(struct arena *arena, double ms);
+/* In the currency of a runner's `price`. */
+const char *cost_text(struct arena *arena, double cost);
 /* "1 run", "2 runs". */
 const char *count_text(struct arena *arena, int64_t count, const char *noun);
 

@@ -30,6 +30,7 @@ static void take_faults(const struct work *work, const struct result *more, cons
     }
     if (!result->failure)
         result->failure = more->failure;
+    result->cost += more->cost;
     for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
         result->phases_ms[phase] += phase == PHASE_CONNECT ? 0 : more->phases_ms[phase];
 }
@@ -135,7 +136,7 @@ static bool examine(struct work *work, struct comparing options, struct error *e
     result->side.unchecked = check(work);
     result_settle(work->arena, result);
     if (options.skips_timing || result->verdict != VERDICT_PASS) {
-        result->side.untimed = options.skips_timing ? "not asked for" : "it did not pass";
+        result->side.untimed = options.skips_timing ? SIDE_NOT_ASKED : "it did not pass";
         return true;
     }
     return time_kernel(work, options.sizes, err);

@@ -4,6 +4,8 @@
 
 #include "lab/run/answers.h"
 
+#define SIDE_NOT_ASKED "not asked for"
+
 struct side {
     const char *comparison; /* a token that the sides of one comparison share; NULL for any other run */
     int place;              /* from 1 */

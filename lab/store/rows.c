@@ -116,6 +116,12 @@ void *rows_load(struct store *store, const struct table *table, struct owner own
                    table_columns(&scratch, table), table->name, owner.parent ? "parent = ?2" : "?2 = 0");
     sqlite3_stmt *statement = prepare_for(store, sql, owner);
     arena_release(&scratch);
+    return rows_take(store, statement, table, count, capacity, ok);
+}
+
+void *rows_take(struct store *store, sqlite3_stmt *statement, const struct table *table, size_t *count,
+                size_t *capacity, bool *ok)
+{
     char *items = NULL;
     while (statement && sqlite3_step(statement) == SQLITE_ROW) {
         items = arena_grow(store->arena, items, *count, capacity, table->item_bytes);

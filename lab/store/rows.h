@@ -36,6 +36,9 @@ bool rows_save(struct store *store, const struct table *table, struct owner owne
 /* Gives the items, or NULL if there are none. Clears `*ok` on failure. */
 void *rows_load(struct store *store, const struct table *table, struct owner owner, size_t *count,
                 size_t *capacity, bool *ok);
+/* The same from any statement whose columns are the table's fields. Finalizes it. */
+void *rows_take(struct store *store, sqlite3_stmt *statement, const struct table *table, size_t *count,
+                size_t *capacity, bool *ok);
 
 /* sides.c */
 bool side_save(struct store *store, int64_t run, const struct side *side);

@@ -1,0 +1,45 @@
+/* A report's content, apart from its format. All of its text is anyone's, and each format escapes it. */
+#ifndef LAB_REPORTS_ARTICLE_H
+#define LAB_REPORTS_ARTICLE_H
+
+#include "reports/grid.h"
+#include "reports/plot.h"
+
+/* Any part may be absent. They are shown in this order. */
+struct card {
+    const char *title, *subtitle;
+    struct cell statement;
+    const char *code;
+    struct plot *plot;
+    struct grid grid; /* has all that the plot shows */
+    struct strings notes;
+};
+
+struct section {
+    const char *id, *title;
+    const char *lead;  /* how to read it. Here and in `empty`, backquotes mark a command */
+    const char *empty; /* in its place, if there are no cards */
+    LIST(struct card) cards;
+};
+
+struct article {
+    const char *title, *subtitle;
+    grid_row headlines; /* a figure, with what it counts as the detail */
+    struct strings notices;
+    LIST(struct section) sections;
+};
+
+struct article_format {
+    const char *name, *other_name; /* as a file's extension, too */
+    bool has_plots;
+    void (*print)(struct page *page, const struct article *article);
+};
+
+extern const struct article_format article_html, article_markdown, article_csv;
+
+static inline const char *section_words(const struct section *section)
+{
+    return section->cards.count > 0 ? section->lead : section->empty;
+}
+
+#endif

@@ -1,0 +1,134 @@
+/* Over time: exercises passed, and each kernel's benchmarks. */
+#include "lab/grading/moment.h"
+#include "reports/overview_parts.h"
+
+#include <math.h>
+#include <time.h>
+
+enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR, MOST_TIME_TICKS = 5 };
+
+static double seconds_of(const char *stamp)
+{
+    int64_t moment = 0;
+    return stamp && moment_parse(stamp, false, &moment) ? (double)moment : NAN;
+}
+
+static void fit_time(struct plot *plot)
+{
+    static const double steps[] = {MINUTE,   2 * MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR,
+                                   3 * HOUR, 6 * HOUR,   12 * HOUR,  DAY,         2 * DAY,     7 * DAY};
+    double low, high, step = MINUTE;
+    plot_extent(plot, &plot->x, &low, &high);
+    for (size_t i = 1; ceil(high / step) - floor(low / step) >= MOST_TIME_TICKS; i++)
+        step = i < COUNT_OF(steps) ? steps[i] : 2 * step;
+    plot->x = (struct axis){.title = step < DAY ? "time of day (UTC)" : "date (UTC)",
+                            .low = floor(low / step) * step,
+                            .high = (floor(high / step) + 1) * step,
+                            .has_grid = true};
+    for (int i = 0; plot->x.low + i * step <= plot->x.high; i++) {
+        char text[32] = "";
+        struct tm parts;
+        time_t moment = (time_t)(plot->x.low + i * step);
+        if (gmtime_r(&moment, &parts))
+            strftime(text, sizeof text, step < DAY ? "%H:%M" : step < 50 * DAY ? "%d %b" : "%Y-%m", &parts);
+        plot_add_tick(plot, &plot->x, (double)moment, str_copy(plot->arena, text));
+    }
+}
+
+static struct plot *plot_passes(struct arena *arena, const struct survey *survey)
+{
+    struct plot *plot = plot_new(arena, "Exercises passed, over time");
+    struct series *series = plot_add_series(plot, NULL, STROKE_STEPS, 2);
+    double passed = 0;
+    plot_add_point(plot, series, seconds_of(survey->first_at), 0);
+    for (size_t i = 0; i < survey->efforts.count && survey->efforts.items[i].passed_at; i++)
+        plot_add_point(plot, series, seconds_of(survey->efforts.items[i].passed_at), ++passed);
+    plot_add_point(plot, series, seconds_of(survey->last_at), passed);
+    if (passed == 0 || series->points.count == 0)
+        return NULL;
+    fit_time(plot);
+    plot->y.title = "passed (exercises)";
+    plot_fit_from_zero(plot, &plot->y, 1.1, true);
+    return plot;
+}
+
+static void add_exercises(struct overview *view)
+{
+    struct arena *arena = view->arena;
+    const struct survey *survey = view->survey;
+    struct card *card = overview_add_card(view, "Exercises", "your own work, in the order of passing");
+    card->plot = plot_passes(arena, survey);
+    card->grid = grid_begin(arena, "exercise", "runs", "failed", "first passed", NULL);
+    for (const struct effort *effort = survey->efforts.items;
+         effort < survey->efforts.items + survey->efforts.count; effort++) {
+        grid_add_row(&card->grid, cell_text(effort->target));
+        grid_add(&card->grid, cell_count(arena, effort->runs));
+        grid_add(&card->grid, cell_count(arena, effort->failures));
+        grid_add(&card->grid, effort->passed_at ? cell_text(overview_moment(arena, effort->passed_at))
+                                                : (struct cell){.text = "not yet", .tone = TONE_FAINT});
+    }
+}
+
+static struct plot *plot_trail(struct arena *arena, const char *subject, const struct trail *trail)
+{
+    struct plot *plot = plot_new(arena, str_format(arena, "Median time of %s in each benchmark", subject));
+    struct series *series = plot_add_series(plot, NULL, STROKE_CURVE, 0);
+    size_t count = trail->points.count;
+    double slowest_ms = 0;
+    for (size_t i = 0; i < count; i++)
+        slowest_ms = fmax(slowest_ms, trail->points.items[i].spread.median);
+    struct unit unit = unit_for(slowest_ms);
+    for (size_t i = 1; i <= count; i++) {
+        plot_add_point(plot, series, (double)i, trail->points.items[count - i].spread.median / unit.ms);
+        if (i % (count <= 10 ? 1 : 2) == 0)
+            plot_add_tick(plot, &plot->x, (double)i, str_format(arena, "%zu", i));
+    }
+    plot->x.title = "benchmark (number, oldest first)";
+    plot->x.low = 0.5;
+    plot->x.high = (double)count + 0.5;
+    plot->y.title = str_format(arena, "median %stime (%s); lower is better",
+                               trail->is_emulated ? "emulated " : "", unit.name);
+    plot_fit_from_zero(plot, &plot->y, 1.1, false);
+    return plot;
+}
+
+static void add_trail(struct overview *view, const struct speed *speed)
+{
+    struct arena *arena = view->arena;
+    const struct trail *trail = &speed->trail;
+    size_t count = trail->points.count;
+    struct card *card =
+        overview_add_card(view, overview_subject_text(arena, &speed->latest),
+                          str_format(arena, "%s, on %s", trail->size, overview_place(arena, &speed->latest)));
+    card->plot = plot_trail(arena, card->title, trail);
+    card->grid = grid_begin(arena, "benchmark", "median", "quartiles", "source", "started", NULL);
+    for (size_t i = 1; i <= count; i++) {
+        const struct timed_point *point = &trail->points.items[count - i];
+        grid_add_row(&card->grid, cell_text(str_format(arena, "%zu", i)));
+        grid_add(&card->grid, cell_number(time_text(arena, point->spread.median), point->spread.median,
+                                          trail->is_emulated ? "ms, emulated" : "ms"));
+        grid_add(&card->grid, cell_text(quartiles_text(arena, &point->spread)));
+        grid_add(&card->grid,
+                 (struct cell){.text = str_format(arena, "%.8s", point->source_hash), .is_code = true});
+        grid_add(&card->grid, cell_text(overview_moment(arena, point->started_at)));
+    }
+    if (trail->is_emulated)
+        strings_add(arena, &card->notes, "These are times of emulation, and say nothing of a GPU's.");
+}
+
+void overview_progress(struct overview *view)
+{
+    const struct survey *survey = view->survey;
+    overview_begin_section(
+        view,
+        (struct section){
+            "progress", "Progress",
+            .lead = "When each exercise first passed, and how a kernel's time has changed at one size on one "
+                    "device.",
+            .empty = "It begins with `lab run` on your own work, or with a second `lab bench` of one size."});
+    if (survey->efforts.count > 0)
+        add_exercises(view);
+    for (size_t i = 0; i < survey->speeds.count; i++)
+        if (survey->speeds.items[i].trail.points.count > 1)
+            add_trail(view, &survey->speeds.items[i]);
+}
