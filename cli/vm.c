@@ -54,11 +54,12 @@ static json_t *describe(struct arena *arena, const struct report *report)
     const struct tenure *tenure = &report->tenure;
     bool is_billing = !power_is_free(report->seen.power);
     return json_pack(
-        "{so ss ss ss so so sb sb sb so so so so}", "runner", json_from_text(arena, report->runner.config->name),
-        "provider", cloud_provider_names[cloud->provider], "instance", cloud->instance, "state",
-        power_names[report->seen.power], "provider_state", json_from_text(arena, report->seen.state), "address",
-        json_from_text(arena, report->seen.address), "may_be_billing", is_billing, "started_by_lab",
-        tenure->started_at != 0, "stops_itself", is_billing && tenure->has_logged_in && !tenure->hazard, "cost",
+        "{so ss ss ss so so sb sb sb so so so so}", "runner",
+        json_from_text(arena, report->runner.config->name), "provider", cloud_provider_names[cloud->provider],
+        "instance", cloud->instance, "state", power_names[report->seen.power], "provider_state",
+        json_from_text(arena, report->seen.state), "address", json_from_text(arena, report->seen.address),
+        "may_be_billing", is_billing, "started_by_lab", tenure->started_at != 0, "stops_itself",
+        is_billing && tenure->has_logged_in && !tenure->hazard, "cost",
         has_cost(report) ? json_real(hours_up(report) * cloud->price) : json_null(), "message",
         json_from_text(arena, outlook_of(report)), "next",
         json_from_text(arena, report->fault.kind ? report->fault.next : NULL), "trouble",
@@ -135,8 +136,9 @@ static bool choose_vms(const struct invocation *call, enum action action, struct
         *names = all;
     if (names->count == 0) {
         error_set(err, ERROR_USAGE, "no runner is a cloud VM");
-        return error_advise(err, "add one under 'runners:' in lab.yaml, such as "
-                                 "rented: {cloud: {provider: aws, instance: i-0abc, region: us-east-1}, user: ubuntu}");
+        return error_advise(
+            err, "add one under 'runners:' in lab.yaml, such as "
+                 "rented: {cloud: {provider: aws, instance: i-0abc, region: us-east-1}, user: ubuntu}");
     }
     if (action == ACTION_STATUS || names->count == 1)
         return true;
@@ -181,8 +183,9 @@ const struct command vm_command = {
     .name = "vm",
     .operands = "start|stop|status [RUNNER]",
     .summary = "start or stop a cloud runner's VM, or see whether it is billing",
-    .details = "A command that needs the VM starts it anyway, and lab stops it again once it has been idle.\n"
-               "`stop` refuses while a job is running there, unless you add --force. Nothing is ever deleted.",
+    .details =
+        "A command that needs the VM starts it anyway, and lab stops it again once it has been idle.\n"
+        "`stop` refuses while a job is running there, unless you add --force. Nothing is ever deleted.",
     .options = TAKES(OPTION_ON) | TAKES(OPTION_FORCE),
     .most_operands = 2,
     .needs_config = true,

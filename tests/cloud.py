@@ -73,7 +73,14 @@ class Rented(Isolated):
         self._keeper = threading.Thread(target=self._keep_power)
         self.env = {name: value for name, value in self.env.items() if not name.startswith("AWS_")}
         self.env |= {"HOME": str(private), "PATH": f"{self.tools}:{SYSTEM_PATH}"}
-        fresh = {"power": "off", "starts": 0, "reboots": 0, "address": "127.0.0.10", "id": "4711", "calls": []}
+        fresh = {
+            "power": "off",
+            "starts": 0,
+            "reboots": 0,
+            "address": "127.0.0.10",
+            "id": "4711",
+            "calls": [],
+        }
         usual = {"passing": [], "errors": {}, "is_public": True, "has_sshd": True, "obeys_stop": True}
         usual |= {"behaviour": "stop", "disks": ["PERSISTENT"], "scheduling": {}}
         (private / "vm.json").write_text(json.dumps(fresh | usual | {"reason": "", "started_from": None}))
@@ -261,11 +268,11 @@ class Moto(Rented):
         write_script(
             self.tools / "aws",
             f'{AWS_TOOLS}/aws "$@" || exit\n'
-            'case $2 in describe-*) ;; *) switch ec2 "$2" --instance-ids i-0abc --region us-east-1 --output json '
-            ">/dev/null ;; esac",
+            'case $2 in describe-*) ;; *) switch ec2 "$2" --instance-ids i-0abc '
+            "--region us-east-1 --output json >/dev/null ;; esac",
         )
         self.configure_ssh(HostName="127.0.0.2")
-        self.configure_cloud(instance=self.instance)
+        self.configure_cloud(instance=self.instance, idle="10m")  # each call takes seconds
         return self
 
     def __exit__(self, *_):
@@ -279,12 +286,25 @@ class Moto(Rented):
         self.server.wait()
 
     def aws(self, *arguments):
-        argv = [*self.network.prefix, AWS_TOOLS / "aws", "ec2", *arguments, "--region=us-east-1", "--output=text"]
-        return subprocess.run(argv, env=self.env, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+        argv = [
+            *self.network.prefix,
+            AWS_TOOLS / "aws",
+            "ec2",
+            *arguments,
+            "--region=us-east-1",
+            "--output=text",
+        ]
+        return subprocess.run(
+            argv, env=self.env, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout.strip()
 
     def make_stopped_instance(self, on_shutdown):
         self.instance = self.aws(
-            "run-instances", f"--image-id={self.image}", "--instance-type=g4dn.xlarge", f"--instance-initiated-shutdown-behavior={on_shutdown}", "--query=Instances[0].InstanceId"
+            "run-instances",
+            f"--image-id={self.image}",
+            "--instance-type=g4dn.xlarge",
+            f"--instance-initiated-shutdown-behavior={on_shutdown}",
+            "--query=Instances[0].InstanceId",
         )
         self.aws("stop-instances", "--instance-ids", self.instance)
 

@@ -61,7 +61,7 @@ static double slurm_form_ms(struct arena *arena, const char *text)
     struct strings parts = str_split(arena, text, "-:");
     const char *dash = strchr(text, '-');
     size_t unit = dash ? 0 : parts.count == 3 ? 1 : 2;
-    if (parts.count + unit > COUNT_OF(seconds) || strlen(strings_join(arena, &parts, ":")) != strlen(text) ||
+    if (parts.count > COUNT_OF(seconds) - unit || strlen(strings_join(arena, &parts, ":")) != strlen(text) ||
         (dash && (dash != strpbrk(text, "-:") || strchr(dash + 1, '-'))))
         return 0;
     double total = 0;
@@ -206,7 +206,8 @@ static bool has_key(struct node mapping, const char *key)
 /* A relative path at another machine starts at the home folder there, as `dir` does. */
 static const char *far_program(struct arena *arena, const char *path)
 {
-    return path && strchr(path, '/') && path[0] != '/' && path[0] != '~' ? str_format(arena, "~/%s", path) : path;
+    return path && strchr(path, '/') && path[0] != '/' && path[0] != '~' ? str_format(arena, "~/%s", path)
+                                                                         : path;
 }
 
 const char *config_where(const struct runner_config *runner)

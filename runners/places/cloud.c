@@ -68,7 +68,8 @@ static bool arrange_stop(struct runner *runner, struct connection *connection, s
 {
     struct tenure tenure = tenure_read(runner);
     if (tenure.trouble)
-        runner_notice(runner, "%s was idle, but lab could not stop it: %s", runner->config->name, tenure.trouble);
+        runner_notice(runner, "%s was idle, but lab could not stop it: %s", runner->config->name,
+                      tenure.trouble);
     bool is_new = !str_equal(tenure.connection, guest_connection_name(connection));
     if (is_new && tenure.started_at && !guest_post_guard(connection, &tenure, err))
         return false;

@@ -62,7 +62,8 @@ static void look_for_preemption(struct runner *runner, struct queued_job *job)
     struct strings words = {0};
     strings_add_each(runner->arena, &words, "scontrol", "--oneliner", "show", "job", job->id, NULL);
     struct answer answer;
-    if (front_ask(&((struct cluster *)runner->place_state)->front, runner->arena, &words, &answer, &(struct error){0}) &&
+    if (front_ask(&((struct cluster *)runner->place_state)->front, runner->arena, &words, &answer,
+                  &(struct error){0}) &&
         strstr(answer.out, " PreemptTime=") && !strstr(answer.out, " PreemptTime=None"))
         job->state = "PREEMPTED";
 }

@@ -328,6 +328,11 @@ def test_a_suspended_vm_is_resumed_and_a_private_address_serves(rent):
 
 
 @slow
+def test_scripts_that_would_run_elsewhere_are_not_timed_under_its_name(rent):
+    assert "leave --baseline out" in rent("gcp")("latency", "--baseline", status=2).stderr
+
+
+@slow
 def test_a_host_of_the_users_own_is_used_and_a_stale_one_is_pointed_out(rent):
     vm = rent("gcp")
     vm.configure_cloud(start_timeout="2s")

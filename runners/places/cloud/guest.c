@@ -18,8 +18,8 @@ static bool may_be_booting(const struct link *link)
     if (link->has_logged_in)
         return false;
     /* Each of these would only be met again, and failed logins may count against us. */
-    for (const char *const *sign = WORDS("Permission denied (", "authentication failures", "Host key", "HOST KEY",
-                                         "IDENTIFICATION HAS CHANGED", "Could not resolve");
+    for (const char *const *sign = WORDS("Permission denied (", "authentication failures", "Host key",
+                                         "HOST KEY", "IDENTIFICATION HAS CHANGED", "Could not resolve");
          *sign; sign++)
         if (strstr(link->said, *sign))
             return strstr(link->said, "System is booting up");
@@ -37,7 +37,8 @@ static bool advise_on_silence(const struct runner_config *config, const struct s
                               struct error *err)
 {
     if (seen->address && !str_equal(config->ssh, seen->address))
-        return error_advise(err, "its address is now %s: unless '%s' always leads there, remove 'ssh:' from %s",
+        return error_advise(err,
+                            "its address is now %s: unless '%s' always leads there, remove 'ssh:' from %s",
                             seen->address, config->ssh, config->origin);
     return error_advise(err, "check that its firewall or security group lets this machine reach sshd at %s",
                         config->ssh);
@@ -81,7 +82,8 @@ static bool reach_as_it_is(struct runner *runner, int cancel_fd, struct link *li
     return guest_log_in(runner, runner->place_state, 0, cancel_fd, link, err);
 }
 
-bool guest_visit(struct runner *runner, struct sighting *seen, struct connection *connection, struct error *err)
+bool guest_visit(struct runner *runner, struct sighting *seen, struct connection *connection,
+                 struct error *err)
 {
     *connection = (struct connection){0};
     runner->place_state = seen;
@@ -131,6 +133,7 @@ static const char *seconds_text(struct arena *arena, double ms)
 
 bool guest_post_guard(struct connection *connection, struct tenure *tenure, struct error *err)
 {
+    static const char guard_file[] = JOB_HOME "/vm-guard";
     const struct runner *runner = connection->runner;
     const char *boot = run_errand(connection, WORDS("boot"), err);
     if (!boot)
@@ -142,7 +145,7 @@ bool guest_post_guard(struct connection *connection, struct tenure *tenure, stru
     const char *hazard = record_get(&connection->greeting, "hazard");
     const char *deed = run_errand(connection,
                                   WORDS("post", seconds_text(runner->arena, runner->config->cloud->idle_ms),
-                                        hazard ? "watch" : "shut-down", JOB_HOME "/vm-guard"),
+                                        hazard ? "watch" : "shut-down", guard_file),
                                   err);
     if (!deed)
         return false;

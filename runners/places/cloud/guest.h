@@ -9,7 +9,8 @@
 bool guest_log_in(struct runner *runner, const struct sighting *seen, double patience_ms, int cancel_fd,
                   struct link *link, struct error *err);
 /* Connects without starting the VM, and without counting as a use of it. */
-bool guest_visit(struct runner *runner, struct sighting *seen, struct connection *connection, struct error *err);
+bool guest_visit(struct runner *runner, struct sighting *seen, struct connection *connection,
+                 struct error *err);
 /* No two connections have the same. */
 const char *guest_connection_name(const struct connection *connection);
 

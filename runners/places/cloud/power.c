@@ -49,7 +49,8 @@ static bool await_rest(const struct runner *runner, struct sighting *seen, enum 
         if (waited_ms > limit_ms) {
             error_set(err, ERROR_RUNNER, "%s is still '%s', so it may still be billing", runner->config->name,
                       seen->state);
-            return error_advise(err, "see `lab vm status` in a while; a slow VM needs a longer 'start_timeout:'");
+            return error_advise(err,
+                                "see `lab vm status` in a while; a slow VM needs a longer 'start_timeout:'");
         }
         if (is_passing && !str_equal(told, seen->state))
             runner_notice(runner, "waiting for %s, which is '%s'", runner->config->name, told = seen->state);

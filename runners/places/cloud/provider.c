@@ -118,8 +118,8 @@ static struct strings argv_of(const struct runner *runner, const struct call *ca
     struct strings argv = str_split(arena, str_format(arena, "%s %s", provider->program, call->words), " ");
     strings_add(arena, &argv, runner->config->cloud->instance);
     strings_add_all(arena, &argv, &runner->config->cloud->scope);
-    struct strings rest =
-        str_split(arena, str_format(arena, "%s %s", provider->format, call->further ? call->further : ""), " ");
+    struct strings rest = str_split(
+        arena, str_format(arena, "%s %s", provider->format, call->further ? call->further : ""), " ");
     strings_add_all(arena, &argv, &rest);
     return argv;
 }
@@ -251,7 +251,8 @@ bool provider_stop(const struct runner *runner, const struct sighting *seen, str
         str_format(runner->arena, "cannot stop %s, so it may still be billing", runner->config->name);
     return ask(runner,
                (struct call){provider_of(runner)->stop,
-                             seen->has_local_ssd ? "--discard-local-ssd=False" : NULL, failure, STOP_LIMIT_MS},
+                             seen->has_local_ssd ? "--discard-local-ssd=False" : NULL, failure,
+                             STOP_LIMIT_MS},
                err);
 }
 
@@ -271,5 +272,5 @@ const char *provider_shutdown_hazard(const struct runner *runner, const struct s
         answer ? text_in_answer(runner->arena, answer, "InstanceInitiatedShutdownBehavior/Value") : NULL;
     return str_equal(behaviour, "stop") ? NULL
            : behaviour                  ? "shutting itself down would terminate it"
-                                        : "lab cannot read its shutdown behaviour (ec2:DescribeInstanceAttribute)";
+                       : "lab cannot read its shutdown behaviour (ec2:DescribeInstanceAttribute)";
 }

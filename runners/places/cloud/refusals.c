@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-#define NO_CAPACITY "no such GPU is free there just now: try again in a few minutes, or use a VM in another zone"
+#define NO_CAPACITY                                                                                          \
+    "no such GPU is free there just now: try again in a few minutes, or use a VM in another zone"
 #define NO_NETWORK "check this machine's network, and try again"
 
 /* The first with one of its signs in the message. PROFILE stands for the runner's --profile, if any. */

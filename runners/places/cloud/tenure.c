@@ -72,8 +72,8 @@ static bool still_holds(const struct runner *runner, const struct tenure *tenure
 {
     bool is_down = seen->power == POWER_OFF || seen->power == POWER_SUSPENDED || seen->power == POWER_GONE;
     if (tenure->start_stamp || tenure->boot)
-        return !is_down &&
-               (!tenure->start_stamp || !seen->start_stamp || str_equal(tenure->start_stamp, seen->start_stamp));
+        return !is_down && (!tenure->start_stamp || !seen->start_stamp ||
+                            str_equal(tenure->start_stamp, seen->start_stamp));
     double unseen_seconds = (double)(time(NULL) - tenure->seen_at);
     return unseen_seconds < SLACK_SECONDS + (is_down ? 0 : runner->config->cloud->start_timeout_ms / 1000);
 }

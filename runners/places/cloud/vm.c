@@ -84,14 +84,16 @@ const char *vm_outlook(const struct runner *runner, const struct tenure *tenure)
     struct arena *arena = runner->arena;
     const char *name = runner->config->name, *idle = span_text(arena, runner->config->cloud->idle_ms);
     if (!tenure->started_at)
-        return str_format(arena,
-                          "lab will not stop %s, since it did not start it (or not this time): it bills until "
-                          "`lab vm stop`",
-                          name);
+        return str_format(
+            arena,
+            "lab will not stop %s, since it did not start it (or not this time): it bills until "
+            "`lab vm stop`",
+            name);
     if (tenure->has_logged_in && !tenure->hazard)
         return str_format(arena, "%s stops after %s unused, even if this machine has gone away", name, idle);
-    return str_format(arena,
-                      "%s stops after %s unused, but ONLY while this machine is awake and online, since %s. Run "
-                      "`lab vm stop` before you leave",
-                      name, idle, tenure->hazard ? tenure->hazard : "lab has not yet logged in there");
+    return str_format(
+        arena,
+        "%s stops after %s unused, but ONLY while this machine is awake and online, since %s. Run "
+        "`lab vm stop` before you leave",
+        name, idle, tenure->hazard ? tenure->hazard : "lab has not yet logged in there");
 }

@@ -2,7 +2,6 @@
 
 #include "lab/base/clock.h"
 #include "lab/base/file.h"
-#include "lab/base/process.h"
 #include "runners/places/cloud/guest.h"
 #include "runners/places/cloud/power.h"
 
@@ -13,7 +12,13 @@
 #include <sys/prctl.h>
 #endif
 
-enum { READY_FD = 3, TURN_MS = 500, SHORTEST_PAUSE_MS = 1000, LONGEST_PAUSE_MS = 60 * 1000, VISITS_IN_IDLE = 15 };
+enum {
+    READY_FD = 3,
+    TURN_MS = 500,
+    SHORTEST_PAUSE_MS = 1000,
+    LONGEST_PAUSE_MS = 60 * 1000,
+    VISITS_IN_IDLE = 15
+};
 
 static bool is_idle(const struct runner *runner)
 {
@@ -114,16 +119,9 @@ bool watcher_start(const struct runner *runner, struct error *err)
     int ready[2];
     if (!fd_pipe(ready))
         return error_from_errno(err, "start", "the VM's watcher");
-    /* Forked twice, so that it is no child of a command that runs on. */
-    pid_t middle = fork();
-    if (middle == 0) {
-        if (fork() == 0)
-            run_watcher(runner, ready[1]);
-        _exit(0);
-    }
+    if (daemon_fork() == 0)
+        run_watcher(runner, ready[1]);
     close(ready[1]);
-    if (middle > 0)
-        process_wait(middle);
     bool ok = fd_read_exactly(ready[0], &(char){0}, 1);
     close(ready[0]);
     return ok || error_set(err, ERROR_RUNNER, "cannot start the process that stops %s when it is idle",

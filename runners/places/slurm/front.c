@@ -57,8 +57,10 @@ struct step front_step(struct arena *arena, const char *title, const struct stri
 bool front_run(struct front *front, struct arena *arena, const struct job *job, struct job_result *result,
                struct error *err)
 {
-    if (front->is_broken)
-        return error_set(err, ERROR_RUNNER, "lost contact with %s", front->config.name);
+    if (front->is_broken) {
+        error_set(err, ERROR_RUNNER, "lost contact with %s", front->config.name);
+        return false;
+    }
     struct arena *lasting = front->runner.arena;
     front->runner.arena = arena;
     front->is_broken = !runner_run(&front->runner, job, result, err);

@@ -257,23 +257,27 @@ static bool await_daemon(struct runner *runner, struct stream *stream, struct er
     return error_advise(err, "run the command again");
 }
 
+pid_t daemon_fork(void)
+{
+    pid_t middle = fork();
+    if (middle == 0 && fork() != 0)
+        _exit(0);
+    if (middle > 0)
+        process_wait(middle);
+    return middle;
+}
+
 bool daemon_start(struct runner *runner, const struct route *route, const struct rendezvous *rendezvous,
                   struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return error_from_errno(err, "start", "a connection");
-    /* Forked twice, so that it is no child of a command that runs on. */
-    pid_t middle = fork();
-    if (middle == 0) {
-        if (fork() == 0)
-            run_daemon(runner, route, rendezvous, ends[1]);
-        _exit(0);
-    }
-    bool ok = middle > 0 || error_from_errno(err, "start", "a connection");
+    pid_t forked = daemon_fork();
+    if (forked == 0)
+        run_daemon(runner, route, rendezvous, ends[1]);
+    bool ok = forked > 0 || error_from_errno(err, "start", "a connection");
     close(ends[1]);
-    if (ok)
-        process_wait(middle);
     struct stream stream;
     stream_open(&stream, runner->arena, ends[0], ends[0]);
     ok = ok && await_daemon(runner, &stream, err);

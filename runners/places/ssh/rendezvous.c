@@ -230,7 +230,7 @@ bool rendezvous_list(struct arena *arena, const struct runner_config *config, ke
         return false;
     struct strings names = folder_list(arena, folder);
     for (size_t i = 0; i < 2 * names.count; i++) {
-        const char *name = names.items[i % names.count];
+        const char *name = names.items[i < names.count ? i : i - names.count];
         bool is_allocation = strstr(name, ALLOCATION_MARK);
         if (is_allocation != (i < names.count) || !str_starts_with(name, prefix) ||
             !str_ends_with(name, ".lock"))
