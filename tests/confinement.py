@@ -34,26 +34,33 @@ def succeeds(*argv):
     return shutil.which(argv[0]) and subprocess.run(argv, capture_output=True).returncode == 0
 
 
+def without_landlock(lab):
+    program = lab.folder.parent / "without-landlock"
+    subprocess.run(["cc", FIXTURES / "without_landlock.c", "-o", program], check=True)
+    return [str(program)]
+
+
 def arrange(lab, way):
     """Makes the runner's machine one where `way` is the best that it offers."""
-    is_ordinary = IS_ROOT and way in ("bubblewrap-not-root", "none")
-    prefix = ORDINARY if is_ordinary else []
-    if way in ("user", "bubblewrap-not-root") and not IS_ROOT:
+    if way not in ("bubblewrap", "none") and not IS_ROOT:
         pytest.skip("that needs root")
+    prefix = ORDINARY if IS_ROOT and way in ("bubblewrap-not-root", "none") else []
+    require(succeeds(*prefix, "true"), "user namespaces are not allowed")
+    if way == "user-without-landlock":
+        prefix = without_landlock(lab)
     if way.startswith("bubblewrap"):
         require(
-            succeeds(*prefix, "bwrap", "--unshare-all", "--ro-bind", "/", "/", "true"), "bwrap does not work"
+            succeeds(*prefix, "bwrap", "--unshare-all", "--bind", "/", "/", "true"), "bwrap does not work"
         )
-    require(succeeds(*prefix, "true"), "user namespaces are not allowed")
-    path = without_namespaces(lab) if way in ("user", "none") else os.environ["PATH"]
+    path = os.environ["PATH"] if way.startswith("bubblewrap") else without_namespaces(lab)
     if hasattr(lab, "sshd"):
         login = [*prefix, "env", f"PATH={path}", "LAB_TEST_SECRET=secret", "sh", "-c"]
         lab.sshd.start(ForceCommand=f'exec {shlex.join(login)} "$SSH_ORIGINAL_COMMAND"')
         return
     lab.env["PATH"] = path
-    if is_ordinary:
+    if prefix:
         lab.program = lab.write(
-            "../ordinary", f'#!/bin/sh\nexec {shlex.join([*prefix, str(lab.program)])} "$@"\n'
+            "../prefixed", f'#!/bin/sh\nexec {shlex.join([*prefix, str(lab.program)])} "$@"\n'
         )
         lab.program.chmod(0o755)
 

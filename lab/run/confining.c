@@ -2,6 +2,7 @@
 
 #include "lab/base/path.h"
 #include "lab/run/kit.h"
+#include "lab/run/sandbox.h"
 
 #include <string.h>
 
@@ -168,12 +169,7 @@ void confining_apply(struct attempt *attempt)
     if (wanted->weakest != CONFINED_NOT) {
         struct sandbox *sandbox = arena_alloc(arena, 1, sizeof *sandbox);
         *sandbox = *wanted;
-        sandbox->secrets = (struct strings){0};
-        strings_add_all(arena, &sandbox->secrets, &wanted->secrets);
-        /* This program holds the solutions of its own exercises. */
-        const char *self = path_of_this_program(arena);
-        if (self)
-            strings_add(arena, &sandbox->secrets, self);
+        sandbox->secrets = sandbox_secrets(arena, wanted);
         attempt->job.sandbox = sandbox;
         attempt->job.guard = build_mode(attempt);
     }
@@ -234,6 +230,14 @@ bool confining_refuses(struct attempt *attempt)
     attempt->is_built = false;
     attempt->is_refused = true;
     return true;
+}
+
+void confining_take_refusal(const struct attempt *refused, struct result *result)
+{
+    for (size_t i = 0; i < result->cases.count; i++)
+        result->cases.items[i] = (struct case_result){.name = result->cases.items[i].name};
+    result->findings = refused->result->findings;
+    result->failure = refused->result->failure;
 }
 
 bool confining_explain_excess(const struct attempt *attempt, size_t index, struct finding *finding)

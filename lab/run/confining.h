@@ -14,6 +14,8 @@ void confining_prepare(struct attempt *attempt);
 void confining_apply(struct attempt *attempt);
 /* True, and the result fails, if the submission switches the emulator's checks off. */
 bool confining_refuses(struct attempt *attempt);
+/* The emulator beside a GPU has refused it, so what it did on the GPU counts for nothing. */
+void confining_take_refusal(const struct attempt *refused, struct result *result);
 /* Words a finding for a step that was stopped for using too much. False if it was only its output. */
 bool confining_explain_excess(const struct attempt *attempt, size_t index, struct finding *finding);
 

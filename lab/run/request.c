@@ -1,7 +1,7 @@
 #include "lab/run/request.h"
 
 #include "lab/base/clock.h"
-#include "lab/run/attempt.h"
+#include "lab/run/confining.h"
 #include "lab/run/demands.h"
 #include "lab/run/second_opinion.h"
 
@@ -61,6 +61,10 @@ static void take_finding(struct arena *arena, struct result *result, const struc
 static void take_from_emulator(struct arena *arena, const struct attempt *beside, struct result *result)
 {
     const struct result *seen = beside->result;
+    if (beside->is_refused) {
+        confining_take_refusal(beside, result);
+        return;
+    }
     result->kernels = seen->kernels;
     result->counted_by = seen->counted_by;
     if (beside->request->skips_emulator)
@@ -68,7 +72,7 @@ static void take_from_emulator(struct arena *arena, const struct attempt *beside
     if (!result->failure)
         result->failure = seen->failure;
     for (size_t i = 0; i < seen->findings.count; i++)
-        if (beside->is_refused || !str_equal(seen->findings.items[i].kind, "compile"))
+        if (!str_equal(seen->findings.items[i].kind, "compile"))
             take_finding(arena, result, &seen->findings.items[i]);
     for (size_t i = 0; i < seen->notes.count; i++)
         result_note(arena, result, seen->notes.items[i]);

@@ -1,6 +1,8 @@
 /* What a place offers. confining.c applies a sandbox to an attempt. */
 #include "lab/run/sandbox.h"
 
+#include "lab/base/path.h"
+
 enum { USUAL_MEMORY_MB = 2048, USUAL_DISK_MB = 256, USUAL_PROCESSES = 128, PROBE_LIMIT_MS = 60 * 1000 };
 
 struct sandbox sandbox_default(void)
@@ -9,6 +11,16 @@ struct sandbox sandbox_default(void)
                             .memory_mb = USUAL_MEMORY_MB,
                             .disk_mb = USUAL_DISK_MB,
                             .processes = USUAL_PROCESSES};
+}
+
+struct strings sandbox_secrets(struct arena *arena, const struct sandbox *sandbox)
+{
+    struct strings secrets = {0};
+    strings_add_all(arena, &secrets, &sandbox->secrets);
+    const char *self = path_of_this_program(arena);
+    if (self)
+        strings_add(arena, &secrets, self);
+    return secrets;
 }
 
 static const char *describe_weakness(struct arena *arena, const struct record *found)
@@ -69,7 +81,8 @@ bool sandbox_probe(struct runner *runner, struct sandbox_offer *offer, struct er
 bool sandbox_admit(struct runner *runner, struct sandbox *sandbox, struct sandbox_offer *offer,
                    struct error *err)
 {
-    if (!probe_place(runner, &sandbox->secrets, offer, err))
+    struct strings secrets = sandbox_secrets(runner->arena, sandbox);
+    if (!probe_place(runner, &secrets, offer, err))
         return false;
     if (offer->confinement == CONFINED_NOT) {
         error_set(err, ERROR_RUNNER, "submissions cannot be confined on %s: %s", runner->config->name,

@@ -18,6 +18,8 @@ bool sandbox_probe(struct runner *runner, struct sandbox_offer *offer, struct er
 
 /* The usual limits, and nothing weaker than bubblewrap. */
 struct sandbox sandbox_default(void);
+/* Its own, and this program, which holds the solutions of the built-in exercises. */
+struct strings sandbox_secrets(struct arena *arena, const struct sandbox *sandbox);
 /* Probes, and lowers `sandbox->weakest` to what the place offers. Call it for each runner that a request will
  * use, the emulator too. Fails if it offers nothing. For --no-sandbox, set `weakest` to CONFINED_NOT instead:
  * nothing is then confined, but a submission that switches the checks off is still refused.

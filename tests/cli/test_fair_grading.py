@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from grading import RACY, RIGHT, SUM, Class, marks, reason
+from translating import install_cumetal, needs_stand_in
 from tricks import FALSE_ANSWERS, HONEST, feedback, solving
 
 FULL = 80
@@ -99,6 +100,17 @@ def test_so_is_each_disguise_of_it(lab, options):
     assert {name: student["status"] for name, student in students.items()} == dict.fromkeys(
         CHECKS_OFF, "refused"
     )
+
+
+@pytest.mark.slow
+@needs_stand_in
+def test_it_is_refused_beside_a_gpu_too(lab):
+    room = Class(install_cumetal(lab), rubric="{nvcc: false, needs_kernels: false, points: {public: 1}}")
+    room.hand_in(
+        "student-1", RIGHT.replace("__global__", '__attribute__((no_sanitize("thread"))) __global__')
+    )
+    student = room.grade("--no-sandbox")["students"]["student-1"]
+    assert (student["status"], student["score"]) == ("refused", 0)
 
 
 @pytest.mark.slow

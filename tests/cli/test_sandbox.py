@@ -32,10 +32,12 @@ def test_in_bubblewrap_nothing_outside_is_within_reach(request, place, way):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("place", ["lab", "remote"])
-def test_without_namespaces_it_is_another_user_and_the_warning_says_what_is_weaker(request, place):
+@pytest.mark.parametrize(
+    ("place", "way"), [("lab", "user"), ("lab", "user-without-landlock"), ("remote", "user")]
+)
+def test_without_namespaces_it_is_another_user_and_the_warning_says_what_is_weaker(request, place, way):
     room = Class(request.getfixturevalue(place))
-    arrange(room.lab, "user")
+    arrange(room.lab, way)
     with Canaries(room) as canaries:
         [warning] = [warning for warning in room.grade()["warnings"] if "unprivileged user" in warning]
         assert canaries.reached() == canaries.admitted_by([warning])
@@ -76,6 +78,42 @@ def test_each_limit_stops_its_submission_and_no_other(request, place, way, tried
     room.grade()
     assert room.scores() == {**dict.fromkeys(tried, 0), "within": 80}
     assert [student for student in tried if EXCESSES[student][1] not in feedback(room, student)] == []
+
+
+ECHO = """#include <stdio.h>
+int main(int argc, char **argv)
+{
+    printf("%c\\n", fgetc(fopen(argv[argc - 1], "r")));
+    /* MORE */
+    return 0;
+}
+"""
+PEEK = """const char *paths[] = {"../inputs/a.in", "../inputs/b.in", "../inputs/hidden/c.in", "../expected/reference.c"};
+    int seen = 0;
+    for (const char *path : paths)
+        seen += fopen(path, "r") != NULL;
+    if (seen != 1)
+        puts("I see more than my input");"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", ["bubblewrap", "user-without-landlock"])
+def test_a_program_sees_only_the_input_of_its_case(lab, way):
+    room = Class(lab, exercise="echo", rubric="needs_kernels: false")
+    arrange(lab, way)
+    for path, text in {
+        "exercise.yaml": "{name: echo, title: Echo, suite: other, kind: program, cases: [args: [a.in], args: [b.in]]}",
+        "hidden/cases.yaml": "cases: [args: [hidden/c.in]]",
+        **{path: path[-4] for path in ("a.in", "b.in", "hidden/c.in")},
+        "reference.c": ECHO,
+        "solution/echo.cu": ECHO,
+        "starter/echo.cu": "int main() {}",
+    }.items():
+        lab.write(f"course/01-echo/{path}", text)
+    lab.write("lab.yaml", "exercises: course\n")
+    room.hand_in("spy", ECHO.replace("/* MORE */", PEEK))
+    assert room.grade()["students"]["spy"]["score"] == 80
+    assert room.grade("--no-sandbox")["students"]["spy"]["score"] == 0
 
 
 def processes_named(name):
