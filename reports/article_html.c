@@ -49,8 +49,9 @@ static void print_grid(struct page *page, const struct grid *grid)
     fputs("</tr></thead>\n<tbody>\n", page->file);
     for (const grid_row *row = grid->rows.items; row < grid->rows.items + grid->rows.count; row++) {
         if (grid_row_is_heading(row)) {
-            markup_print(page, "<tr class=\"group\"><th colspan=\"%s\"><span>%s</span></th></tr>\n",
-                         str_format(page->arena, "%zu", grid->head.count), row->items[0].text);
+            markup_print(
+                page, "<tr class=\"group\"><th colspan=\"%s\"><span>%s <small>%s</small></span></th></tr>\n",
+                str_format(page->arena, "%zu", grid->head.count), row->items[0].text, row->items[0].detail);
             continue;
         }
         fputs("<tr>", page->file);

@@ -135,8 +135,7 @@ static void add_agreements(struct view *view)
                       "side", view->sides[i].side.place);
         runs = view->sides[i].side.runs > runs ? view->sides[i].side.runs : runs;
     }
-    add_agreement(view, str_format(view->arena, "Against its own first run, in %d more", runs - 1), "repeat",
-                  0);
+    add_agreement(view, str_format(view->arena, "Between its own %d runs", runs), "repeat", 0);
 }
 
 static struct cell findings_cell(struct arena *arena, const struct result *side)

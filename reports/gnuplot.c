@@ -84,7 +84,8 @@ static void add_series(struct text *text, const struct plot *plot)
     };
     static const int point_types[] = {7, 5, 9, 13, 11}; /* those of series_symbol */
     struct text command = {.arena = text->arena};
-    for (size_t i = 0; i < plot->series.count; i++) {
+    /* Backwards, so that the first lies on top. */
+    for (size_t i = plot->series.count; i-- > 0;) {
         const struct series *series = &plot->series.items[i];
         if (series->points.count == 0)
             continue;

@@ -106,7 +106,7 @@ static void add_best_share(struct overview *view)
                      TONE_PLAIN);
 }
 
-static void add_headlines(struct overview *view, size_t errors)
+static void add_headlines(struct overview *view, size_t errors, bool is_partial)
 {
     const struct survey *survey = view->survey;
     struct strings runners = {0};
@@ -117,7 +117,7 @@ static void add_headlines(struct overview *view, size_t errors)
     for (size_t i = 0; i < survey->runners.count; i++)
         if (!strings_contain(&runners, survey->runners.items[i].runner))
             strings_add(view->arena, &runners, survey->runners.items[i].runner);
-    if (survey->efforts.count > 0)
+    if (survey->efforts.count > 0 && !is_partial)
         add_headline(view, str_format(view->arena, "%zu of %zu", passed, view->exercises->count),
                      "exercises have passed", TONE_PLAIN);
     add_headline(view, str_format(view->arena, "%zu", errors),
@@ -151,7 +151,7 @@ struct article overview_compose(struct arena *arena, const struct survey *survey
     overview_profiles(&view);
     overview_conformance(&view);
     overview_runners(&view);
-    add_headlines(&view, errors);
+    add_headlines(&view, errors, scope);
     return view.article;
 }
 

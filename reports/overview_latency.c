@@ -8,6 +8,11 @@ static bool is_ours(const struct loop *loop)
     return str_equal(loop->median->method, "lab");
 }
 
+static bool is_shown(const struct turn *turn, enum phase phase)
+{
+    return turn->phases_ms[phase] >= 0.5;
+}
+
 /* From the top down: a line that names each edit, and under it a bar for each method. */
 static struct plot *plot_loops(struct arena *arena, const struct card *card, const loop_list *loops)
 {
@@ -26,7 +31,7 @@ static struct plot *plot_loops(struct arena *arena, const struct card *card, con
         double reached = 0;
         for (enum phase phase = 0; phase < PHASE_TOTAL; phase++) {
             double end = reached + turn->phases_ms[phase];
-            if (end > reached && isfinite(end)) {
+            if (is_shown(turn, phase) && isfinite(end)) {
                 *LIST_ADD(arena, &plot->series.items[phase].points) = (struct point){reached, y, end};
                 reached = end;
             }
@@ -51,19 +56,30 @@ static struct cell ms_cell(struct arena *arena, double ms, enum tone tone)
 
 static struct grid loops_grid(struct arena *arena, const loop_list *loops)
 {
+    bool has_phase[PHASE_TOTAL] = {0};
     struct grid grid = grid_begin(arena, "in ms", "median", "p95", NULL);
-    for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
-        grid_add_column(&grid, cell_text(phase_names[phase]));
+    for (enum phase phase = 0; phase < PHASE_TOTAL; phase++) {
+        for (size_t i = 0; i < loops->count; i++)
+            has_phase[phase] |= is_shown(loops->items[i].median, phase);
+        if (has_phase[phase])
+            grid_add_column(&grid, cell_text(phase_names[phase]));
+    }
     for (const struct loop *loop = loops->items; loop < loops->items + loops->count; loop++) {
         const struct turn *turn = loop->median;
         enum tone tone = is_ours(loop) ? TONE_PLAIN : TONE_FAINT;
-        grid_add_row(&grid, (struct cell){.text = turn->edit, .detail = turn->method, .tone = tone});
-        struct cell median = ms_cell(arena, turn->phases_ms[PHASE_TOTAL], is_ours(loop) ? TONE_STRONG : tone);
-        median.detail = loop->speedup > 0 ? str_format(arena, "%.1f× as fast", loop->speedup) : NULL;
-        grid_add(&grid, median);
+        if (loop == loops->items || !str_equal(turn->edit, loop[-1].median->edit))
+            grid_add_row(&grid,
+                         (struct cell){.text = turn->edit,
+                                       .detail = loop->speedup > 0
+                                                     ? str_format(arena, "%.1f times as fast as the script",
+                                                                  loop->speedup)
+                                                     : NULL});
+        grid_add_row(&grid, (struct cell){.text = turn->method, .tone = tone});
+        grid_add(&grid, ms_cell(arena, turn->phases_ms[PHASE_TOTAL], is_ours(loop) ? TONE_STRONG : tone));
         grid_add(&grid, ms_cell(arena, loop->p95_ms, tone));
         for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
-            grid_add(&grid, ms_cell(arena, turn->phases_ms[phase], tone));
+            if (has_phase[phase])
+                grid_add(&grid, ms_cell(arena, turn->phases_ms[phase], tone));
     }
     return grid;
 }

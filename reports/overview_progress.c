@@ -47,7 +47,7 @@ static struct plot *plot_passes(struct arena *arena, const struct survey *survey
     if (passed == 0 || series->points.count == 0)
         return NULL;
     fit_time(plot);
-    plot->y.title = "passed (exercises)";
+    plot->y.title = "exercises passed (count)";
     plot_fit_from_zero(plot, &plot->y, 1.1, true);
     return plot;
 }

@@ -8,6 +8,12 @@ static bool is_same_setup(const struct conformance *one, const struct conformanc
            str_equal(one->toolchain_version, other->toolchain_version);
 }
 
+static const char *setup_text(struct arena *arena, const struct conformance *setup)
+{
+    return *setup->toolchain_version ? str_format(arena, "%s, %s", setup->device, setup->toolchain_version)
+                                     : setup->device;
+}
+
 static struct cell probe_cell(const struct survey *survey, const struct conformance *setup, const char *probe)
 {
     for (const struct conformance *tried = survey->probes.items;
@@ -47,8 +53,7 @@ void overview_conformance(struct overview *view)
     *grid = grid_begin(arena, "feature", NULL);
     for (size_t i = 0; i < setups.count; i++)
         grid_add_column(grid, (struct cell){.text = setups.items[i].runner,
-                                            .detail = str_format(arena, "%s, %s", setups.items[i].device,
-                                                                 setups.items[i].toolchain_version)});
+                                            .detail = setup_text(arena, &setups.items[i])});
     for (size_t i = 0; i < probes.count; i++) {
         grid_add_row(grid, cell_text(probes.items[i]));
         for (size_t j = 0; j < setups.count; j++)

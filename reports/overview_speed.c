@@ -306,7 +306,7 @@ static void add_roofline(struct overview *view, const struct result *newest)
                           str_format(arena, "%s, %s in FP32", bytes_rate(arena, ceiling->bytes_per_s),
                                      flops_rate(arena, ceiling->flops_per_s)));
     struct plot *plot = card->plot = plot_new(arena, str_format(arena, "Roofline of %s", card->title));
-    card->grid = grid_begin(arena, "target", "FLOP/byte", "rate", "of the roof", "bound by", NULL);
+    card->grid = grid_begin(arena, "target", "FLOP/byte", "rate", "share", "of the roof for", NULL);
     const size_t *order = speeds_in_order(view);
     for (size_t i = 0; i < view->survey->speeds.count; i++) {
         const struct result *run = speed_run(view, order[i]);

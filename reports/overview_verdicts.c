@@ -55,7 +55,7 @@ static struct cell verdict_cell(struct arena *arena, const run_list *runs, const
             shown = run;
     }
     if (!shown)
-        return (struct cell){.text = "not run", .tone = TONE_FAINT};
+        return (struct cell){.text = "-", .tone = TONE_FAINT};
     bool is_current = str_equal(shown->source_hash, runs->items[0]->source_hash);
     struct strings details = {0};
     if (shown->verdict == VERDICT_FAIL && why_failed(shown))
@@ -75,8 +75,8 @@ void overview_verdicts(struct overview *view)
     const result_list *latest = &view->survey->latest;
     overview_begin_section(
         view, (struct section){"verdicts", "Verdicts",
-                               .lead = "The latest verdict at each runner. One that was given to "
-                                       "an older source says so.",
+                               .lead = "The latest verdict at each runner, or - where it has not been run. "
+                                       "One that was given to an older source says so.",
                                .empty = "`lab run` gives a verdict."});
     struct strings runners = {0};
     for (size_t i = 0; i < latest->count; i++)

@@ -73,8 +73,9 @@ void plot_fit_decades(struct plot *plot, struct axis *axis, bool is_in_bytes)
     int last = (int)ceil(log10(fmin(fmax(high * margin, least), most)));
     last = last > first ? last : first + 1;
     axis->is_logarithmic = axis->has_grid = true;
-    axis->low = pow(10, first);
-    axis->high = pow(10, last);
+    /* A tick on the very edge may be lost to rounding. */
+    axis->low = pow(10, first - 1e-6);
+    axis->high = pow(10, last + 1e-6);
     for (int power = first; power <= last; power += (last - first - 1) / MOST_TICKS + 1)
         plot_add_tick(plot, axis, pow(10, power), decade_text(plot->arena, power, is_in_bytes));
 }

@@ -4,7 +4,7 @@
 
 #include "lab/base/error.h"
 
-enum { PLOT_COLOURS = 7, PLOT_HEIGHT = 270, PLOT_BAR_HEIGHT = 17, PLOT_FRAME_HEIGHT = 52 };
+enum { PLOT_COLOURS = 7, PLOT_HEIGHT = 270, PLOT_BAR_HEIGHT = 20, PLOT_FRAME_HEIGHT = 52 };
 
 #define PLOT_GREY "#868f9a"
 
