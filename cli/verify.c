@@ -89,7 +89,8 @@ static json_t *try_claim(const struct verification *self, const struct claim *cl
     /* A starter or a variant must fail where a learner can see it. */
     has_run =
         has_run &&
-        (claim->kind != CLAIM_PASSES || hidden_cases_add(arena, &runner, &exercise, self->seed, &err)) &&
+        (claim->kind != CLAIM_PASSES ||
+         (runner_prepare(&runner, &err) && hidden_cases_add(arena, &runner, &exercise, self->seed, &err))) &&
         request_run(arena, &request, &runner, &emulator, &result, &err);
     runner_close(&emulator);
     runner_close(&runner);
