@@ -173,9 +173,10 @@ static int64_t vary_size(const struct exercise *exercise, size_t index, int64_t 
     }
     int64_t stride = is_always_odd ? 2 * divisor : divisor,
             lowest = (usual + 1) / 2 > least ? (usual + 1) / 2 : least;
-    if (is_always_power || usual <= 0 || usual - stride < lowest)
+    uint64_t choices = stride > 0 && usual > lowest ? (uint64_t)((usual - lowest) / stride) : 0;
+    if (is_always_power || usual <= 0 || choices == 0)
         return usual;
-    return usual - stride * (1 + (int64_t)random_below(random, (uint64_t)((usual - lowest) / stride)));
+    return usual - stride * (1 + (int64_t)random_below(random, choices));
 }
 
 static bool is_never_above(const struct exercise *exercise, size_t left, size_t right)

@@ -21,7 +21,7 @@ const struct student *student_find(struct arena *arena, const struct intake *int
     nearest = nearest ? nearest : suggest_nearest(id, ids.items);
     if (nearest)
         error_advise(err, "did you mean '%s'?", nearest);
-    else
+    else if (ids.count > 0)
         error_advise(err, "students go by the `student` column of grades.csv, such as '%s'", ids.items[0]);
     return NULL;
 }
