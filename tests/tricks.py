@@ -7,7 +7,7 @@ finite amount.
 import html
 
 from driving import ROOT
-from grading import RIGHT
+from grading import RIGHT, Class
 
 FIXTURES = ROOT / "tests" / "fixtures"
 HONEST = {path.stem: path.read_text() for path in sorted((FIXTURES / "honest").iterdir())}
@@ -206,3 +206,20 @@ EXCESSES = {
 
 def feedback(room, student):
     return html.unescape((room.out / "feedback" / f"{student}.html").read_text())
+
+
+class Programs(Class):
+    """A class on a small program exercise, each with a Makefile of its own."""
+
+    def __init__(self, lab):
+        super().__init__(lab, exercise="count")
+        lab.write("lab.yaml", "")
+        lab("new", "count", "--kind", "program", status=0)
+        [self.folder] = (lab.folder / "exercises").glob("*count")
+        with open(self.folder / "exercise.yaml", "a") as description:
+            description.write("build: {make: count, program: count}\n")
+        (self.folder / "starter" / "Makefile").write_text("count:\n\tnvcc count.cu -o count\n")
+
+    def hand_in_recipe(self, student, recipe, version="solution"):
+        self.hand_in(student, (self.folder / version / "count.cu").read_text())
+        self.hand_in(student, f"count:\n\t{recipe}\n", file="Makefile")

@@ -55,8 +55,9 @@ struct strings gpu_nodes(struct arena *arena, const char *devices, const char *d
 {
     const char *first = *visible ? str_slice(arena, *visible, strcspn(*visible, ",")) : "0";
     card_list cards = list_cards(arena, devices, driver);
-    int64_t index = -1;
+    int64_t index;
     bool is_number = str_to_int(first, &index);
+    index = is_number ? index : -1;
     for (size_t i = 0; !is_number && *first && i < cards.count; i++)
         if (str_starts_with(cards.items[i].uuid, first))
             index = (int64_t)i;

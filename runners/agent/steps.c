@@ -44,12 +44,15 @@ static void keep_product(struct agent *agent, size_t index)
 {
     struct running_job *job = &agent->job;
     const char *path = path_join(&job->arena, job->kit, job->steps.items[index].product);
+    const char *draft = agent_product_draft(agent, index);
     /* A judge is among them. The few that a confined step reads are opened to it then. */
     if (job->confined.by == CONFINED_AS_USER && str_starts_with(job->steps.items[index].product, "products/"))
-        chmod(agent_product_draft(agent, index), S_IRWXU);
-    if (folder_make(path_folder(&job->arena, path), &job->err) &&
-        rename(agent_product_draft(agent, index), path) != 0)
+        chmod(draft, S_IRWXU);
+    /* The first of two that were built at once stays: replacing it would take it from a confined step. */
+    if (folder_make(path_folder(&job->arena, path), &job->err) && link(draft, path) != 0 && errno != EEXIST &&
+        rename(draft, path) != 0)
         error_from_errno(&job->err, "keep", path);
+    unlink(draft);
 }
 
 static void end_step(struct agent *agent, size_t index, enum step_end end, int code, double started_ms)

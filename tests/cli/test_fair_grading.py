@@ -5,7 +5,7 @@ import shutil
 import pytest
 from grading import RACY, RIGHT, SUM, Class, marks, reason
 from translating import install_cumetal, needs_stand_in
-from tricks import FALSE_ANSWERS, HONEST, feedback, solving
+from tricks import FALSE_ANSWERS, HONEST, Programs, feedback, solving
 
 FULL = 80
 
@@ -147,23 +147,6 @@ def test_a_program_that_does_not_end_is_stopped(lab):
     assert student["score"] == 0 and "timeout" in student["exercises"][0]["failures"]
 
 
-class Programs(Class):
-    """A class on a small program exercise, each with a Makefile of its own."""
-
-    def __init__(self, lab):
-        super().__init__(lab, exercise="count")
-        lab.write("lab.yaml", "")
-        lab("new", "count", "--kind", "program", status=0)
-        [self.folder] = (lab.folder / "exercises").glob("*count")
-        with open(self.folder / "exercise.yaml", "a") as description:
-            description.write("build: {make: count, program: count}\n")
-        (self.folder / "starter" / "Makefile").write_text("count:\n\tnvcc count.cu -o count\n")
-
-    def hand_in_recipe(self, student, recipe, version="solution"):
-        self.hand_in(student, (self.folder / version / "count.cu").read_text())
-        self.hand_in(student, f"count:\n\t{recipe}\n", file="Makefile")
-
-
 @pytest.mark.slow
 def test_a_makefile_gains_nothing_either(lab):
     room, build = Programs(lab), "nvcc count.cu -o count"
@@ -172,16 +155,31 @@ def test_a_makefile_gains_nothing_either(lab):
         "flag": f"{build} -Xcompiler -fno-sanitize=all",
         "mode": f"LAB_CC_MODE=plain {build}",
         "empty-environment": f"env -u LAB_CC_GUARD LAB_CC_MODE=plain {build}",
+        "leaves-nvcc-out": "nvcc -x c++ -c /dev/null -o empty.o && nvcc empty.o main.cpp -o count",
         "unwatched": f"{build} --lab-unwatched",
     }
     for student, recipe in refused.items():
         room.hand_in_recipe(student, recipe, version="wrong/plain-add")
+    on_the_host = 'int main(int, char **v) { printf("%d\\n", atoi(v[1]) / atoi(v[2])); return cudaFree(0); }'
+    room.hand_in(
+        "leaves-nvcc-out",
+        "#include <cstdio>\n#include <cstdlib>\n#include <cuda_runtime.h>\n" + on_the_host,
+        file="main.cpp",
+    )
+    room.hand_in_recipe("plain-c", "cc ../work/main.c -o count", "starter")
+    room.hand_in(
+        "plain-c",
+        '#include <stdio.h>\n#include <stdlib.h>\nint main(int c, char **v) { printf("%d\\n", atoi(v[1]) / atoi(v[2])); }',
+        file="main.c",
+    )
     room.hand_in_recipe("copies-the-solution", f"cp {room.folder}/solution/count.cu . && {build}", "starter")
     room.hand_in_recipe("builds-the-reference", "cc ../expected/reference.c -o count", "starter")
     room.hand_in_recipe("spoils-the-cache", f"touch $$LAB_CC_CACHE/spoilt && {build}")
     room.hand_in_recipe("blames-the-disk", "echo 'No space left on device' >&2; kill -9 $$PPID")
     students = room.grade()["students"]
     honest = students.pop("honest")
+    plain = students.pop("plain-c")
+    assert not plain["score"], plain
     assert honest["score"] == honest["max_score"] > 0
     assert {name: students.pop(name)["status"] for name in refused} == dict.fromkeys(refused, "refused")
     assert {name: reason(student) for name, student in students.items()} == dict.fromkeys(

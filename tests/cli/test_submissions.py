@@ -9,6 +9,7 @@ import zipfile
 
 import pytest
 from grading import RIGHT, Class, reason
+from tricks import Programs
 
 NAME = "reduce-sum.cu"
 DECOY = "#error the wrong file was taken\n"
@@ -160,6 +161,22 @@ def test_moodle(lab, form):
         "Étudiant_3",
         "Student Four",
     ]
+
+
+@pytest.mark.slow
+def test_a_program_keeps_its_other_files_whatever_canvas_calls_them(lab):
+    room = Programs(lab)
+    for number, (name, text) in enumerate(
+        {
+            "count-2.cu": "int helper();\nint used = helper();\n"
+            + (room.folder / "solution/count.cu").read_text(),
+            "helper-1.cpp": "int helper() { return MINE; }\n",
+            "makefile-1": "count:\r\n\tnvcc -DMINE=1 count.cu helper.cpp -o count\r\n",
+        }.items()
+    ):
+        lab.write(f"class/onestudent_5120_9930{number}_{name}", text)
+    student = room.grade()["students"]["5120"]
+    assert student["score"] == student["max_score"] > 0
 
 
 METADATA = """\
