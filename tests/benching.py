@@ -64,6 +64,7 @@ class OnAnyRunner:
         assert lab.json("show", result["id"], status=0)["timings"] == timings
         assert lab.query("SELECT count(*) FROM samples") == [(sum(len(t["samples_ms"]) for t in timings),)]
 
+    @pytest.mark.slow
     def test_sampling_goes_on_while_it_is_noisy_up_to_a_cap(self, lab):
         result = play(lab, "jitter")
         samples = result["timings"][0]["samples_ms"]
@@ -77,6 +78,7 @@ class OnAnyRunner:
         assert (case["verdict"], case["array"], result["timings"]) == ("fail", "out", [])
         assert trick != "one-element" or case["index"] == 2**15 // 3
 
+    @pytest.mark.slow
     def test_right_only_when_small_gets_no_time_at_any_size(self, lab):
         result = play(lab, "small-only", size="1000,2^15", status=1)
         assert ([case["verdict"] for case in result["cases"]], result["timings"]) == (["pass", "fail"], [])
@@ -106,6 +108,7 @@ class OnAnyRunner:
         result = play(lab, trick, *options, status=1)
         assert (result["findings"][0]["kind"], result["timings"]) == (kind, [])
 
+    @pytest.mark.slow
     def test_an_early_exit_gets_no_time(self, lab):
         result = play(lab, "exits", status=1)
         assert ("exit" in result["cases"][0]["message"], result["timings"]) == (True, [])
@@ -118,6 +121,7 @@ class OnAnyRunner:
         assert (owns[2]["earlier_run"], owns[2]["earlier_ms"]) == (runs[1]["id"], owns[1]["median_ms"])
         assert play(lab, "none", size="512")["timings"][0]["change"] is None
 
+    @pytest.mark.slow
     def test_benchmarks_take_turns(self, lab):
         settings = {"TRICK": "jitter", "CALL_LOG": lab.folder / "calls"}
         benches = [lab.start(*trick_arguments(), env=settings) for _ in range(3)]

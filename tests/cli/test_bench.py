@@ -124,3 +124,34 @@ def test_over_ssh_and_a_runner_that_is_down_does_not_stop_the_rest(remote):
     remote("disconnect", status=0)
     remote.sshd.stop()
     assert verdicts(status=3) == [("box", "inconclusive", 0), ("cpu", "pass", 2)]
+
+
+@pytest.mark.parametrize(
+    ("bench", "complaint"),
+    [
+        ("{flop: n}", "flops"),
+        ("{flops: 2 * m}", "the formula of flops"),
+        ("{product: true}", "a product's arguments"),
+        ("{peer: {libraries: [-lcublas]}}", "not a library's name"),
+    ],
+)
+def test_an_authors_mistake_is_named(lab, bench, complaint):
+    spec = lab.folder / lab.json("new", "ours", status=0)["folder"] / "exercise.yaml"
+    spec.write_text(f"{spec.read_text()}bench: {bench}\n")
+    stderr = lab("bench", "ours", "--solution", status=2).stderr
+    assert "exercise.yaml:" in stderr
+    assert complaint in stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["kernel", "program"])
+def test_a_new_exercise_is_timed_even_from_a_pack_with_no_solution(lab, tmp_path, kind):
+    folder = lab.folder / lab.json("new", "ours", "--kind", kind, status=0)["folder"]
+    lab("pack", status=0)
+    student = tmp_path / "student"
+    lab("init", student, "--from", "course.zip", status=0)
+    assert lab.json("bench", cwd=student, status=1)["timings"] == []
+    shutil.copy(folder / "solution" / "ours.cu", student / "ours")
+    result = lab.json("bench", cwd=student, status=0)
+    assert [name for name, _ in rows(result)] == ["work"]
+    assert "no ratio to the solution" in result["notes"][0]
