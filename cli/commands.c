@@ -69,7 +69,6 @@ const struct option_spec option_specs[OPTION_KINDS] = {
     [OPTION_SINCE] = {"--since", "WHEN", "only runs since then: 2026-03-02, '2026-03-02 18:00', or 7d ago"},
     [OPTION_BEFORE] = {"--before", "WHEN", "only runs before then: a date, or an age such as 90d"},
     [OPTION_ORIGIN] = {"--origin", "MACHINE", "only runs imported from this machine, or those made 'here'"},
-    [OPTION_GRADED] = {"--graded", NULL, "only the runs of `lab grade`"},
     [OPTION_AS] = {"--as", "MACHINE", "what to call the machine that made the runs"},
     [OPTION_CACHES] = {"--caches", NULL, "clear other versions' kits, and caches that have lain unused"},
     [OPTION_DRY_RUN] = {"--dry-run", NULL, "say what would be done, and change nothing"},

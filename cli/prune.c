@@ -14,7 +14,6 @@ static const struct {
 } needs[NEED_KINDS] = {
     [NEED_PROGRESS] = {"progress", "that `lab list` reads your progress from"},
     [NEED_BENCH] = {"bench", "that the next `lab bench` is compared with"},
-    [NEED_GRADING] = {"grading", "that `lab grade` resumes from; --graded removes them"},
 };
 
 struct outcome {
@@ -115,7 +114,7 @@ const struct command prune_command = {
     .summary = "remove old runs, kits and caches",
     .details =
         "Removes the runs that TARGET and the options choose, such as --before 90d. It keeps those that\n"
-        "`lab list`, `lab bench` and `lab grade` will look for again. With no option it removes nothing, "
+        "`lab list` and `lab bench` will look for again. With no option it removes nothing, "
         "and\n"
         "says what has piled up.",
     .options = SELECTION_OPTIONS | TAKES(OPTION_CACHES) | TAKES(OPTION_DRY_RUN),

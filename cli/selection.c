@@ -73,8 +73,7 @@ bool selection_read(const struct invocation *call, struct run_filter *filter, st
                                   .runner = call->options[OPTION_ON],
                                   .command = call->options[OPTION_COMMAND],
                                   .verdict = call->options[OPTION_VERDICT],
-                                  .origin = call->options[OPTION_ORIGIN],
-                                  .is_graded = call->options[OPTION_GRADED]};
+                                  .origin = call->options[OPTION_ORIGIN]};
     return check_verdict(filter->verdict, err) && (!filter->command || command_find(filter->command, err)) &&
            read_moment(call, OPTION_SINCE, &filter->since, err) &&
            read_moment(call, OPTION_BEFORE, &filter->before, err);

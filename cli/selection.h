@@ -7,7 +7,7 @@
 
 #define SELECTION_OPTIONS                                                                                    \
     (TAKES(OPTION_ON) | TAKES(OPTION_VERDICT) | TAKES(OPTION_COMMAND) | TAKES(OPTION_SINCE) |                \
-     TAKES(OPTION_BEFORE) | TAKES(OPTION_ORIGIN) | TAKES(OPTION_GRADED))
+     TAKES(OPTION_BEFORE) | TAKES(OPTION_ORIGIN))
 
 bool selection_is_given(const struct invocation *call);
 /* All but the limit. */

@@ -55,8 +55,7 @@ static bool export_runs(struct invocation *call, struct error *err)
                    transfer.copied == 1 ? "" : "s", transfer.path);
         if (transfer.passed > 0)
             page_print(&page, TONE_PLAIN,
-                       "left out %" PRId64
-                       " of `lab grade`, since they hold hidden cases; --graded exports them\n",
+                       "left out %" PRId64 " of `lab grade`, since they hold hidden cases\n",
                        transfer.passed);
         page_print(&page, TONE_PLAIN, "next: on the other machine, `lab import %s`\n",
                    path_name(transfer.path));

@@ -5,7 +5,7 @@
 #include "lab/store/store.h"
 
 /* Why a run stays. */
-enum need { NEED_PROGRESS, NEED_BENCH, NEED_GRADING, NEED_KINDS };
+enum need { NEED_PROGRESS, NEED_BENCH, NEED_KINDS };
 
 struct pruning {
     bool is_dry;
@@ -13,8 +13,8 @@ struct pruning {
     struct strings reports; /* the `kept_report`s that only the removed runs named */
 };
 
-/* All of it or nothing. Close the store after a failure. Runs that grading or an import brought are spared
- * only while the filter does not ask for them by `is_graded` or `origin`. */
+/* All of it or nothing. Close the store after a failure. An imported run is spared only while the filter
+ * names no `origin`. */
 bool store_prune(struct store *store, struct run_filter filter, struct pruning *pruning, struct error *err);
 
 #endif

@@ -88,8 +88,6 @@ const char *filter_condition(struct arena *arena, struct run_filter filter)
             text_add(&condition, sql_format(arena, " AND %s %Q", tests[i][0], tests[i][1]));
     if (is_here)
         text_add(&condition, " AND origin IS NULL");
-    if (filter.is_graded)
-        text_add(&condition, " AND " SQL_IS_GRADED);
     if (filter.is_own_attempt)
         text_add(&condition, " AND command = 'run' AND version = 'work' AND verdict != 'skipped'"
                              " AND NOT EXISTS (SELECT 1 FROM args WHERE run = id)");

@@ -39,7 +39,6 @@ struct run_filter {
     const char *command, *verdict;
     const char *since, *before; /* in the form of `started_at` */
     const char *origin;         /* ORIGIN_HERE, or the machine that they were imported from */
-    bool is_graded;             /* by `lab grade` */
     const char *grading_key;
     bool is_own_attempt; /* `lab run` of the learner's work on the exercise's own cases */
     bool wants_output;   /* else `out` and `err` are left empty */

@@ -61,7 +61,7 @@ static const char *value_of(const struct copying *self, const char *table, const
     if (str_equal(column, "origin"))
         return sql_format(arena, self->transfer->renames_all ? "%Q" : "coalesce(row.origin, %Q)",
                           self->transfer->origin);
-    /* Else a file from a student could supply the results that grading looks up. */
+    /* It means something only in the grading that made it. */
     if (str_equal(column, "grading_key"))
         return "NULL";
     return sql_format(arena, "row.\"%w\"", column);
@@ -142,19 +142,18 @@ bool store_export(struct store *store, struct run_filter filter, struct transfer
         return error_advise(err, "name another file with --out");
     }
     const char *matching = filter_condition(arena, filter);
-    const char *chosen = sql_format(
-        arena, "id IN (SELECT id FROM main.runs WHERE %s%s ORDER BY started_at DESC, id DESC LIMIT %lld)",
-        matching, filter.is_graded ? "" : " AND NOT " SQL_IS_GRADED,
-        (long long)(filter.limit ? filter.limit : -1));
+    const char *chosen = sql_format(arena,
+                                    "id IN (SELECT id FROM main.runs WHERE %s AND NOT " SQL_IS_GRADED
+                                    " ORDER BY started_at DESC, id DESC LIMIT %lld)",
+                                    matching, (long long)(filter.limit ? filter.limit : -1));
     const char *folder = folder_make_unique(arena, path_folder(arena, transfer->path), ".lab-export-", err);
     if (!folder)
         return false;
     const char *draft = path_join(arena, path_real(arena, folder), "runs.db");
     struct copying copying = {store, "main", "other", transfer, err, {0}};
-    bool ok =
-        make_empty_record(&copying, draft) && copy_runs(&copying, draft, chosen) &&
-        (filter.is_graded || sql_number(store, &transfer->passed, err,
-                                        "SELECT count(*) FROM runs WHERE %s AND " SQL_IS_GRADED, matching));
+    bool ok = make_empty_record(&copying, draft) && copy_runs(&copying, draft, chosen) &&
+              sql_number(store, &transfer->passed, err,
+                         "SELECT count(*) FROM runs WHERE %s AND " SQL_IS_GRADED, matching);
     ok = ok && (rename(draft, transfer->path) == 0 || error_from_errno(err, "write", transfer->path));
     folder_remove(folder);
     return ok;

@@ -11,7 +11,7 @@ struct transfer {
     int64_t copied, passed; /* runs; those passed over are students' in an export, and known in an import */
 };
 
-/* Students' runs go only if the filter asks for them. It replaces an earlier export, and no other file. */
+/* Students' runs never go. It replaces an earlier export, and no other file. */
 bool store_export(struct store *store, struct run_filter filter, struct transfer *transfer,
                   struct error *err);
 /* All of it or nothing. Close the store after a failure. */

@@ -43,13 +43,12 @@ def test_filters_choose_runs_and_combine(lab):
     add_run(lab, verdict="fail")
     add_run(lab, command="check", runner="gpu")
     add_run(lab, target="it's", origin="mac", verdict="fail")
-    add_run(lab, version="file", grading_key="k")
+    add_run(lab)
     for options, expected in {
         ("--verdict", "fail"): [3, 1],
         ("--command", "check"): [2],
         ("--origin", "mac"): [3],
         ("--origin", "here", "--verdict", "fail"): [1],
-        ("--graded",): [4],
         ("it's",): [3],
         ("' OR 1 --",): [],
         ("--on", "cpu", "--limit", "2"): [4, 3],
@@ -183,7 +182,6 @@ def test_students_runs_stay_at_home_and_no_import_supplies_a_grade(lab, other):
     add_run(lab)
     told = lab.json("export", "--out", "runs.db", status=0)
     assert (told["exported"], told["left_out"]) == (1, 2)
-    assert lab.json("export", "--graded", "--out", "runs.db", status=0)["exported"] == 2
     other("import", lab.database, status=0)
     assert other.query("SELECT count(*), count(grading_key) FROM runs") == [(3, 0)]
 
@@ -264,7 +262,6 @@ def test_pruning_keeps_what_will_be_looked_for_again(lab):
     lab("run", "vector-add", status=0)
     lab.query("UPDATE runs SET started_at = '2020-01-01T00:00:00Z'")
     add_run(lab, target="vector-add", version="work", command="check", verdict="fail")
-    graded = add_run(lab, grading_key="k")
     for _ in range(2):
         bench = add_run(lab, command="bench")
         insert(
@@ -274,10 +271,8 @@ def test_pruning_keeps_what_will_be_looked_for_again(lab):
 
     assert lab.json("prune", status=0)["removed"] == 0
     told = lab.json("prune", "--before", "30d", status=0)
-    assert (told["removed"], told["kept"]) == (2, {"progress": 1, "bench": 1, "grading": 1})
-    assert ids(lab) == [recent, bench, graded, 1] and status_of(lab, "vector-add") == "passed"
-    lab("prune", "--graded", status=0)
-    assert ids(lab) == [recent, bench, 1]
+    assert (told["removed"], told["kept"]) == (2, {"progress": 1, "bench": 1})
+    assert ids(lab) == [recent, bench, 1] and status_of(lab, "vector-add") == "passed"
 
 
 def test_pruning_takes_only_the_reports_that_lab_kept_for_those_runs(lab):

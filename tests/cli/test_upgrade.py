@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from records import STORED, install
+from records import STORED, install, make_empty
 
 SCHEMA = "SELECT name, sql FROM sqlite_master ORDER BY name"
 
@@ -27,6 +27,14 @@ def test_a_released_record_opens_whole(lab, stored):
     assert (lab.query(SCHEMA), lab.query("PRAGMA user_version")) == newest
     assert lab.json("run", "vector-add", "--solution", status=0)["id"] > runs[-1]["id"]
     assert len(lab.json("history", status=0)) == len(runs) + 1
+
+
+def test_each_version_has_a_stored_record(lab):
+    make_empty(lab)
+    ((newest,),) = lab.query("PRAGMA user_version")
+    for version in range(1, newest + 1):
+        install(lab, STORED[version - 1])
+        assert lab.query("PRAGMA user_version") == [(version,)]
 
 
 def test_an_upgrade_that_fails_changes_nothing(lab):
