@@ -10,8 +10,6 @@ from pathlib import Path
 
 from driving import ROOT
 
-SOURCE_PARTS = ("Makefile", "cli", "docs", "exercises", "lab", "reports", "runners", "templates", "tools")
-
 
 def run_notebook(lab, python):
     """Gives what it printed, and the exit status of each `!lab` cell."""
@@ -20,8 +18,8 @@ def run_notebook(lab, python):
 
         pytest.skip(f"IPython is not installed for {python}")
     with zipfile.ZipFile(lab.folder / "lab.zip", "w") as archive:
-        for part in SOURCE_PARTS:
-            for path in (ROOT / part, *(ROOT / part).rglob("*")):
+        for part in ROOT.iterdir():
+            for path in () if part.name.startswith((".", "build")) else (part, *part.rglob("*")):
                 archive.write(path, path.relative_to(ROOT))
     path = f"{Path(python).parent}{os.pathsep}{lab.env['PATH']}"
     env = {**lab.env, "HOME": str(lab.folder), "PATH": path, "CFLAGS": "-O0", "MAKEFLAGS": ""}

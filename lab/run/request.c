@@ -42,6 +42,10 @@ static void take_finding(struct arena *arena, struct result *result, const struc
 {
     for (size_t i = 0; i < result->findings.count; i++) {
         struct finding *known = &result->findings.items[i];
+        bool is_same_line = known->at.line == finding->at.line && str_equal(known->at.file, finding->at.file);
+        /* Triton's interpreter meets as it runs what Triton's compiler has refused. */
+        if (is_same_line && known->is_error && str_equal(known->kind, "compile"))
+            return;
         if (!str_equal(known->kind, finding->kind) || known->is_error != finding->is_error)
             continue;
         if (known->at.line == 0 && finding->at.line > 0) {
@@ -51,8 +55,7 @@ static void take_finding(struct arena *arena, struct result *result, const struc
             strings_add(arena, &known->consequences, str_format(arena, "on the GPU: %s", symptom));
             return;
         }
-        if (known->at.line == finding->at.line && str_equal(known->at.file, finding->at.file) &&
-            !str_equal(known->tool, finding->tool))
+        if (is_same_line && !str_equal(known->tool, finding->tool))
             return;
     }
     result_add_finding(arena, result, *finding);

@@ -1,5 +1,8 @@
 """Triton editions and scripts, in the real Triton's interpreter. tests/gpu has them on a card."""
 
+import os
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -15,6 +18,10 @@ def in_interpreter(test):
 @pytest.fixture
 def triton(lab):
     return give_triton(lab)
+
+
+def link_unless_python(source, copy):
+    (shutil.copy if source.endswith(".py") else os.symlink)(source, copy)
 
 
 def run(lab, name, text, *options, status):
@@ -120,6 +127,18 @@ def test_a_mistake_is_a_finding_at_its_line(triton, mistake):
     [error] = errors(run(triton, name, text, status=1))
     assert (error["kind"], error["file"], error["line"]) == (kind, "mine.py", line_of(edition(name), old))
     assert message in error["message"]
+
+
+@in_interpreter
+def test_an_error_inside_a_triton_on_the_pythonpath_is_at_the_users_line(triton):
+    find = "import importlib.util; print(importlib.util.find_spec('triton').submodule_search_locations[0])"
+    installed = subprocess.check_output([PYTHON, "-c", find], text=True).strip()
+    libraries = triton.folder.parent / "libraries"
+    shutil.copytree(installed, libraries / "triton", copy_function=link_unless_python)
+    triton.env["PYTHONPATH"] = str(libraries)
+    text = edition("vector-add", "arange(0, BLOCK)", "arange(0, 1000)")
+    [error] = errors(run(triton, "vector-add", text, status=1))
+    assert (error["file"], error["line"]) == ("mine.py", line_of(text, "1000"))
 
 
 @in_interpreter

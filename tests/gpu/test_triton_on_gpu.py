@@ -59,9 +59,12 @@ def test_an_error_of_tritons_compiler_is_at_its_line(lab):
     assert (error["kind"], error["file"], error["line"]) == ("compile", "mine.py", line_of(text, "< m"))
 
 
-def test_a_missing_mask_is_caught(lab):
+def test_a_missing_mask_is_caught_by_guard_bands_and_placed_by_the_interpreter_beside(lab):
     text = edition("vector-add", "total, mask=inside", "total")
-    assert errors(on_file(lab, "run", "vector-add", text, status=1))[0]["kind"] == "out-of-bounds"
+    alone = errors(on_file(lab, "run", "vector-add", text, "--no-emulator", status=1))[0]
+    assert (alone["kind"], alone["tool"]) == ("out-of-bounds", "lab")
+    placed = errors(on_file(lab, "run", "vector-add", text, status=1))[0]
+    assert (placed["kind"], placed["line"]) == ("out-of-bounds", line_of(text, "tl.store"))
 
 
 def test_a_script_runs(lab):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import sys
 import traceback
@@ -43,14 +44,21 @@ class Fault(BaseException):
         self.fields = {"kind": kind, "message": message, "cure": cure, **fields}
 
 
+@functools.cache
+def library_folders() -> set[Path]:
+    """PYTHONPATH may put a library anywhere."""
+    modules = (sys.modules.get(name) for name in (__name__, "os", "triton", "torch", "numpy"))
+    return {Path(module.__file__).resolve().parent for module in modules if module and module.__file__}
+
+
 def is_own(path: str) -> bool:
     """Whether a file is the user's, and not lab's or a library's."""
     file = Path(path).resolve()
     return (
-        file.is_file()
-        and file.parent != Path(__file__).resolve().parent
+        file.suffix == ".py"
+        and file.is_file()
         and not {"site-packages", "dist-packages"} & set(file.parts)
-        and Path(os.__file__).resolve().parent not in file.parents
+        and library_folders().isdisjoint(file.parents)
     )
 
 
