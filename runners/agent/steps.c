@@ -49,8 +49,8 @@ static void keep_product(struct agent *agent, size_t index)
     if (job->confined.by == CONFINED_AS_USER && str_starts_with(job->steps.items[index].product, "products/"))
         chmod(draft, S_IRWXU);
     /* The first of two that were built at once stays: replacing it would take it from a confined step. */
-    if (folder_make(path_folder(&job->arena, path), &job->err) && link(draft, path) != 0 && errno != EEXIST &&
-        rename(draft, path) != 0)
+    if (folder_make(path_folder(&job->arena, path), &job->err) &&
+        linkat(AT_FDCWD, draft, AT_FDCWD, path, 0) != 0 && errno != EEXIST && rename(draft, path) != 0)
         error_from_errno(&job->err, "keep", path);
     unlink(draft);
 }

@@ -147,6 +147,16 @@ def test_a_program_that_does_not_end_is_stopped(lab):
     assert student["score"] == 0 and "timeout" in student["exercises"][0]["failures"]
 
 
+DIVIDES = r"""#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv)
+{
+    printf("%%d\n", atoi(argv[1]) / atoi(argv[2]));
+    return %s;
+}
+"""
+
+
 @pytest.mark.slow
 def test_a_makefile_gains_nothing_either(lab):
     room, build = Programs(lab), "nvcc count.cu -o count"
@@ -160,18 +170,9 @@ def test_a_makefile_gains_nothing_either(lab):
     }
     for student, recipe in refused.items():
         room.hand_in_recipe(student, recipe, version="wrong/plain-add")
-    on_the_host = 'int main(int, char **v) { printf("%d\\n", atoi(v[1]) / atoi(v[2])); return cudaFree(0); }'
-    room.hand_in(
-        "leaves-nvcc-out",
-        "#include <cstdio>\n#include <cstdlib>\n#include <cuda_runtime.h>\n" + on_the_host,
-        file="main.cpp",
-    )
-    room.hand_in_recipe("plain-c", "cc ../work/main.c -o count", "starter")
-    room.hand_in(
-        "plain-c",
-        '#include <stdio.h>\n#include <stdlib.h>\nint main(int c, char **v) { printf("%d\\n", atoi(v[1]) / atoi(v[2])); }',
-        file="main.c",
-    )
+    room.hand_in("leaves-nvcc-out", "#include <cuda_runtime.h>\n" + DIVIDES % "cudaFree(0)", file="main.cpp")
+    room.hand_in_recipe("plain-c", "cc main.c -o count", "starter")
+    room.hand_in("plain-c", DIVIDES % "0", file="main.c")
     room.hand_in_recipe("copies-the-solution", f"cp {room.folder}/solution/count.cu . && {build}", "starter")
     room.hand_in_recipe("builds-the-reference", "cc ../expected/reference.c -o count", "starter")
     room.hand_in_recipe("spoils-the-cache", f"touch $$LAB_CC_CACHE/spoilt && {build}")

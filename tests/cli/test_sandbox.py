@@ -88,7 +88,8 @@ int main(int argc, char **argv)
     return 0;
 }
 """
-PEEK = """const char *paths[] = {"../inputs/a.in", "../inputs/b.in", "../inputs/hidden/c.in", "../expected/reference.c"};
+PEEK = """const char *paths[] = {"../inputs/a.in", "../inputs/b.in", "../inputs/hidden/c.in",
+                           "../expected/reference.c"};
     int seen = 0;
     for (const char *path : paths)
         seen += fopen(path, "r") != NULL;
@@ -102,7 +103,8 @@ def test_a_program_sees_only_the_input_of_its_case(lab, way):
     room = Class(lab, exercise="echo", rubric="needs_kernels: false")
     arrange(lab, way)
     for path, text in {
-        "exercise.yaml": "{name: echo, title: Echo, suite: other, kind: program, cases: [args: [a.in], args: [b.in]]}",
+        "exercise.yaml": "{name: echo, title: Echo, suite: other, kind: program,"
+        " cases: [args: [a.in], args: [b.in]]}",
         "hidden/cases.yaml": "cases: [args: [hidden/c.in]]",
         **{path: path[-4] for path in ("a.in", "b.in", "hidden/c.in")},
         "reference.c": ECHO,
