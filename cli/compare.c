@@ -90,7 +90,7 @@ static bool plan_sides(struct invocation *call, wanted_list *sides, struct error
 
 static void time_loop(struct invocation *call, const struct wanted *wanted, int runs, struct result *result)
 {
-    struct result loop;
+    struct result loop = {0};
     struct error why = {0};
     const char **unlooped = &result->side.unlooped;
     if (call->options[OPTION_NO_TIMING])
@@ -103,6 +103,7 @@ static void time_loop(struct invocation *call, const struct wanted *wanted, int 
         *unlooped = str_copy(call->arena, why.what);
     else if (!(*unlooped = loop.message))
         result->turns = loop.turns;
+    result->cost += loop.cost;
 }
 
 static bool run_side(struct invocation *call, const struct wanted *wanted, struct comparing options,

@@ -30,7 +30,6 @@ static void take_faults(const struct work *work, const struct result *more, cons
     }
     if (!result->failure)
         result->failure = more->failure;
-    result->cost += more->cost;
     for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
         result->phases_ms[phase] += phase == PHASE_CONNECT ? 0 : more->phases_ms[phase];
 }
@@ -180,6 +179,7 @@ bool comparing_run(struct arena *arena, const struct request *request, struct co
     }
     result->command = "compare";
     result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
+    result->cost = result->side.runs ? config_cost(runner->config, result->phases_ms[PHASE_TOTAL]) : 0;
     result_settle(arena, result);
     return true;
 }
