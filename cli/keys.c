@@ -73,7 +73,7 @@ int keys_wait(int ms)
         FD_SET(STDIN_FILENO, &readable);
     }
     /* With select, since a Mac cannot poll a terminal. */
-    struct timeval wait = {.tv_sec = ms / 1000, .tv_usec = ms % 1000 * 1000};
+    struct timeval wait = {.tv_sec = ms / 1000, .tv_usec = (suseconds_t)(ms % 1000) * 1000};
     int ready = wants_suspension ? 0 : select(STDIN_FILENO + 1, &readable, NULL, NULL, &wait);
     if (wants_suspension)
         return KEY_SUSPEND;

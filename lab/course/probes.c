@@ -50,7 +50,7 @@ struct strings probes_read_needs(struct node needs)
     bool is_lone = node_is_text(needs);
     for (size_t i = 0; i < (is_lone ? 1 : node_item_count(needs)); i++) {
         int chosen = node_choice(is_lone ? needs : node_item(needs, i), names.items, -1);
-        if (chosen >= 0 && !strings_contain(&needed, names.items[chosen]))
+        if (chosen >= 0 && names.items && !strings_contain(&needed, names.items[chosen]))
             strings_add(arena, &needed, names.items[chosen]);
     }
     return needed;
