@@ -35,10 +35,10 @@ static const struct timing *largest_of(const struct result *run)
     return largest;
 }
 
-static const char *version_at(struct arena *arena, const struct result *run)
+static const char *version_of(struct arena *arena, const struct result *run)
 {
     const char *version = overview_subject(arena, run).detail;
-    return str_format(arena, "%s on %s", version ? version : "yours", run->runner);
+    return version ? version : "yours";
 }
 
 static struct cell time_cell(struct arena *arena, const struct timing *timing)
@@ -85,7 +85,7 @@ static void add_summary_row(struct card *card, const struct result *run, const s
     struct grid *grid = &card->grid;
     struct arena *arena = grid->arena;
     struct cell subject = overview_subject(arena, run);
-    subject.detail = str_format(arena, "%s%s", version_at(arena, run),
+    subject.detail = str_format(arena, "%s on %s%s", version_of(arena, run), run->runner,
                                 timing_is_reported(timing) ? ", by its own clock" : "");
     grid_add_row(grid, subject);
     grid_add(grid, time_cell(arena, timing));
@@ -107,7 +107,7 @@ static void add_summary(struct overview *view)
     grid_add_column(&card->grid, cell_text("rate"));
     grid_add_column(&card->grid, (struct cell){.text = "share", .detail = "of the ceiling"});
     grid_add_column(&card->grid, (struct cell){.text = "against", .detail = "the solution"});
-    grid_add_column(&card->grid, (struct cell){.text = "against", .detail = "a library"});
+    grid_add_column(&card->grid, (struct cell){.text = "against", .detail = "its peer"});
     grid_add_column(&card->grid, cell_text("size"));
     const size_t *order = speeds_in_order(view);
     for (size_t i = 0; i < view->survey->speeds.count; i++) {
@@ -124,7 +124,7 @@ static void add_summary(struct overview *view)
 
 /* One line of a plot against size, and its column of the table. */
 struct curve {
-    const char *name;
+    struct cell name;
     LIST(const struct timing *) timings;
 };
 
@@ -133,12 +133,15 @@ struct sweep {
     timing_list sizes;
 };
 
-static void add_to_curve(struct arena *arena, struct sweep *sweep, const char *name,
+static void add_to_curve(struct arena *arena, struct sweep *sweep, struct cell name,
                          const struct timing *timing)
 {
     struct curve *curve = NULL;
-    for (size_t i = 0; i < sweep->curves.count; i++)
-        curve = str_equal(sweep->curves.items[i].name, name) ? &sweep->curves.items[i] : curve;
+    for (size_t i = 0; i < sweep->curves.count; i++) {
+        struct curve *known = &sweep->curves.items[i];
+        curve = str_equal(known->name.text, name.text) && str_equal(known->name.detail, name.detail) ? known
+                                                                                                     : curve;
+    }
     if (!curve)
         (curve = LIST_ADD(arena, &sweep->curves))->name = name;
     for (size_t i = 0; i < curve->timings.count; i++)
@@ -181,12 +184,11 @@ static struct sweep gather_sweep(const struct overview *view, const char *target
                 if (is_own(timing) != wants_own || timing->is_emulated || timing->bytes <= 0 ||
                     timing_is_reported(timing))
                     continue;
-                const char *name = wants_own ? version_at(arena, run)
-                                             : str_format(arena, "%s on %s", timing->name, run->runner);
-                add_to_curve(arena, &sweep,
-                             has_one_device(view, run) ? name
-                                                       : str_format(arena, "%s, %s", name, run->device),
-                             timing);
+                const char *place = has_one_device(view, run) ? run->runner : overview_place(arena, run);
+                add_to_curve(
+                    arena, &sweep,
+                    (struct cell){.text = wants_own ? version_of(arena, run) : timing->name, .detail = place},
+                    timing);
             }
         }
     if (sweep.sizes.count > 0)
@@ -209,7 +211,8 @@ static struct plot *plot_sweep(struct arena *arena, const char *target, const st
     double scale = is_of_flops ? 1e12 : 1e9, ceiling = 0;
     size_t points = 0;
     for (size_t i = 0; i < sweep->curves.count && i < PLOT_COLOURS; i++) {
-        struct series *series = plot_add_series(plot, sweep->curves.items[i].name, STROKE_CURVE, i);
+        struct series *series =
+            plot_add_series(plot, cell_whole_text(arena, &sweep->curves.items[i].name), STROKE_CURVE, i);
         for (size_t j = 0; j < sweep->sizes.count; j++) {
             const struct timing *timing = curve_at(&sweep->curves.items[i], &sweep->sizes.items[j]);
             if (!timing || !has_rate(timing))
@@ -240,7 +243,7 @@ static void add_sweep(struct overview *view, const char *target)
     card->plot = plot_sweep(arena, target, &sweep, is_of_flops);
     card->grid = grid_begin(arena, "size", NULL);
     for (size_t i = 0; i < sweep.curves.count; i++)
-        grid_add_column(&card->grid, cell_text(sweep.curves.items[i].name));
+        grid_add_column(&card->grid, sweep.curves.items[i].name);
     for (size_t i = 0; i < sweep.sizes.count; i++) {
         grid_add_row(&card->grid, cell_text(sweep.sizes.items[i].size));
         for (size_t j = 0; j < sweep.curves.count; j++) {

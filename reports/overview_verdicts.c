@@ -74,10 +74,12 @@ void overview_verdicts(struct overview *view)
     struct arena *arena = view->arena;
     const result_list *latest = &view->survey->latest;
     overview_begin_section(
-        view, (struct section){"verdicts", "Verdicts",
-                               .lead = "The latest verdict at each runner, or - where it has not been run. "
-                                       "One that was given to an older source says so.",
-                               .empty = "`lab run` gives a verdict."});
+        view,
+        (struct section){
+            "verdicts", "Verdicts",
+            .lead =
+                "The latest at each runner, or - for none. One that was given to an older source says so.",
+            .empty = "`lab run` gives a verdict."});
     struct strings runners = {0};
     for (size_t i = 0; i < latest->count; i++)
         if (judges(&latest->items[i]) && !strings_contain(&runners, latest->items[i].runner))

@@ -84,7 +84,7 @@ const char *series_colour(const struct series *series)
 {
     /* Each stands out on white and on near-black, and neighbours differ for the colour-blind too. */
     static const char *const colours[PLOT_COLOURS] = {"#2f81d8", "#e07b1a", "#1f9e78", "#c95fa5",
-                                                      "#b39b14", "#7d6ee0", "#d9534f"};
+                                                      "#b39b14", "#d9534f", "#7d6ee0"};
     return series->stroke == STROKE_DASHES ? PLOT_GREY : colours[series->colour % PLOT_COLOURS];
 }
 

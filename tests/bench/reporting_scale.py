@@ -45,10 +45,12 @@ def make_record(private: Path, runs: int) -> Any:
     for table in ("runs", *PARTS):
         key = "id" if table == "runs" else "run"
         columns = [column[1] for column in lab.query(f"PRAGMA table_info({table})") if column[1] != "uid"]
+        values = ", ".join(changes.get(column, column) for column in columns)
         reporting.execute(
             lab,
-            f"WITH RECURSIVE rounds(round) AS (SELECT 1 UNION ALL SELECT round + 1 FROM rounds LIMIT {runs // last}) "
-            f"INSERT INTO {table} ({', '.join(columns)}) SELECT {', '.join(changes.get(c, c) for c in columns)} "
+            "WITH RECURSIVE rounds(round) AS "
+            f"(SELECT 1 UNION ALL SELECT round + 1 FROM rounds LIMIT {runs // last}) "
+            f"INSERT INTO {table} ({', '.join(columns)}) SELECT {values} "
             f"FROM rounds CROSS JOIN {table} WHERE {key} <= {last} AND {changes[key]} <= {runs}",
         )
     assert lab.query("SELECT count(*) FROM runs") == [(runs,)]

@@ -85,7 +85,7 @@ def test_a_curve_is_of_one_source_and_a_trail_of_one_size(runs):
     swept = run_id(runs, "bench", "sgemm", "gpu")
     edited = copy_run(runs, swept, started_at=LATER, source_hash="'edited'", median_ms="median_ms / 2")
     execute(runs, f"DELETE FROM timings WHERE run = {edited} AND size LIKE 'm=2%'")
-    curve = cells(runs, section="speed", subject="sgemm (throughput against size)", column="yours on gpu")
+    curve = cells(runs, section="speed", subject="sgemm (throughput against size)", column="yours (gpu)")
     assert [cell["row"][:6] for cell in curve] == ["m=512,", "m=1024"]
     first, second = cells(runs, "sgemm", section="progress", column="median")
     assert "m=1024" in first["subject"] and float(first["value"]) == pytest.approx(2 * float(second["value"]))
@@ -94,7 +94,7 @@ def test_a_curve_is_of_one_source_and_a_trail_of_one_size(runs):
 def test_a_doubtful_time_is_never_a_rate(runs):
     execute(runs, "UPDATE timings SET doubt = 'too fast' WHERE role = 'target'")
     assert cells(runs, section="roofline") == [] and cells(runs, section="speed", column="rate") == []
-    assert {cell["text"] for cell in cells(runs, column="yours on gpu")} == {"doubtful"}
+    assert {cell["text"] for cell in cells(runs, column="yours (gpu)")} == {"doubtful"}
 
 
 def test_times_are_ranked_only_for_one_source_and_size_on_gpus(runs):

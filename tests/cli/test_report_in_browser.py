@@ -11,9 +11,8 @@ from reporting import AWKWARD, copy_run, give_runs, make_awkward
 
 pytestmark = pytest.mark.slow
 
-SECTIONS = (
-    "verdicts speed roofline latency progress comparisons findings profiles conformance runners".split()
-)
+SECTIONS = ["verdicts", "speed", "roofline", "latency", "progress"]
+SECTIONS += ["comparisons", "findings", "profiles", "conformance", "runners"]
 UNIT = r"\((ms|us|s|GB/s|TFLOP/s|FLOP/byte|bytes|UTC|count|number)[,)]"
 VIEWS = {
     "desktop": (1280, "light", "screen"),
@@ -25,7 +24,7 @@ VIEWS = {
 
 MEASURE = """
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const box = element => { const r = element.getBoundingClientRect(); return [r.left, r.top, r.right, r.bottom]; };
+const box = element => ['left', 'top', 'right', 'bottom'].map(side => element.getBoundingClientRect()[side]);
 const ground = element => {
     const colour = getComputedStyle(element).backgroundColor;
     return colour.startsWith('rgb(') ? colour : ground(element.parentElement);

@@ -1,4 +1,4 @@
-"""`lab compare` between the emulator and a real NVIDIA card. Without one, each test says that it was skipped."""
+"""`lab compare` between the emulator and a real NVIDIA card. Without one, each test is skipped."""
 
 import pytest
 from driving import EXERCISES, errors
