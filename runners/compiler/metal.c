@@ -33,11 +33,11 @@ static bool metal_find(struct arena *arena, struct translator *translator, struc
         return true;
     error_set(err, ERROR_RUNNER, "%s is not installed: there is no %s", translator->name,
               places.count ? places.items[0] : "command");
-    return error_advise(err, "%s",
-                        is_cumetal
-                            ? "on a Mac with Apple Silicon, `brew install lulzx/tap/cumetal`, then "
+    error_advise(err, "%s",
+                 is_cumetal ? "on a Mac with Apple Silicon, `brew install lulzx/tap/cumetal`, then "
                               "`cumetal doctor`; 'command:' in lab.yaml names another cumetalc"
                             : "build cudametal, and name its bin/cudametalcc with 'command:' in lab.yaml");
+    return false;
 }
 
 /* CuMetal's device pass looks for its headers where CuMetal was built, which Homebrew has removed. */

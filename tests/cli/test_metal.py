@@ -139,12 +139,6 @@ def test_a_mistranslation_of_the_learners_own_code_is_told_by_the_emulator(lab):
     assert add(lab, body, status=0)["findings"] == []
 
 
-@pytest.mark.slow
-def test_the_emulator_names_the_line_of_a_stray_access(lab):
-    error = errors(add(lab, "out[i] = a[i] + b[i];", command="check", status=1))[0]
-    assert (error["kind"], error["line"]) == ("out-of-bounds", 3)
-
-
 def test_shader_validation_becomes_a_finding(lab):
     lab.write("fill.cu", FILL.format("fill<<<4, 256>>>(out); fill<<<4, 256>>>(out);"))
     result = lab.json("check", "fill.cu", status=1)

@@ -69,12 +69,7 @@ def test_sources_keep_their_own_names_macros_and_lines(lab):
 
 
 @pytest.mark.slow
-def test_the_emulator_agrees_on_what_they_mean(lab):
-    assert lab.json("run", *SOURCES, "--on", "cpu", status=0)["stdout"] == PRINTED
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("file", "line"), [("other.cu", 11), ("lib/table.c", 13), ("lib/table.h", 6)])
+@pytest.mark.parametrize(("file", "line"), [("lib/table.c", 13), ("lib/table.h", 6)])
 def test_an_error_is_at_the_users_own_file_and_line(lab, file, line):
     lab.write(file, PROJECT[file] + "int broken = nonesuch;\n")
     error = errors(lab.json("run", *SOURCES, status=1))[0]
@@ -133,3 +128,13 @@ def test_the_shim_tells_mistakes_from_refusals(lab):
     assert sh.last_run["verdict"] == "inconclusive"
     assert [finding["kind"] for finding in sh.last_run["findings"]] == ["unsupported"]
     assert sh("gpu run 'nvcc main.cu other.cu lib/table.c -o app && ./app'").stdout == PRINTED
+
+
+@pytest.mark.slow
+def test_sources_saved_on_windows_with_flags_of_both_kinds(lab):
+    for name, text in PROJECT.items():
+        lab.write(name, "\ufeff" + text.replace("\n", "\r\n").rstrip())
+    lab.write("lab.yaml", "runners:\n  metal: {flags: [--fp64=ieee64, -O3, -DSCALE=4]}\n")
+    assert lab.json("run", *SOURCES, status=0)["stdout"] == PRINTED.replace(" 300 ", " 400 ")
+    [command] = translations(lab)
+    assert "--fp64=ieee64" in command

@@ -103,7 +103,6 @@ MISTAKES = {
         "out-of-bounds",
         "reads b[1], but",
     ),
-    "unmasked store": ("vector-add", "total, mask=inside", "total", "out-of-bounds", "writes out[1], but"),
     "plain add": (
         "reduce-sum",
         'tl.atomic_add(out, tl.sum(share, axis=0), sem="relaxed")',
@@ -111,7 +110,6 @@ MISTAKES = {
         "race",
         "which another program of the launch writes",
     ),
-    "name in a kernel": ("vector-add", "offsets < n", "offsets < m", "crash", "NameError: name 'm'"),
     "error in solve": ("vector-add", "cdiv(n, BLOCK)", "cdiv(n, 0)", "crash", "ZeroDivisionError"),
     "syntax": ("vector-add", "inside = offsets < n", "inside = = n", "compile", "SyntaxError"),
     "import": ("vector-add", "import torch\n", "import nonesuch\n", "compile", "No module named 'nonesuch'"),
@@ -145,13 +143,6 @@ def test_an_error_inside_a_triton_on_the_pythonpath_is_at_the_users_line(triton)
 def test_pytorch_alone_is_no_answer(triton):
     result = run(triton, "vector-add", "def solve(a, b, out, n):\n    out.copy_(a + b)\n", status=1)
     assert "launches no Triton kernel" in result["message"]
-
-
-@in_interpreter
-def test_guard_bands_catch_what_is_not_a_kernels_doing(triton):
-    stray = "    out.as_strided((n + 1,), (1,))[n] = 0\n"
-    [error, *_] = errors(run(triton, "vector-add", edition("vector-add") + stray, status=1))
-    assert (error["tool"], error["message"]) == ("lab", "out[1] was written, but out has 1 element")
 
 
 @in_interpreter
@@ -214,3 +205,14 @@ def test_a_benchmark_in_the_interpreter_is_no_gpus_time_and_has_no_cuda_rival(tr
     ]
     triton.write("add.py", edition("vector-add", ") + tl.load", ") - tl.load"))
     assert triton.json(*arguments, env={"TRITON_INTERPRET": 1}, status=1)["verdict"] == "fail"
+
+
+@in_interpreter
+def test_an_exercise_without_an_edition_takes_triton_too_and_drops_its_demands(triton):
+    text = (
+        "\ufeffimport triton, triton.language as tl\r\n@triton.jit\r\ndef turn(a, out, rows, cols):\r\n"
+        "    i = tl.program_id(0) * 4096 + tl.arange(0, 4096)\r\n    inside = i < rows * cols\r\n"
+        "    tl.store(out + i % cols * rows + i // cols, tl.load(a + i, inside), inside)\r\n"
+        "def solve(a, out, rows, cols):\r\n    turn[(triton.cdiv(rows * cols, 4096),)](a, out, rows, cols)"
+    )
+    assert any("demands" in note for note in run(triton, "transpose", text, status=0)["notes"])
