@@ -23,9 +23,9 @@ static void names_read_tokens(struct names_reader *reader, const struct text *so
     struct token previous = {0}, token;
     do {
         token = lexer_next(&lexer);
-        if (token.starts_line || token.kind == TOKEN_END)
+        if (token.starts_line)
             in_directive = token_is(&token, "#");
-        if (!in_directive)
+        if (!in_directive || token.kind == TOKEN_END)
             *LIST_ADD(reader->arena, &reader->tokens) = token;
         else if (token.kind == TOKEN_WORD && token_is(&previous, "define"))
             strings_add(reader->arena, &reader->names.macros, token_string(reader->arena, &token));

@@ -81,14 +81,14 @@ static struct finding read_refusal(struct arena *arena, const char *line, const 
 }
 
 static void read_cuda_error(struct arena *arena, const struct record *record, const char *case_name,
-                            struct metal_report *report)
+                            struct metal_report *report, finding_list *symptoms)
 {
     const char *name = record_get(record, "name");
     if (str_equal(record_get(record, "during"), "setup"))
         report->setup_error = name ? name : "an error";
-    else if (report->findings.count == 0)
+    else if (symptoms->count == 0)
         add_once(
-            arena, &report->findings,
+            arena, symptoms,
             (struct finding){
                 .kind = str_equal(name, "cudaErrorIllegalAddress") ? "out-of-bounds" : "api-error",
                 .tool = "lab",
@@ -109,6 +109,7 @@ static void read_tally(const struct record *record, struct metal_report *report)
 struct metal_report metal_report_read(struct arena *arena, const char *text)
 {
     struct metal_report report = {0};
+    finding_list symptoms = {0};
     struct finding *fault = NULL; /* if the record before was the first of its kind */
     const char *case_name = NULL, *detail = "";
     for (struct record record; record_next(arena, &text, &record);) {
@@ -125,7 +126,7 @@ struct metal_report metal_report_read(struct arena *arena, const char *text)
         } else if (str_equal(record.type, "case")) {
             case_name = record_get(&record, "name");
         } else if (str_equal(record.type, "cuda-error")) {
-            read_cuda_error(arena, &record, case_name, &report);
+            read_cuda_error(arena, &record, case_name, &report, &symptoms);
         } else if (str_equal(record.type, "metal")) {
             read_tally(&record, &report);
         } else if (str_equal(record.type, "metal-fault")) {
@@ -149,6 +150,9 @@ struct metal_report metal_report_read(struct arena *arena, const char *text)
             strings_add(arena, &report.warnings, str_format(arena, "CuMetal says: %s", line));
         }
     }
+    /* The driver's word of an error may come before Metal's, which says more. */
+    if (report.findings.count == 0)
+        report.findings = symptoms;
     return report;
 }
 
