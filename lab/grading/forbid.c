@@ -20,7 +20,7 @@ static const char *without_splices(struct arena *arena, const struct file *file)
             owed++;
             continue;
         }
-        text_add_char(&joined, c == '\0' ? ' ' : c == '\r' && file->bytes[i + 1] != '\n' ? '\n' : c);
+        text_add_char(&joined, (char)(c == '\0' ? ' ' : c == '\r' && file->bytes[i + 1] != '\n' ? '\n' : c));
         for (; c == '\n' && owed > 0; owed--)
             text_add_char(&joined, '\n');
     }

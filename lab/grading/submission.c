@@ -19,6 +19,11 @@ enum {
     NAMES_SHOWN = 8
 };
 
+struct open_zip {
+    struct download download;
+    struct open_zip *earlier;
+};
+
 struct hand_in {
     struct arena *arena;
     const struct intake *intake;
@@ -26,7 +31,7 @@ struct hand_in {
     const char *chosen;
     item_list
         items; /* no folders. A zip counts as a folder in their paths, which lack the platform's prefix */
-    LIST(struct download *) zips;
+    struct open_zip *zips;
     size_t entries;
     uint64_t unpacked_bytes, source_bytes;
     file_list files;        /* those taken so far */
@@ -65,8 +70,10 @@ static bool gather_zip(struct hand_in *hand_in, const struct item *item, const c
     if (item->bytes > (uint64_t)ZIP_LIMIT_MB << 20)
         return error_set(err, ERROR_USAGE, "%s is refused: it is larger than the limit of %d MB", name,
                          ZIP_LIMIT_MB);
-    struct download *zip = *LIST_ADD(hand_in->arena, &hand_in->zips) =
-        arena_alloc(hand_in->arena, 1, sizeof *zip);
+    struct open_zip *opened = arena_alloc(hand_in->arena, 1, sizeof *opened);
+    opened->earlier = hand_in->zips;
+    hand_in->zips = opened;
+    struct download *zip = &opened->download;
     struct archive_limits limits = {ENTRY_LIMIT, (uint64_t)UNPACKED_LIMIT_MB << 20};
     struct file file;
     hand_in->unpacked_bytes += zip_depth == 0 ? item->bytes : 0;
@@ -161,10 +168,12 @@ static bool insist_on_one(struct hand_in *hand_in, const item_list *candidates, 
         return true;
     hand_in->result.state = candidates->count ? SUBMISSION_AMBIGUOUS : SUBMISSION_MISSING;
     if (candidates->count == 0)
-        return error_set(&hand_in->err, ERROR_USAGE, "no %s was found; the submission holds %s", wanted,
-                         list_paths(hand_in->arena, &hand_in->items));
-    return error_set(&hand_in->err, ERROR_USAGE, "%zu files could be %s: %s", candidates->count, wanted,
-                     list_paths(hand_in->arena, candidates));
+        error_set(&hand_in->err, ERROR_USAGE, "no %s was found; the submission holds %s", wanted,
+                  list_paths(hand_in->arena, &hand_in->items));
+    else
+        error_set(&hand_in->err, ERROR_USAGE, "%zu files could be %s: %s", candidates->count, wanted,
+                  list_paths(hand_in->arena, candidates));
+    return false;
 }
 
 static void add_note(struct hand_in *hand_in, const char *note)
@@ -244,6 +253,8 @@ static bool is_claimed(const struct hand_in *hand_in, const struct strings *clai
 static bool take_rest_of_program(struct hand_in *hand_in)
 {
     struct arena *arena = hand_in->arena;
+    if (hand_in->origins.count == 0)
+        return true;
     const char *first = hand_in->origins.items[0], *listed = hand_in->exercise->hand_in.items[0];
     /* The folder that the listed paths start from. */
     size_t length = strlen(first), base = length - strlen(path_name(first));
@@ -336,8 +347,8 @@ struct submission intake_read_chosen(struct arena *arena, const struct intake *i
     ok = ok && take_listed(&hand_in) &&
          (exercise->kind == EXERCISE_KERNEL || take_rest_of_program(&hand_in)) && take_includes(&hand_in) &&
          target_from_hand_in(arena, exercise, &hand_in.files, &hand_in.result.target, &hand_in.err);
-    for (size_t i = 0; i < hand_in.zips.count; i++)
-        archive_close(&hand_in.zips.items[i]->archive);
+    for (struct open_zip *zip = hand_in.zips; zip; zip = zip->earlier)
+        archive_close(&zip->download.archive);
     if (ok)
         hand_in.result.state = SUBMISSION_READY;
     else

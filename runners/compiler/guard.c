@@ -150,7 +150,7 @@ static void add_unquoted(struct text *out, const struct token *literal)
     }
     for (c = c ? c + 1 : end; c < end;) {
         char *after = NULL, octal[4] = "";
-        long value = *c++;
+        long value = (unsigned char)*c++;
         if (value == '\\' && *c == 'x') {
             value = strtol(c + 1, &after, 16);
             c = after;
@@ -162,7 +162,7 @@ static void add_unquoted(struct text *out, const struct token *literal)
             value = ' ';
             c++;
         }
-        text_add_char(out, value & 0x7f ? (char)(value & 0x7f) : ' ');
+        text_add_char(out, (char)(value & 0x7f ? value & 0x7f : ' '));
     }
 }
 
@@ -225,11 +225,10 @@ static bool admits_own_file(struct guard *guard, const char *path, bool *forges_
         !file_read(path, GUARD_FILE_BYTES, &content, &unreadable) || strlen(content.data) != content.length;
     const char *joined = str_replace(arena, text_string(&content), "\\\n", "");
     struct lexer lexer = lexer_start(joined, strlen(joined));
-    for (struct token token, last = {.text = ""}; (token = lexer_next(&lexer)).kind != TOKEN_END;
-         last = token) {
-        bool follows_hash = token_is(&last, "#") ||
-                            (token_is(&last, ":") && last.text > joined && last.text[-1] == '%') ||
-                            token_is(&last, "%:");
+    for (struct token token, last = {.text = ""}, before = last;
+         (token = lexer_next(&lexer)).kind != TOKEN_END; before = last, last = token) {
+        bool follows_hash =
+            token_is(&last, "#") || (token_is(&last, ":") && token_is(&before, "%")) || token_is(&last, "%:");
         *forges_places |= follows_hash && (token.kind == TOKEN_NUMBER || token_is(&token, "line"));
         if (token_is_any(&token, "__LAB_CHECKED__ __LAB_PROFILE__")) {
             guard->line = token.line;
