@@ -138,10 +138,8 @@ static bool run_heat(struct contest *contest, struct entrant *entrant, const str
     result->device = runner->device;
     result->toolchain = runner->toolchain->name;
     result->toolchain_version = runner->toolchain_version;
-    const struct entrant *solution =
-        str_equal(result->version, "solution") ? entrant : &contest->entrants[ENTRANT_SOLUTION];
     if (entrant == &contest->entrants[ENTRANT_TARGET])
-        second_opinion_take(&heat.attempt, &solution->result);
+        second_opinion_take(&heat.attempt, &contest_solution(contest)->result);
     result_settle(contest->arena, result);
     entrant->is_in = result->verdict == VERDICT_PASS;
     return true;
@@ -232,7 +230,7 @@ static bool check_program_otherwise(struct contest *contest, struct error *err)
 {
     struct entrant *target = &contest->entrants[ENTRANT_TARGET];
     if (!target->is_in || !target->request.target.exercise || contest->runs.items[0].answer ||
-        str_equal(target->request.target.version, "solution"))
+        target == contest_solution(contest))
         return true;
     target->request.has_args = false;
     result_note(contest->arena, &target->result,

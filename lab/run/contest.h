@@ -39,6 +39,14 @@ struct contest {
     LIST(struct program_run) runs; /* of the round in hand; the first is the warm-up */
 };
 
+/* The entrant whose answers count, which with --solution is the target. */
+static inline const struct entrant *contest_solution(const struct contest *contest)
+{
+    const struct entrant *target = &contest->entrants[ENTRANT_TARGET];
+    return str_equal(target->request.target.version, "solution") ? target
+                                                                 : &contest->entrants[ENTRANT_SOLUTION];
+}
+
 /* One job of one entrant. */
 struct heat {
     struct attempt attempt; /* first, so that the plan can find the rest */

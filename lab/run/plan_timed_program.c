@@ -110,7 +110,7 @@ static void judge_answer(struct heat *heat, const struct execution *execution, s
         judged->verdict = VERDICT_PASS;
         judged->message = "answer not checked";
     }
-    if (heat->entrant == &heat->contest->entrants[ENTRANT_SOLUTION])
+    if (heat->entrant == contest_solution(heat->contest))
         run->answer = actual;
 }
 

@@ -23,11 +23,11 @@ static void bound_from_outside(const struct contest *contest, const struct laps 
 {
     struct arena *arena = contest->arena;
     const struct entrant *solution = &contest->entrants[ENTRANT_SOLUTION];
-    const struct laps *trusted = &solution->laps[size];
-    double call_overhead_ms = solution->is_in ? median_excess(arena, &trusted->outer_ms, &trusted->inner_ms)
-                                              : CALL_OVERHEAD_IF_UNKNOWN_MS;
+    const struct laps *trusted = solution->is_in ? &solution->laps[size] : NULL;
+    double call_overhead_ms =
+        trusted ? median_excess(arena, &trusted->outer_ms, &trusted->inner_ms) : CALL_OVERHEAD_IF_UNKNOWN_MS;
     double round_overhead_ms =
-        solution->is_in ? median_excess(arena, &trusted->round_ms, &trusted->inner_ms) : INFINITY;
+        trusted ? median_excess(arena, &trusted->round_ms, &trusted->inner_ms) : INFINITY;
     double floor_ms = fmax(samples_spread(&laps->outer_ms).least - OVERHEAD_MARGIN * call_overhead_ms,
                            samples_spread(&laps->round_ms).least - OVERHEAD_MARGIN * round_overhead_ms) -
                       (contest->is_emulated ? EMULATOR_SLACK_MS : GPU_SLACK_MS);

@@ -155,3 +155,14 @@ def test_a_new_exercise_is_timed_even_from_a_pack_with_no_solution(lab, tmp_path
     result = lab.json("bench", cwd=student, status=0)
     assert [name for name, _ in rows(result)] == ["work"]
     assert "no ratio to the solution" in result["notes"][0]
+
+
+@pytest.mark.slow
+def test_a_peer_is_checked_when_the_target_is_the_solution(lab):
+    folder = lab.folder / lab.json("new", "ours", "--kind", "program", status=0)["folder"]
+    with (folder / "exercise.yaml").open("a") as spec:
+        spec.write("bench: {peer: {name: Rival}}\n")
+    (folder / "peer.cu").write_text('#include <stdio.h>\nint main() { puts("wrong"); }\n')
+    result = lab.json("bench", "ours", "--solution", status=0)
+    assert {name for name, _ in rows(result)} == {"solution"}
+    assert any(note.startswith("Rival was not timed here") for note in result["notes"])
