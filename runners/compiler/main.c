@@ -96,14 +96,12 @@ static bool find_emulator(struct build *build, struct error *err)
     return error_advise(err, "leave lab-cc where it was built, and make a link to it instead of a copy");
 }
 
-/* CPATH outranks the emulator's headers, and on clusters it names a real toolkit's. As -I it can be demoted.
- */
-static void take_over_cpath(struct arena *arena, struct options *options)
+/* CPATH outranks our headers, and on clusters it names a real toolkit's. As -I it can be demoted. */
+static void add_cpath(struct arena *arena, struct options *options)
 {
     const char *value = getenv("CPATH");
     struct strings folders = str_split(arena, value ? value : "", ":");
     strings_add_all(arena, &options->include_folders, &folders);
-    unsetenv("CPATH");
 }
 
 static enum status describe(const struct build *build)
@@ -135,6 +133,7 @@ static enum status emulate(struct arena *arena, const struct options *options)
         return STATUS_NOT_BUILT;
     if (options->is_dry_run)
         return STATUS_BUILT;
+    unsetenv("CPATH"); /* its folders are among the options */
     tools_set_verbose(options->is_verbose);
     interruptions_defer();
     enum status status;
@@ -186,7 +185,7 @@ static enum status run_command(struct arena *arena, struct strings *arguments)
         fputs(options.goal == GOAL_VERSION ? own_version : options.goal == GOAL_HELP ? help : list, stdout);
         return STATUS_BUILT;
     }
-    take_over_cpath(arena, &options);
+    add_cpath(arena, &options);
     enum status status = metal_is_chosen() && options.goal != GOAL_DESCRIBE
                              ? metal_build(arena, arguments, &options)
                              : emulate(arena, &options);

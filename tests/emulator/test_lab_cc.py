@@ -412,3 +412,10 @@ def test_a_real_nvcc_gets_the_command_and_the_runners_flags(emulator, arguments,
 def test_lab_cc_is_never_taken_for_the_real_nvcc(emulator):
     outcome = emulator.nvcc("--version", env={"LAB_CC_NVCC": str(BUILD / "lab-cc")})
     assert outcome.status == 3 and "itself" in outcome.stderr
+
+
+def test_an_object_for_metal_may_use_a_header_on_cpath(emulator):
+    write(emulator.folder, {"far/answer.h": "enum { ANSWER };\n", "main.c": "#include <answer.h>\n"})
+    env = {"LAB_CC_METAL": "cumetalc", "CPATH": str(emulator.folder / "far")}
+    built = emulator.call([BUILD / "lab-cc", "-c", "main.c"], env)
+    assert built.status == 0, built.stderr
