@@ -37,6 +37,7 @@ int main(int, char **argv)
     CASE(free_host) cudaFree(host);
     CASE(past_symbol) cudaMemcpyToSymbol(table, host, 20);
     CASE(no_device) cudaSetDevice(1);
+    CASE(unregistered) cudaHostUnregister(host);
     CASE(wide_launch) cudaLaunchKernel((void *)nothing, 1, 2048, NULL);
     CASE(checked_launch) puts(cudaGetErrorName(cudaLaunchKernel((void *)nothing, 1, 2048, NULL)));
     cudaFree(d_out);
@@ -89,6 +90,7 @@ def test_what_only_a_gpu_can_do_is_refused_at_its_line(run_case, case, feature):
         ("free_host", "did not come from cudaMalloc"),
         ("past_symbol", "'table'"),
         ("no_device", "there is no device 1"),
+        ("unregistered", "failed with cudaErrorHostMemoryNotRegistered"),
         ("wide_launch", "2048 threads"),
     ],
 )
@@ -101,3 +103,11 @@ def test_an_ignored_error_is_explained(run_case, case, words):
 def test_a_launch_whose_result_is_read_is_not_ignored(run_case):
     outcome = run_case("checked_launch")
     assert (outcome.stdout, outcome.findings) == ("cudaErrorInvalidConfiguration\n", [])
+
+
+def test_an_array_is_named_on_a_last_line_that_has_no_newline(emulator, cxx):
+    source = (
+        "__global__ void k(int i) { __shared__ int cells[4]; cells[i] = 1; } int main() { k<<<1, 1>>>(4); }"
+    )
+    [finding] = emulator.run_text(source, cxx=cxx).errors
+    assert "cells[4]" in finding["message"]

@@ -1,4 +1,5 @@
 /* CUDA's last error and sticky error, and the findings for errors that a program never looks at. */
+#include "runners/emulator/include/lab/error_codes.h"
 #include "runners/emulator/runtime/access.h"
 #include "runners/emulator/runtime/finding.h"
 #include "runners/emulator/runtime/session.h"
@@ -22,26 +23,20 @@ static atomic_bool has_failed;
 
 static const char *name_of(int code)
 {
-    static const struct {
-        int code;
-        const char *name;
-    } names[] = {{1, "cudaErrorInvalidValue"},           {2, "cudaErrorMemoryAllocation"},
-                 {9, "cudaErrorInvalidConfiguration"},   {12, "cudaErrorInvalidPitchValue"},
-                 {13, "cudaErrorInvalidSymbol"},         {21, "cudaErrorInvalidMemcpyDirection"},
-                 {52, "cudaErrorMissingConfiguration"},  {101, "cudaErrorInvalidDevice"},
-                 {400, "cudaErrorInvalidResourceHandle"}};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (names[i].code == code)
-            return names[i].name;
-    return NULL;
+    switch (code) {
+#define CASE(name, value, text)                                                                              \
+    case value:                                                                                              \
+        return #name;
+        LAB_CUDA_ERRORS(CASE)
+    default:
+        return "an unknown error";
+    }
 }
 
 static void note_failure(int code, const char *call, const char *detail, struct lab_line line)
 {
-    char number[24];
-    snprintf(number, sizeof number, "error %d", code);
-    snprintf(failure.message, sizeof failure.message, "%s failed with %s%s%s", call,
-             name_of(code) ? name_of(code) : number, detail && *detail ? ": " : "", detail ? detail : "");
+    snprintf(failure.message, sizeof failure.message, "%s failed with %s%s%s", call, name_of(code),
+             detail && *detail ? ": " : "", detail ? detail : "");
     failure.code = failure.last_error = code;
     failure.line = line;
     failure.kernel = failure.cure = NULL;

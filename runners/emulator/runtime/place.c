@@ -79,10 +79,9 @@ bool lab_read_line(struct lab_line line, char *text, int size)
     FILE *file = line.file ? fopen(line.file, "r") : NULL;
     if (!file)
         return false;
-    int number = 1;
-    while (fgets(text, size, file) && number < line.line)
-        number += strchr(text, '\n') != NULL;
-    bool is_found = number == line.line && !feof(file);
+    bool is_found = false;
+    for (int number = 1; !is_found && fgets(text, size, file); number += strchr(text, '\n') != NULL)
+        is_found = number == line.line;
     fclose(file);
     return is_found;
 }
