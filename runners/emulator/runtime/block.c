@@ -2,8 +2,8 @@
 
 #include "runners/emulator/runtime/access.h"
 #include "runners/emulator/runtime/counts.h"
-#include "runners/emulator/runtime/report.h"
 #include "runners/emulator/runtime/session.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <stdlib.h>
 #include <string.h>

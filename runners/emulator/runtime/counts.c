@@ -2,6 +2,7 @@
 
 #include "runners/emulator/runtime/report.h"
 #include "runners/emulator/runtime/session.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "runners/emulator/runtime/fiber.h"
 
-#include "runners/emulator/runtime/report.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>

@@ -5,6 +5,7 @@
 #include "runners/emulator/runtime/counts.h"
 #include "runners/emulator/runtime/finding.h"
 #include "runners/emulator/runtime/session.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <inttypes.h>
 #include <pthread.h>

@@ -3,6 +3,7 @@
 #include "runners/emulator/runtime/finding.h"
 #include "runners/emulator/runtime/memory.h"
 #include "runners/emulator/runtime/session.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -2,9 +2,9 @@
 
 #include "runners/emulator/runtime/access.h"
 #include "runners/emulator/runtime/block.h"
-#include "runners/emulator/runtime/report.h"
 #include "runners/emulator/runtime/session.h"
 #include "runners/emulator/runtime/shadow.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <string.h>
 

@@ -1,9 +1,8 @@
-/* The report's channel (docs/protocols.md), and what the whole engine shares: a lock and an allocator. */
+/* The report's channel (docs/protocols.md). */
 #ifndef LAB_EMULATOR_RUNTIME_REPORT_H
 #define LAB_EMULATOR_RUNTIME_REPORT_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 #define LAB_PRINTF(format_at, first) __attribute__((format(printf, format_at, first)))
@@ -23,16 +22,5 @@ void lab_record_end(void);
 
 /* Writes to stderr without stdio's buffers or locks. */
 void lab_complain(const char *format, ...) LAB_PRINTF(1, 2);
-
-/* Guards the engine's tables. A thread may take it again while it holds it. */
-void lab_lock(void);
-void lab_unlock(void);
-
-_Noreturn void lab_out_of_memory(void);
-/* Zeroed. */
-void *lab_new(size_t count, size_t size);
-/* Returns `items` with room for one more than `count`. */
-void *lab_grow(void *items, size_t count, size_t *capacity, size_t size);
-char *lab_copy_string(const char *text);
 
 #endif

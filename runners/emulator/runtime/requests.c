@@ -4,7 +4,7 @@
  * one after another, so the n-th access of each is the same instruction, and together these are a request. */
 #include "runners/emulator/runtime/block.h"
 #include "runners/emulator/runtime/counts.h"
-#include "runners/emulator/runtime/report.h"
+#include "runners/emulator/runtime/support.h"
 
 enum {
     SECTOR_BYTES = 32,

@@ -4,6 +4,7 @@
 #include "runners/emulator/runtime/block.h"
 #include "runners/emulator/runtime/counts.h"
 #include "runners/emulator/runtime/finding.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <inttypes.h>
 #include <stdio.h>

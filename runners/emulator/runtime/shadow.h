@@ -79,7 +79,7 @@ static inline struct lab_site *lab_site_of(uint64_t stamp)
 }
 
 /* The common ways to be ordered before the running thread: an earlier launch, an earlier barrier interval of
- * this block, or the thread itself. race.c knows the rest. */
+ * this block, or the thread itself. order.c knows the rest. */
 static inline bool lab_is_plainly_ordered(const struct lab_worker *worker, uint64_t stamp)
 {
     if (stamp < worker->turn)

@@ -3,6 +3,7 @@
 #include "runners/emulator/runtime/finding.h"
 #include "runners/emulator/runtime/session.h"
 #include "runners/emulator/runtime/shadow.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <string.h>
 
