@@ -216,6 +216,18 @@ char *token_string(struct arena *arena, const struct token *token)
     return str_slice(arena, token->text, token->length);
 }
 
+bool word_matches(const char *word, const char *patterns)
+{
+    while (*patterns) {
+        size_t length = strcspn(patterns, " ");
+        bool is_prefix = patterns[length - 1] == '*';
+        if (strncmp(word, patterns, length - is_prefix) == 0 && (is_prefix || !word[length]))
+            return true;
+        patterns += length + (patterns[length] == ' ');
+    }
+    return false;
+}
+
 const char *bytes_find(const char *bytes, size_t length, const char *wanted)
 {
     size_t size = strlen(wanted);

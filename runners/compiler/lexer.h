@@ -39,6 +39,9 @@ bool token_starts_with(const struct token *token, const char *prefix);
 bool tokens_equal(const struct token *left, const struct token *right);
 char *token_string(struct arena *arena, const struct token *token);
 
+/* `patterns` are separated by spaces. A star at the end of one stands for any rest. */
+bool word_matches(const char *word, const char *patterns);
+
 /* Lines count from 1. NULL past the end. */
 const char *source_line_start(const struct text *source, int number);
 

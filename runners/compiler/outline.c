@@ -49,6 +49,11 @@ bool token_is_name(const struct token *token)
     return token->kind == TOKEN_WORD && !token_leads_expression(token) && !token_mark(token);
 }
 
+bool token_follows_type(const struct token *name)
+{
+    return name[-1].kind == TOKEN_WORD && !token_leads_expression(name - 1);
+}
+
 bool tokens_hold(const struct token *t, size_t first, size_t end, const char *choices)
 {
     for (size_t i = first; i < end; i++)

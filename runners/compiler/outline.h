@@ -55,6 +55,8 @@ bool token_takes_arguments(const struct token *token);
 /* A word after which an expression or a statement starts. */
 bool token_leads_expression(const struct token *token);
 bool token_is_name(const struct token *token);
+/* Whether a name is being declared, as far as the word before it tells. */
+bool token_follows_type(const struct token *name);
 /* Whether one of the tokens [first, end) is one of `choices`. */
 bool tokens_hold(const struct token *t, size_t first, size_t end, const char *choices);
 

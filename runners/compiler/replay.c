@@ -1,6 +1,7 @@
 /* Settles each stage as soon as its inputs are known: from the cache, or else by a worker. */
 #include "runners/compiler/replay.h"
 
+#include "lab/base/clock.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
 #include "lab/base/process.h"
@@ -19,9 +20,7 @@
 static double replay_clock_ms(void)
 {
     static double origin;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    double ms = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    double ms = clock_ms();
     origin = origin > 0 ? origin : ms;
     return ms - origin;
 }

@@ -1,4 +1,5 @@
 #include "lab/base/path.h"
+#include "runners/compiler/lexer.h"
 #include "runners/compiler/options.h"
 #include "runners/compiler/replay.h"
 
@@ -9,7 +10,6 @@
 
 extern char **environ;
 
-/* In these lists a star at the end stands for any rest. */
 static const char untraceable_options[] =
     "-keep* --keep* -save-temps --save-temps -time* --time* -src-in-ptx --source-in-ptx -dlto --dlto -lto "
     "--lto -objtemp --objdir-as-tempdir -optf* --options-file* -Xcudafe* -Xcicc* -Xfatbin* --fatbin-options* "
@@ -29,23 +29,11 @@ static const char telling_variables[] =
     "GCC_* COLLECT_* CCC_* COMPILER_PATH=* LIBRARY_PATH=* CPATH=* C_INCLUDE_PATH=* CPLUS_INCLUDE_PATH=* "
     "GNUTARGET=* SOURCE_DATE_EPOCH=* LANG* LC_*";
 
-static bool matches_one_of(const char *word, const char *patterns)
-{
-    while (*patterns) {
-        size_t length = strcspn(patterns, " ");
-        bool is_prefix = patterns[length - 1] == '*';
-        if (strncmp(word, patterns, length - is_prefix) == 0 && (is_prefix || !word[length]))
-            return true;
-        patterns += length + (patterns[length] == ' ');
-    }
-    return false;
-}
-
 static size_t count_matching(const struct strings *words, const char *patterns)
 {
     size_t count = 0;
     for (size_t i = 0; i < words->count; i++)
-        count += matches_one_of(words->items[i], patterns);
+        count += word_matches(words->items[i], patterns);
     return count;
 }
 
@@ -64,7 +52,7 @@ static bool passes_on_plain_flags(struct arena *arena, const struct strings *arg
                                   const struct options *options)
 {
     for (size_t i = 0; i < arguments->count; i++) {
-        if (!matches_one_of(arguments->items[i], "-Xptxas* --ptxas-options*"))
+        if (!word_matches(arguments->items[i], "-Xptxas* --ptxas-options*"))
             continue;
         const char *equals = strchr(arguments->items[i], '=');
         struct strings flags = str_split(arena, equals ? equals + 1 : arguments->items[i + 1], ", ");
@@ -106,7 +94,7 @@ bool replay_understands(struct replay *replay)
     for (size_t i = 0; i < options.inputs.count; i++) {
         const char *path = options.inputs.items[i].path;
         struct stat status;
-        if (matches_one_of(path, "/dev/* /proc/*") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        if (word_matches(path, "/dev/* /proc/*") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
             return false;
         strings_add(arena, &replay->inputs, path);
     }
@@ -121,7 +109,7 @@ void replay_hash_surroundings(const struct replay *replay, struct hash *hash)
 {
     struct strings variables = {0};
     for (char **entry = environ; *entry; entry++)
-        if (matches_one_of(*entry, telling_variables))
+        if (word_matches(*entry, telling_variables))
             strings_add(replay->arena, &variables, *entry);
     strings_sort(&variables);
     for (size_t i = 0; i < variables.count; i++)

@@ -1,9 +1,7 @@
-/* A launch stays an ordinary call, so overloads, deduction and function pointers are the host compiler's
- * work:
+/* A launch stays an ordinary call, so the host compiler sees to overloads, deduction and function pointers:
  *
  *     k<<<g, b>>>(x)                 (lab_configure(file, line, g, b), k(x))
- *     __global__ void k(T p) {...}   void k(T p) { lab_run_grid(&self, [=](decltype(p) p) mutable {...}, p);
- * }
+ *     __global__ void k(T p) {...}   void k(T p) { lab_run_grid(&self, [=](T p) mutable {...}, p); }
  */
 #include "runners/compiler/rewrite.h"
 

@@ -79,12 +79,6 @@ static const char *shared_value(struct arena *arena, const struct storage *stora
                       type, key, type, element, key, type, name, parts[0], parts[1]);
 }
 
-/* Whether a name is being declared, as far as the word before it tells. */
-static bool follows_type(const struct token *name)
-{
-    return name[-1].kind == TOKEN_WORD && !token_leads_expression(name - 1);
-}
-
 static bool has_label(const struct token *t, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i = (t[i].partner > i ? t[i].partner : i) + 1)
@@ -100,7 +94,7 @@ static void spell_out_uses(struct token *t, const struct shared_variable *variab
     for (size_t i = variable->declared; i < variable->scope_end; i++) {
         if (!tokens_equal(&t[i], variable->name) || token_is_any(&t[i - 1], ". -> ::"))
             continue;
-        if (follows_type(&t[i]))
+        if (token_follows_type(&t[i]))
             i = enclosing_end(t, i);
         else
             t[i].instead = variable->value;
@@ -211,7 +205,7 @@ static bool body_uses(const struct token *t, size_t body, const struct token *na
     for (size_t i = body; i < t[body].partner; i++) {
         if (!tokens_equal(&t[i], name) || token_is_any(&t[i - 1], ". -> ::"))
             continue;
-        if (!follows_type(&t[i]))
+        if (!token_follows_type(&t[i]))
             return true;
         i = enclosing_end(t, i);
     }
@@ -272,7 +266,7 @@ static bool is_hidden(const struct rewriter *rewriter, const struct declaration 
 {
     const struct token *t = rewriter->tokens;
     for (size_t i = *variable->scope ? function->body : variable->declared; i < place; i++)
-        if (tokens_equal(&t[i], variable->name) && follows_type(&t[i]) && enclosing_end(t, i) > place)
+        if (tokens_equal(&t[i], variable->name) && token_follows_type(&t[i]) && enclosing_end(t, i) > place)
             return true;
     return *variable->scope && (is_parameter(rewriter->unit, function->parameters, variable->name) ||
                                 may_be_member(rewriter, function, variable->name));

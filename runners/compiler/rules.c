@@ -157,8 +157,7 @@ static bool is_only_used(const struct rewriter *rewriter, const struct token *na
     for (const struct token *token = rewriter->tokens + 1; token->kind != TOKEN_END; token++) {
         if (!tokens_equal(token, name))
             continue;
-        bool follows_type = token[-1].kind == TOKEN_WORD && !token_leads_expression(token - 1);
-        if (follows_type || !token_is(token + 1, next))
+        if (token_follows_type(token) || !token_is(token + 1, next))
             return false;
     }
     return !find_namesakes(rewriter, name).sides;

@@ -1,12 +1,12 @@
 #include "runners/compiler/unsupported.h"
 
-#include "lab/base/text.h"
+#include "runners/compiler/lexer.h"
 
 #include <string.h>
 
 struct feature {
     const char *name;     /* NULL for odds and ends, which go by their own names */
-    const char *patterns; /* separated by spaces; a final * stands for anything */
+    const char *patterns; /* for word_matches */
 };
 
 static const struct feature headers[] = {
@@ -80,21 +80,10 @@ static const struct feature names[] = {
     {"bfloat16 (cuda_bf16.h)", "__nv_bfloat16*"},
 };
 
-static bool matches(const char *patterns, const char *text)
-{
-    while (*patterns) {
-        size_t length = strcspn(patterns, " "), fixed = length - (patterns[length - 1] == '*');
-        if (strncmp(patterns, text, fixed) == 0 && (fixed < length || text[fixed] == '\0'))
-            return true;
-        patterns += length + (patterns[length] == ' ');
-    }
-    return false;
-}
-
 static const struct feature *find(const struct feature *features, size_t count, const char *text)
 {
     for (size_t i = 0; i < count; i++)
-        if (matches(features[i].patterns, text))
+        if (word_matches(text, features[i].patterns))
             return &features[i];
     return NULL;
 }

@@ -2,8 +2,9 @@
  * stream is only a handle to validate and an event only a time. */
 #include "runners/emulator/api/streams.h"
 
+#include "lab/base/clock.h"
+
 #include <stdint.h>
-#include <time.h>
 
 enum kind { STREAM, EVENT };
 enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
@@ -239,10 +240,8 @@ static cudaError_t record(const char *call, cudaEvent_t event, cudaStream_t stre
     RETURN_IF_FAILED(lab_call_begin_on(call, stream));
     RETURN_IF_FAILED(lab_require_flags(call, flags, 0));
     RETURN_IF_FAILED(load(call, EVENT, event, &object));
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
     object.is_recorded = true;
-    object.recorded_ms = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+    object.recorded_ms = clock_ms();
     store(event, object);
     return cudaSuccess;
 }
