@@ -147,7 +147,7 @@ static void add_to_curve(struct arena *arena, struct sweep *sweep, struct cell n
     for (size_t i = 0; i < curve->timings.count; i++)
         if (str_equal(curve->timings.items[i]->size, timing->size))
             return;
-    *LIST_ADD(arena, &curve->timings) = timing;
+    *LIST_ADD(arena, &curve->timings) = timing; /* NOLINT(bugprone-sizeof-expression) */
     if (!timing_find(&sweep->sizes, timing, "target")) {
         struct timing *size = LIST_ADD(arena, &sweep->sizes);
         *size = *timing;

@@ -12,6 +12,11 @@ static bool judges(const struct result *run)
 
 typedef LIST(const struct result *) run_list;
 
+static void add_run(struct arena *arena, run_list *runs, const struct result *run)
+{
+    *LIST_ADD(arena, runs) = run; /* NOLINT(bugprone-sizeof-expression) */
+}
+
 /* The runs that judged one subject, the newest first. Empty unless `first` is that newest. */
 static run_list runs_from(const struct overview *view, size_t first)
 {
@@ -22,7 +27,7 @@ static run_list runs_from(const struct overview *view, size_t first)
             continue;
         if (i < first)
             break;
-        *LIST_ADD(view->arena, &runs) = &latest->items[i];
+        add_run(view->arena, &runs, &latest->items[i]);
     }
     return runs;
 }
@@ -204,7 +209,7 @@ size_t overview_findings(struct overview *view)
         run_list runs = runs_from(view, order[i]), current = {0};
         for (size_t j = 0; j < runs.count; j++)
             if (str_equal(runs.items[j]->source_hash, runs.items[0]->source_hash))
-                *LIST_ADD(view->arena, &current) = runs.items[j];
+                add_run(view->arena, &current, runs.items[j]);
         errors += add_findings_of(view, &current);
     }
     return errors;
