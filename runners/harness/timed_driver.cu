@@ -122,6 +122,10 @@ static bool lab_set_up()
         size_t bytes = array->about.count * array->about.element_bytes;
         if (bytes > 0)
             lab_must(cudaMalloc((void **)&array->device, bytes), "cudaMalloc");
+#ifdef __LAB_EMULATOR__ // whose findings then use the exercise's name for it
+        if (bytes > 0)
+            lab_describe_buffer(array->device, bytes, array->about.element_bytes, array->about.name, 1);
+#endif
         lab_bench.arguments[i] = array->about.role == WIRE_SCALAR ? array->about.scalar : array->device;
     }
     lab_allocate_own_buffers();

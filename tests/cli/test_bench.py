@@ -166,3 +166,13 @@ def test_a_peer_is_checked_when_the_target_is_the_solution(lab):
     result = lab.json("bench", "ours", "--solution", status=0)
     assert {name for name, _ in rows(result)} == {"solution"}
     assert any(note.startswith("Rival was not timed here") for note in result["notes"])
+
+
+@pytest.mark.slow
+def test_a_crash_names_the_exercises_own_array(lab):
+    source = """__global__ void stray(float *out) { out[1 << 20] = 0; }
+extern "C" void solve(const float *, const float *, float *out, int) { stray<<<1, 1>>>(out); }
+"""
+    file = lab.write("vector-add.cu", source)
+    result = lab.json("bench", "vector-add", "--file", file, "--size", "100", status=1)
+    assert "past the end of `out` (100 elements)" in result["findings"][0]["message"]
