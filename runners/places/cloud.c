@@ -28,6 +28,13 @@ static bool check_ssh_settings(const struct runner *runner, struct error *err)
     return host_resolve(runner->arena, &config, &(struct host){0}, err);
 }
 
+/* Always false. */
+static bool warn_of_bill(const struct runner *runner)
+{
+    runner_notice(runner, "%s is running, and billing; `lab vm stop` stops it", runner->config->name);
+    return false;
+}
+
 static bool start_and_log_in(struct runner *runner, int cancel_fd, struct link *link, struct error *err)
 {
     struct sighting seen;
@@ -40,10 +47,7 @@ static bool start_and_log_in(struct runner *runner, int cancel_fd, struct link *
     double patience_ms = runner->config->cloud->start_timeout_ms;
     if (was_on && (!tenure.started_at || tenure.has_logged_in))
         patience_ms = fmin(patience_ms, FOUND_RUNNING_PATIENCE_MS);
-    if (guest_log_in(runner, &seen, patience_ms, cancel_fd, link, err))
-        return true;
-    runner_notice(runner, "%s is running, and billing; `lab vm stop` stops it", runner->config->name);
-    return false;
+    return guest_log_in(runner, &seen, patience_ms, cancel_fd, link, err) || warn_of_bill(runner);
 }
 
 static bool take_share(struct runner *runner, int *lock_fd, struct error *err)
@@ -89,7 +93,7 @@ static bool cloud_open(struct runner *runner, struct error *err)
         !daemon_connect(runner, &(struct route){.reach = start_and_log_in}, &rental->connection, err))
         return false;
     rental->connection.presence = "needed";
-    return arrange_stop(runner, &rental->connection, err);
+    return arrange_stop(runner, &rental->connection, err) || warn_of_bill(runner);
 }
 
 static bool cloud_start(struct runner *runner, const struct job *job, struct error *err)

@@ -271,6 +271,16 @@ def test_one_that_never_answers_is_explained_and_stopped(rent):
 
 
 @slow
+def test_one_that_cannot_take_a_guard_is_explained_and_stopped(rent):
+    vm = rent("azure")
+    vm.configure_cloud(idle="1s")
+    write_script(vm.guest_tools / "flock", "exit 127")
+    said = use(vm, status=3)
+    vm.await_stop()
+    assert "is running, and billing" in said and "util-linux" in said
+
+
+@slow
 def test_a_failed_idle_stop_is_told_and_tried_again(rent):
     vm = rent("azure")
     use(vm)

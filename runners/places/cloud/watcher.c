@@ -31,11 +31,12 @@ static bool stop_if_unused(struct runner *runner, struct sighting *seen, struct 
     struct connection connection;
     const char *use = NULL;
     bool has_entered = guest_visit(runner, seen, &connection, err);
-    /* If we have never been in, none of our jobs is there. Otherwise what we cannot see may be at work. */
-    bool ok = has_entered ? guest_post_guard(&connection, tenure, err) : !tenure->has_logged_in;
+    /* No job of ours runs before a guard has been left. After that, what we cannot see may be at work. */
+    bool ok = (has_entered && guest_post_guard(&connection, tenure, err)) || !tenure->has_logged_in;
     if (ok && tenure->started_at && is_idle(runner)) {
-        ok = (!has_entered || guest_reserve(&connection, runner->config->cloud->idle_ms, &use, err)) &&
-             (use || power_off(runner, seen, err));
+        bool has_looked =
+            has_entered && guest_reserve(&connection, runner->config->cloud->idle_ms, &use, err);
+        ok = (has_looked || !tenure->has_logged_in) && (use || power_off(runner, seen, err));
         if (ok && !use)
             guest_disconnect(runner);
     }
