@@ -1,37 +1,11 @@
 #include "runners/sync/ignore.h"
 
 #include "lab/base/path.h"
+#include "lab/course/encoding.h"
 
 #include <fnmatch.h>
 #include <limits.h>
 #include <string.h>
-
-static void add_utf8(struct text *text, uint32_t code)
-{
-    int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    text_add_char(text, (char)(more ? (0xff80U >> more) | code >> 6 * more : code));
-    while (more-- > 0)
-        text_add_char(text, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
-/* PowerShell's `>` writes UTF-16. */
-static struct text decode(struct arena *arena, const struct text *content)
-{
-    const unsigned char *bytes = (const unsigned char *)text_string(content);
-    if (content->length < 2 || bytes[0] + bytes[1] != 0xff + 0xfe)
-        return *content;
-    size_t high = bytes[0] == 0xff;
-    struct text decoded = {.arena = arena};
-    uint32_t lead = 0;
-    for (size_t i = 2; i + 1 < content->length; i += 2) {
-        uint32_t unit = (uint32_t)bytes[i + high] << 8 | bytes[i + 1 - high];
-        if (unit >> 10 == 0xd800 >> 10)
-            lead = unit & 0x3ff;
-        else
-            add_utf8(&decoded, unit >> 10 == 0xdc00 >> 10 ? 0x10000 + (lead << 10 | (unit & 0x3ff)) : unit);
-    }
-    return decoded;
-}
 
 static void add_rule(struct arena *arena, ignore_rules *rules, const char *folder, const char *line)
 {
@@ -61,12 +35,15 @@ static void add_rule(struct arena *arena, ignore_rules *rules, const char *folde
 bool ignore_read(struct arena *arena, ignore_rules *rules, const char *folder, const struct text *content,
                  const char *shown, struct error *err)
 {
-    struct text decoded = decode(arena, content);
-    if (strlen(text_string(&decoded)) != decoded.length) {
+    struct file file = {shown, text_string(content), content->length};
+    /* PowerShell's `>` writes UTF-16, with a mark. */
+    if (strspn(file.bytes, "\xff\xfe") >= 2)
+        file = file_as_plain_text(arena, file);
+    if (strlen(file.bytes) != file.length) {
         error_set(err, ERROR_USAGE, "%s is not plain text, so it cannot say what to leave out", shown);
         return error_advise(err, "save it as UTF-8");
     }
-    struct strings lines = str_split(arena, text_string(&decoded), "\r\n");
+    struct strings lines = str_split(arena, file.bytes, "\r\n");
     for (size_t i = 0; i < lines.count; i++)
         add_rule(arena, rules, folder, lines.items[i]);
     return true;

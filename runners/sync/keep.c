@@ -164,8 +164,7 @@ static bool keep_both(struct sync *sync, const struct change *change)
     if (!tree_place(&sync->tree, change->draft, other))
         return false;
     note_changed(sync, other);
-    sync_note(sync, "%s changed both here and on %s: yours is kept, and the other is %s",
-              sync_shown(sync, path), sync->runner, sync_shown(sync, other));
+    sync_note_conflict(sync, path, other);
     return true;
 }
 

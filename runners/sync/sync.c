@@ -19,6 +19,12 @@ void sync_note(struct sync *sync, const char *format, ...)
     strings_add(sync->arena, &sync->result->notes, text_string(&note));
 }
 
+void sync_note_conflict(struct sync *sync, const char *path, const char *other)
+{
+    sync_note(sync, "%s changed both here and on %s: yours is kept, and the other is %s",
+              sync_shown(sync, path), sync->runner, sync_shown(sync, other));
+}
+
 const char *sync_absolute(const struct sync *sync, const char *path)
 {
     return path_join(sync->arena, sync->project.root, path);
@@ -156,8 +162,7 @@ static void take_answer(struct sync *sync, const struct record *record)
     } else if (str_equal(record->type, "spared") && known && record_get(record, "as")) {
         const char *other = path_join(sync->arena, path_folder(sync->arena, sync_absolute(sync, path)),
                                       record_get(record, "as"));
-        sync_note(sync, "%s changed both here and on %s: yours is kept, and the other is %s",
-                  sync_shown(sync, path), sync->runner, sync_shown(sync, other));
+        sync_note_conflict(sync, path, other);
     } else if (str_equal(record->type, "send-list")) {
         for (size_t i = 0; i < sync->ledger.entries.count; i++)
             if (!entry_is_dropped(&sync->ledger.entries.items[i]))

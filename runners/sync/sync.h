@@ -41,6 +41,7 @@ void sync_close(struct sync *sync);
 
 /* For the other two files. */
 PRINTF_LIKE(2, 3) void sync_note(struct sync *sync, const char *format, ...);
+void sync_note_conflict(struct sync *sync, const char *path, const char *other);
 const char *sync_absolute(const struct sync *sync, const char *path);
 /* As the user would name it, with no control characters. */
 const char *sync_shown(const struct sync *sync, const char *path);

@@ -13,13 +13,7 @@ enum {
     SHORTEST_PAUSE_MS = 200,
     LONGEST_PAUSE_MS = 3000,
     STALE_MS = 20 * 1000, /* for which a description may not yet show a request */
-    STOP_LIMIT_MS = 15 * 60 * 1000,
 };
-
-bool power_is_free(enum power power)
-{
-    return power == POWER_OFF || power == POWER_SUSPENDED || power == POWER_GONE;
-}
 
 bool power_complain(const struct runner *runner, const struct sighting *seen, struct error *err)
 {
@@ -114,13 +108,13 @@ bool power_on(const struct runner *runner, struct sighting *seen, struct error *
 
 bool power_off(const struct runner *runner, struct sighting *seen, struct error *err)
 {
-    if (!await_rest(runner, seen, POWER_KINDS, STOP_LIMIT_MS, err))
+    if (!await_rest(runner, seen, POWER_KINDS, PROVIDER_STOP_LIMIT_MS, err))
         return false;
     enum power before = seen->power;
     if (!power_is_free(before)) {
         runner_notice(runner, "stopping %s", runner->config->name);
         if (!provider_stop(runner, seen, err) || !provider_look(runner, seen, err) ||
-            !await_rest(runner, seen, before, STOP_LIMIT_MS, err))
+            !await_rest(runner, seen, before, PROVIDER_STOP_LIMIT_MS, err))
             return false;
     }
     if (power_is_free(seen->power)) {

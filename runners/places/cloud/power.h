@@ -8,8 +8,6 @@
 bool power_on(const struct runner *runner, struct sighting *seen, struct error *err);
 bool power_off(const struct runner *runner, struct sighting *seen, struct error *err);
 
-/* Whether the provider has stopped charging for all but its disks. */
-bool power_is_free(enum power power);
 /* For a state that lab does not know. Always false. */
 bool power_complain(const struct runner *runner, const struct sighting *seen, struct error *err);
 /* False if we have been asked to stop. */

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { QUESTION_LIMIT_MS = 2 * 60 * 1000, STOP_LIMIT_MS = 15 * 60 * 1000, LATENCY_MS = 100 };
+enum { QUESTION_LIMIT_MS = 2 * 60 * 1000, LATENCY_MS = 100 };
 
 static const struct provider {
     const char *program, *package;
@@ -77,6 +77,11 @@ static const struct provider {
                                 [POWER_ON] = "VM running",
                                 [POWER_STOPPING] = "VM stopping,VM deallocating"}},
 };
+
+bool power_is_free(enum power power)
+{
+    return power == POWER_OFF || power == POWER_SUSPENDED || power == POWER_GONE;
+}
 
 static const struct provider *provider_of(const struct runner *runner)
 {
@@ -252,7 +257,7 @@ bool provider_stop(const struct runner *runner, const struct sighting *seen, str
     return ask(runner,
                (struct call){provider_of(runner)->stop,
                              seen->has_local_ssd ? "--discard-local-ssd=False" : NULL, failure,
-                             STOP_LIMIT_MS},
+                             PROVIDER_STOP_LIMIT_MS},
                err);
 }
 

@@ -16,6 +16,11 @@ enum power {
     POWER_KINDS
 };
 
+/* Whether the provider has stopped charging for all but its disks. */
+bool power_is_free(enum power power);
+
+enum { PROVIDER_STOP_LIMIT_MS = 15 * 60 * 1000 };
+
 /* What the provider says of a VM. Any text but `state` may be NULL. */
 struct sighting {
     enum power power;

@@ -70,7 +70,7 @@ void tenure_end(const struct runner *runner)
 
 static bool still_holds(const struct runner *runner, const struct tenure *tenure, const struct sighting *seen)
 {
-    bool is_down = seen->power == POWER_OFF || seen->power == POWER_SUSPENDED || seen->power == POWER_GONE;
+    bool is_down = power_is_free(seen->power);
     if (tenure->start_stamp || tenure->boot)
         return !is_down && (!tenure->start_stamp || !seen->start_stamp ||
                             str_equal(tenure->start_stamp, seen->start_stamp));

@@ -3,6 +3,7 @@
  * when to look for them; only they say how it went. */
 #include "lab/base/clock.h"
 #include "lab/course/bundle.h"
+#include "lab/course/document.h"
 #include "runners/places/connection.h"
 #include "runners/places/slurm/cluster.h"
 #include "runners/places/slurm/wording.h"
@@ -54,8 +55,6 @@ static size_t add_command(struct arena *arena, struct job *job, const char *fold
     return job_add_step(arena, job, step);
 }
 
-#define COMMAND(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 /* Fails unless the last step has succeeded, whose stdout it gives. */
 static const char *run_at_front(struct dispatch *dispatch, struct arena *arena, const struct job *job,
                                 struct error *err)
@@ -80,8 +79,8 @@ static bool send_file(struct dispatch *dispatch, struct arena *arena, const char
 {
     struct job job = {0};
     job_add_file(arena, &job, name, bytes, length);
-    add_command(arena, &job, NULL, COMMAND("chmod", "600", name));
-    add_command(arena, &job, NULL, COMMAND("mv", name, dispatch->folder));
+    add_command(arena, &job, NULL, WORDS("chmod", "600", name));
+    add_command(arena, &job, NULL, WORDS("mv", name, dispatch->folder));
     return run_at_front(dispatch, arena, &job, err);
 }
 
@@ -89,15 +88,15 @@ static bool make_folder(struct dispatch *dispatch, struct error *err)
 {
     struct arena *arena = dispatch->runner->arena;
     struct job job = {0};
-    add_command(arena, &job, NULL, COMMAND("printf", "%s/arrays/%s"));
+    add_command(arena, &job, NULL, WORDS("printf", "%s/arrays/%s"));
     strings_add_each(arena, &job.steps.items[0].argv, JOB_HOME, dispatch->name, NULL);
     if (!(dispatch->folder = run_at_front(dispatch, arena, &job, err)) ||
         !front_guard(&dispatch->front, dispatch->name, dispatch->folder, err))
         return false;
     job = (struct job){0};
-    add_command(arena, &job, NULL, COMMAND("mkdir", "-p", "-m", "700", dispatch->folder));
+    add_command(arena, &job, NULL, WORDS("mkdir", "-p", "-m", "700", dispatch->folder));
     bool ok = run_at_front(dispatch, arena, &job, err);
-    for (const char *const *name = COMMAND("enter.sh", "task.sh", "standing.sh"); ok && *name; name++) {
+    for (const char *const *name = WORDS("enter.sh", "task.sh", "standing.sh"); ok && *name; name++) {
         const char *script = front_script(arena, *name);
         ok = send_file(dispatch, arena, *name, script, strlen(script), err);
     }
@@ -110,7 +109,7 @@ static bool see_folder_from_node(struct dispatch *dispatch, struct error *err)
     struct runner *runner = dispatch->runner;
     struct job job = {0};
     struct job_result result;
-    add_command(runner->arena, &job, dispatch->folder, COMMAND("printf", "%s"));
+    add_command(runner->arena, &job, dispatch->folder, WORDS("printf", "%s"));
     strings_add(runner->arena, &job.steps.items[0].argv, JOB_HOME);
     if (!runner_run(runner, &job, &result, err))
         return false;
@@ -191,12 +190,12 @@ static bool fetch(struct dispatch *dispatch, struct arena *arena, size_t number,
     const char *log = str_format(arena, "%s.log", task_id), *events = str_format(arena, "%zu.events", number),
                *standing = str_format(arena, "%zu.standing", number);
     struct job job = {0};
-    add_command(arena, &job, dispatch->folder, COMMAND("tail", "-c", "2000", log));
+    add_command(arena, &job, dispatch->folder, WORDS("tail", "-c", "2000", log));
     job.steps.items[FETCH_LOG].on_failure = NOTHING_ENDS_JOB;
-    add_command(arena, &job, dispatch->folder, COMMAND("cat", events));
-    add_command(arena, &job, dispatch->folder, COMMAND("cat", standing));
+    add_command(arena, &job, dispatch->folder, WORDS("cat", events));
+    add_command(arena, &job, dispatch->folder, WORDS("cat", standing));
     add_command(arena, &job, dispatch->folder,
-                COMMAND("rm", "-f", log, events, standing, str_format(arena, "%zu.job", number)));
+                WORDS("rm", "-f", log, events, standing, str_format(arena, "%zu.job", number)));
     return front_run(&dispatch->front, arena, &job, files, err);
 }
 

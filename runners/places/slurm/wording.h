@@ -6,7 +6,7 @@
 
 /* A state that is not known is taken for one that goes on. */
 bool slurm_has_ended(const char *state);
-/* "Resources: ...". NULL while Slurm has no reason yet. */
+/* "Priority (other jobs are ahead of it)". NULL while Slurm has no reason yet. */
 const char *slurm_explain_wait(struct arena *arena, const struct queued_job *job);
 /* Whether a smaller array might be accepted. */
 bool slurm_refused_size(const char *said);
