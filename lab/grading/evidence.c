@@ -139,8 +139,8 @@ bool evidence_advance(struct arena *arena, struct desk *desk, struct evidence *e
     /* Whatever was cut short by the signal would read as the student's fault. */
     if (runner_stop_signal)
         return error_set(err, ERROR_RUNNER, "interrupted");
-    if (evidence->next == STAGE_NVCC && trial_error(&result, "timeout"))
-        return error_set(err, ERROR_RUNNER, "nvcc did not end in time");
+    if (evidence->next == STAGE_NVCC && trial_may_be_crowded_out(&result))
+        return error_set(err, ERROR_RUNNER, "nvcc ran out of time or memory");
     if (evidence->next == STAGE_SPEED && result.verdict == VERDICT_PASS &&
         !bench_speed(&result, &(struct bench_speed){0}))
         return error_set(err, ERROR_RUNNER, "%s", strings_join(arena, &result.notes, "; "));

@@ -143,6 +143,12 @@ static bool builds(struct marking *marking)
     const struct finding *unsupported = trial_error(run, "unsupported"), *refusal = trial_refusal(run);
     if (refusal)
         return rule(marking, GRADE_REFUSED, "refused", refusal->message);
+    if (unsupported && str_equal(unsupported->tool, TRANSLATOR_TOOL)) {
+        marking->graded->private_note =
+            str_format(marking->arena, "%s; grade it with `--on cpu`, or give marks in the overrides file",
+                       strings_join(marking->arena, &run->notes, "; "));
+        return rule(marking, GRADE_HELD, "unsupported CUDA", unsupported->message);
+    }
     if (unsupported) {
         marking->graded->private_note = str_format(marking->arena, "%s; " HELD_ADVICE, unsupported->message);
         return rule(marking, GRADE_HELD, "unsupported CUDA",

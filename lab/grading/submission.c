@@ -144,9 +144,9 @@ static item_list find_named(const struct hand_in *hand_in, const char *wanted, c
     for (size_t i = 0; i < hand_in->items.count; i++) {
         const struct item *item = &hand_in->items.items[i];
         const char *name = path_name(item->path);
-        if (chosen ? str_equal(name_as_utf8(hand_in->arena, item->path), chosen)
-                   : strcasecmp(name, wanted) == 0 ||
-                         strcasecmp(without_copy_number(hand_in->arena, name), wanted) == 0)
+        bool is_candidate = strcasecmp(name, wanted) == 0 ||
+                            strcasecmp(without_copy_number(hand_in->arena, name), wanted) == 0;
+        if (is_candidate && (!chosen || str_equal(name_as_utf8(hand_in->arena, item->path), chosen)))
             *LIST_ADD(hand_in->arena, &all) = *item;
     }
     return all;

@@ -30,7 +30,10 @@ const struct finding *trial_error(const struct result *result, const char *kind)
 
 bool trial_may_be_crowded_out(const struct result *result)
 {
-    static const char *const signs[] = {"cudaErrorMemoryAllocation", "killed by signal 9 "};
+    static const char *const signs[] = {"cudaErrorMemoryAllocation", "killed by signal 9 ",
+                                        /* As gcc, clang and nvcc tell of a pass that had no memory. */
+                                        "Killed signal terminated program", "virtual memory exhausted",
+                                        "unable to execute command: Killed", "died due to signal 9"};
     for (size_t i = 0; i < result->findings.count; i++)
         for (size_t j = 0; result->findings.items[i].is_error && j < COUNT_OF(signs); j++)
             if (strstr(result->findings.items[i].message, signs[j]))
@@ -215,6 +218,15 @@ static bool take_round(struct rounds *rounds, const struct exercise *asked, cons
     bool is_first = rounds->count++ == 0, has_timed_out = trial_error(round, "timeout");
     if (is_first)
         take_provenance(merged, round);
+    if (round->gap && rounds->desk->models[POST_MAIN].toolchain->is_translator) {
+        /* The gap itself is among the notes, which no student sees. */
+        result_add_finding(rounds->arena, merged,
+                           (struct finding){.kind = "unsupported",
+                                            .is_error = true,
+                                            .tool = TRANSLATOR_TOOL,
+                                            .message = "the translator could not run it as it is written"});
+        return false;
+    }
     if (is_first && round->failure && headway.judged == 0) {
         merged->failure = round->failure;
         return false;

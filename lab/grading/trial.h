@@ -7,6 +7,8 @@
 
 /* A case that stands for a fault of the whole run, such as launching no kernel. */
 #define RULE_CASE "rule: kernels do the work"
+/* The `tool` of an `unsupported` error that is a translator's, and not the emulator's. */
+#define TRANSLATOR_TOOL "translator"
 
 typedef bool trial(struct arena *arena, struct desk *desk, const struct assignment *assignment,
                    const struct target *target, struct result *result, struct error *err);

@@ -16,7 +16,7 @@ static void describe_needs(struct arena *arena, struct run_filter filter, const 
     /* No coarser than what store_compare_timings takes for comparable. */
     needs[NEED_BENCH] =
         "SELECT max(id) FROM runs JOIN timings ON run = id WHERE role = 'target' AND doubt IS NULL\n"
-        "AND origin IS NULL GROUP BY target, version, folder, runner, device, size, clock";
+        "AND origin IS NULL GROUP BY target, version, folder, runner, device, toolchain, size, clock";
 }
 
 bool store_prune(struct store *store, struct run_filter filter, struct pruning *pruning, struct error *err)

@@ -68,6 +68,19 @@ def test_a_class_gets_the_marks_that_it_earns(lab):
     assert answer["students"]["crashes-once"]["notes"] == ["From the instructor: Appeal"]
 
 
+def test_a_choice_counts_only_for_the_exercise_that_it_is_a_candidate_of(lab):
+    room = Class(lab, exercise="reduce-sum,vector-add", rubric="points: {public: 1}")
+    for name in ("reduce-sum", "vector-add"):
+        room.hand_in("student-1", (EXERCISES[name] / f"solution/{name}.cu").read_text(), f"new/{name}.cu")
+        room.hand_in("student-1", "", f"old/{name}.cu")
+    room.set_overrides("student-1: {choose: new/reduce-sum.cu}")
+    exercises = room.grade()["students"]["student-1"]["exercises"]
+    assert [exercise["status"] for exercise in exercises] == ["graded", "held"]
+    room.set_overrides("student-1: {choose: [new/reduce-sum.cu, new/vector-add.cu]}")
+    room.grade()
+    assert room.scores() == {"student-1": 2}
+
+
 def test_a_named_rubric_and_overrides_hold_until_others_are_named(lab):
     room = Class(lab)
     (room.out / "rubric.yaml").unlink()

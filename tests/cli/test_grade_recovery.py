@@ -89,6 +89,22 @@ def test_a_failing_runner_leaves_a_student_ungraded_and_never_at_zero(lab):
     assert room.scores() == {"lucky": 80, "unlucky": 80} and not fault.exists()
 
 
+def test_a_compiler_that_the_system_kills_costs_no_marks(lab):
+    once = lab.write("once", "")
+    compiler = lab.write(
+        "g++",
+        f"#!/bin/sh\nif grep -qs UNLUCKY reduce-sum.cu && rm {once} 2>/dev/null; then\n"
+        '    echo "g++: fatal error: Killed signal terminated program cc1plus" >&2; exit 1\n'
+        'fi\nexec g++ "$@"\n',
+    )
+    compiler.chmod(0o755)
+    lab.write("lab.yaml", f"runners: {{crowded: {{toolchain: cpu, host_compiler: {compiler}}}}}\n")
+    room = Class(lab)
+    room.hand_in("unlucky", RIGHT + "// UNLUCKY\n")
+    room.grade("--on", "crowded", "--no-sandbox")
+    assert room.scores() == {"unlucky": 80} and not once.exists()
+
+
 def test_a_time_out_counts_only_if_it_happens_again_alone(lab):
     room = Class(lab, rubric="time_limit: 3s")
     once = lab.write("once", "")

@@ -275,6 +275,16 @@ def test_pruning_keeps_what_will_be_looked_for_again(lab):
     assert ids(lab) == [recent, bench, 1] and status_of(lab, "vector-add") == "passed"
 
 
+def test_pruning_keeps_the_last_timing_of_each_toolchain(lab):
+    lab("run", "vector-add", "--solution", status=0)
+    for toolchain in ("nvcc", "triton"):
+        bench = add_run(lab, command="bench", toolchain=toolchain)
+        insert(
+            lab, "timings", run=bench, position=1, size="n=1", role="target", name="a", clock="c", emulated=0
+        )
+    assert lab.json("prune", "--before", "30d", status=0)["kept"]["bench"] == 2
+
+
 def test_pruning_takes_only_the_reports_that_lab_kept_for_those_runs(lab):
     profiles = lab.database.parent / "profiles"
     profiles.mkdir()

@@ -2,6 +2,7 @@
 
 import pytest
 from driving import EXERCISES, errors
+from grading import Class
 from programs import vector_add
 from translating import CUMETAL, STAND_IN_ENV, install_cumetal, needs_stand_in, translations
 
@@ -137,6 +138,21 @@ def test_a_mistranslation_of_the_learners_own_code_is_told_by_the_emulator(lab):
     assert kinds(result) == [("unsupported", "warning")]
     assert "the emulator finds no fault" in result["findings"][0]["message"]
     assert add(lab, body, status=0)["findings"] == []
+
+
+@pytest.mark.slow
+def test_a_student_whom_the_translator_fails_is_held_and_loses_no_marks(lab):
+    room = Class(lab, exercise="vector-add", rubric="points: {public: 1}")
+    answers = {
+        "right": "a[i] + b[i]",
+        "wrong": "a[i] - b[i]",
+        "untranslated": "(double)a[i] + b[i]",
+        "mistranslated": "fmaf(1, a[i], b[i])",
+    }
+    for student, answer in answers.items():
+        room.hand_in(student, vector_add(f"if (i < n) out[i] = {answer};"))
+    room.grade("--on", "metal", "--no-sandbox", env={"STAND_IN_SPOIL": "fused-adds"})
+    assert room.scores() == {"right": 1, "wrong": 0, "untranslated": None, "mistranslated": None}
 
 
 def test_shader_validation_becomes_a_finding(lab):
