@@ -17,7 +17,7 @@ objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 
 BASE := $(wildcard lab/base/*.c)
 COMPILER := $(filter-out %/main.c,$(wildcard runners/compiler/*.c))
-READERS := $(wildcard runners/readers/*.c) lab/run/profile.c
+READERS := $(wildcard runners/readers/*.c) lab/run/profile.c lab/course/counts.c
 CORE := $(sort $(wildcard lab/*/*.c reports/*.c runners/*.c runners/places/*.c runners/places/*/*.c \
                           runners/shims/*.c runners/sync/*.c runners/toolchains/*.c) \
                $(READERS) runners/compiler/options.c)
@@ -151,7 +151,7 @@ $(BUILD)/unit/lab/%: $(call objects,tests/unit/lab/%.c tests/unit/main.c $(CORE)
 
 $(BUILD)/fuzz/rewriter: tests/fuzz/rewriter.c $(BASE) $(COMPILER)
 $(BUILD)/fuzz/readers: tests/fuzz/readers.c $(BASE) $(READERS)
-$(BUILD)/fuzz/reports: tests/fuzz/reports.c $(BASE) lab/run/diagnostics.c lab/run/report.c lab/run/profile.c
+$(BUILD)/fuzz/reports: tests/fuzz/reports.c $(BASE) lab/run/diagnostics.c lab/run/report.c lab/run/profile.c lab/course/counts.c
 $(BUILD)/fuzz/%:
 	@mkdir -p $(@D)
 	clang $(DIALECT) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all $^ -o $@

@@ -65,8 +65,7 @@ static struct strings read_folders(struct node node)
 
 static struct strings read_flags(struct node node)
 {
-    struct strings flags =
-        node_is_text(node) ? str_split(node.document->arena, node_text(node, ""), " \t\n") : node_texts(node);
+    struct strings flags = node_words(node);
     for (size_t i = 0; i < flags.count; i++)
         if (strchr(flags.items[i], '\n'))
             node_complain(node, "a flag cannot span lines");
@@ -115,6 +114,14 @@ static void check_ssh_keys(struct node node, const struct runner_config *runner)
         node_complain(node_get(node, "link_timeout"), "'link_timeout' must be at least 1s");
 }
 
+static const char *usual_toolchain(const char *runner)
+{
+    for (size_t i = 0; i < COUNT_OF(built_in_runners); i++)
+        if (str_equal(built_in_runners[i].name, runner))
+            return built_in_runners[i].toolchain;
+    return "nvcc";
+}
+
 static struct runner_config read_runner(struct node node, const char *const *toolchains)
 {
     node_expect_keys(node, WORDS("toolchain", "cuda", "flags", "env", "host_compiler", "python", "command",
@@ -123,10 +130,7 @@ static struct runner_config read_runner(struct node node, const char *const *too
     struct runner_config runner = {
         .name = node.key,
         .place = read_place(node),
-        .toolchain = toolchain >= 0                 ? toolchains[toolchain]
-                     : str_equal(node.key, "metal") ? "cumetal"
-                     : str_equal(node.key, "cpu")   ? "cpu"
-                                                    : "nvcc",
+        .toolchain = toolchain >= 0 ? toolchains[toolchain] : usual_toolchain(node.key),
         .origin = origin_of(node),
         .cuda = node_text(node_get(node, "cuda"), NULL),
         .host_compiler = node_text(node_get(node, "host_compiler"), NULL),

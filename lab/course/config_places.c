@@ -48,12 +48,6 @@ static double read_wait_ms(struct node node, double otherwise)
     return ms;
 }
 
-static struct strings read_words(struct node node)
-{
-    return node_is_text(node) ? str_split(node.document->arena, node_text(node, ""), " \t\n")
-                              : node_texts(node);
-}
-
 /* Slurm's own forms: M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. 0 if it is none of them. */
 static double slurm_form_ms(struct arena *arena, const char *text)
 {
@@ -105,7 +99,7 @@ static void add_further_options(struct node node, struct strings *request)
     static const char *const ours[] = {"--job-name", "--ntasks", "--nodes", "--time",
                                        "--array",    "--output", "--error", "--input",
                                        "--pty",      "--label",  "--jobid", "--clusters"};
-    struct strings options = read_words(node);
+    struct strings options = node_words(node);
     for (size_t i = 0; i < options.count; i++) {
         const char *option = options.items[i];
         const char *name = str_slice(node.document->arena, option, strcspn(option, "="));
@@ -132,7 +126,7 @@ static const struct slurm_config *read_slurm(struct node node, const char *toolc
         add_option(node_get(node, passed[i][0]), passed[i][1], &slurm->request);
     add_gpus(node, toolchain, &slurm->request);
     add_further_options(node_get(node, "options"), &slurm->request);
-    slurm->modules = read_words(node_get(node, "modules"));
+    slurm->modules = node_words(node_get(node, "modules"));
     for (size_t i = 0; i < slurm->modules.count; i++)
         if (!is_word(slurm->modules.items[i]))
             node_complain(node_get(node, "modules"), "'%s' is not a module's name", slurm->modules.items[i]);

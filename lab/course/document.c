@@ -161,8 +161,7 @@ bool node_flag(struct node node, bool otherwise)
     return otherwise;
 }
 
-/* 0 for none. */
-static double unit_ms(const char *unit, size_t length)
+double duration_unit_ms(const char *unit, size_t length)
 {
     static const struct {
         const char *names[6];
@@ -189,7 +188,7 @@ bool parse_duration_ms(const char *text, double *ms)
         const char *name = end + strspn(end, " ");
         size_t length = strcspn(name, " .0123456789");
         /* "1h30" is not an hour and half a minute. */
-        double unit = !*name && isinf(last_unit) ? 1e3 : unit_ms(name, length);
+        double unit = !*name && isinf(last_unit) ? 1e3 : duration_unit_ms(name, length);
         if (end == text || number < 0 || unit == 0 || unit >= last_unit)
             return false;
         *ms += number * unit;
@@ -235,4 +234,10 @@ struct strings node_texts(struct node node)
         strings_add(node.document->arena, &texts, node_text(item, ""));
     }
     return texts;
+}
+
+struct strings node_words(struct node node)
+{
+    return node_is_text(node) ? str_split(node.document->arena, node_text(node, ""), " \t\n")
+                              : node_texts(node);
 }

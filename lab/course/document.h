@@ -59,8 +59,12 @@ double node_duration_ms(struct node node, double otherwise);
 int node_choice(struct node node, const char *const *choices, int otherwise);
 /* A list of texts; a lone text counts as a list of one. */
 struct strings node_texts(struct node node);
+/* The same, but a lone text is split at its spaces. */
+struct strings node_words(struct node node);
 
 /* "500ms", "15m", "15 min", "1h30m", "2 days", or a number of seconds. False unless it is above 0. */
 bool parse_duration_ms(const char *text, double *ms);
+/* Of one "min" or "days"; 0 if it is no unit. */
+double duration_unit_ms(const char *unit, size_t length);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef LAB_COURSE_EXERCISE_H
 #define LAB_COURSE_EXERCISE_H
 
+#include "lab/course/counts.h"
 #include "lab/course/files.h"
-#include "lab/run/profile.h"
 
 enum exercise_kind { EXERCISE_KERNEL, EXERCISE_PROGRAM };
 

@@ -72,10 +72,9 @@ static bool baseline(struct preparation *p, const char *role, trial *run, const 
 
 static const char *first_fault(struct arena *arena, const struct result *result)
 {
-    for (size_t i = 0; i < result->cases.count; i++)
-        if (result->cases.items[i].verdict == VERDICT_FAIL)
-            return str_format(arena, "in the case '%s', %s", result->cases.items[i].name,
-                              result->cases.items[i].message);
+    const struct case_result *failed = result_first_failure(result);
+    if (failed)
+        return str_format(arena, "in the case '%s', %s", failed->name, failed->message);
     const struct finding *error = result_first_error(result);
     return error ? error->message : result->message;
 }
@@ -113,7 +112,7 @@ static bool prove_cases(struct preparation *p, int64_t secret)
     for (size_t i = 0; i < solution->cases.count; i++)
         fails_only_twins &=
             solution->cases.items[i].verdict == VERDICT_PASS || case_is_hidden(solution->cases.items[i].name);
-    bool has_timed_out = trial_error(solution, "timeout");
+    bool has_timed_out = result_error(solution, "timeout");
     error_set(p->err, fails_only_twins && !has_timed_out ? ERROR_USAGE : ERROR_RUNNER,
               "nobody was graded, since the solution of %s does not pass on %s: %s",
               assignment->exercise.name, solution->runner, first_fault(p->arena, solution));

@@ -83,7 +83,7 @@ static bool is_needed(const struct evidence *evidence, enum stage stage)
     if (stage == STAGE_CASES)
         return true;
     const struct result *run = evidence_cases(evidence), *nvcc = evidence->runs[STAGE_NVCC];
-    if (trial_error(run, "unsupported"))
+    if (result_error(run, "unsupported"))
         return false;
     struct tally tally = evidence_tally(assignment, run);
     if (stage == STAGE_ALONE)
@@ -92,7 +92,7 @@ static bool is_needed(const struct evidence *evidence, enum stage stage)
     if (stage == STAGE_NVCC)
         return assignment->needs_nvcc &&
                (tally.has_passed_any ||
-                (!trial_was_built(run) && !trial_refusal(run) && !trial_error(run, "timeout")));
+                (!trial_was_built(run) && !trial_refusal(run) && !result_error(run, "timeout")));
     return assignment->worth[PART_SPEED] > 0 && !assignment->unassessed[PART_SPEED] && tally.has_passed_all &&
            !tally.has_fault && (!nvcc || nvcc->verdict == VERDICT_PASS);
 }

@@ -3,6 +3,7 @@
 #include "lab/base/file.h"
 #include "lab/base/hash.h"
 #include "lab/base/path.h"
+#include "lab/base/random.h"
 #include "lab/base/record.h"
 
 #include <errno.h>
@@ -28,17 +29,6 @@ int64_t secret_seed(int64_t secret, const char *exercise, const char *purpose)
     int64_t seed = strtoll(str_slice(&scratch, hash_finish(&scratch, &hash), SEED_DIGITS), NULL, 16);
     arena_release(&scratch);
     return seed;
-}
-
-static bool make_secret(int64_t *secret, struct error *err)
-{
-    uint64_t bits = 0;
-    int fd = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
-    bool ok =
-        (fd >= 0 && fd_read_exactly(fd, &bits, sizeof bits)) || error_from_errno(err, "read", "/dev/urandom");
-    fd_close(&fd);
-    *secret = (int64_t)(bits >> 1);
-    return ok;
 }
 
 static bool take_lock(struct arena *arena, struct gradebook *book, void (*notice)(const char *),
@@ -97,9 +87,7 @@ static bool settle_secret(struct arena *arena, struct gradebook *book, int64_t g
         return true;
     }
     book->has_new_secret = !is_new;
-    book->secret = given;
-    if (given < 0 && !make_secret(&book->secret, err))
-        return false;
+    book->secret = given >= 0 ? given : (int64_t)(random_secret() >> 1);
     record_begin(&settings, "seed");
     record_add_int(&settings, "value", book->secret);
     record_end(&settings);

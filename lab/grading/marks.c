@@ -114,7 +114,7 @@ static struct strings kinds_of_error(struct arena *arena, const struct result *r
                                         "leak",          "api-error",  "assert",        "crash", "timeout"};
     struct strings found = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (trial_error(run, kinds[i]))
+        if (result_error(run, kinds[i]))
             strings_add(arena, &found, kinds[i]);
     return found;
 }
@@ -140,7 +140,7 @@ static bool was_handed_in(struct marking *marking)
 static bool builds(struct marking *marking)
 {
     const struct result *run = marking->run, *nvcc = marking->evidence->runs[STAGE_NVCC];
-    const struct finding *unsupported = trial_error(run, "unsupported"), *refusal = trial_refusal(run);
+    const struct finding *unsupported = result_error(run, "unsupported"), *refusal = trial_refusal(run);
     if (refusal)
         return rule(marking, GRADE_REFUSED, "refused", refusal->message);
     if (unsupported && str_equal(unsupported->tool, TRANSLATOR_TOOL)) {

@@ -1,9 +1,10 @@
 #include "lab/grading/moment.h"
 
+#include "lab/course/document.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
 static bool take_char(const char **cursor, const char *choices)
@@ -72,25 +73,12 @@ bool moment_parse(const char *text, bool is_local, int64_t *moment)
 
 bool span_parse(const char *text, int64_t *span_s)
 {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"s", 1},       {"sec", 1},    {"second", 1},   {"m", 60},      {"min", 60},
-                 {"minute", 60}, {"h", 3600},   {"hr", 3600},    {"hour", 3600}, {"d", 86400},
-                 {"day", 86400}, {"w", 604800}, {"week", 604800}};
     char *unit;
     double number = strtod(text, &unit);
     if (unit == text || !(number >= 0 && number < 1e9))
         return false;
     unit += strspn(unit, " ");
-    for (size_t i = 0; i < COUNT_OF(units); i++) {
-        size_t length = strlen(units[i].name);
-        if (strncasecmp(unit, units[i].name, length) == 0 &&
-            (!unit[length] || (length > 1 && strcasecmp(unit + length, "s") == 0))) {
-            *span_s = (int64_t)(number * units[i].seconds);
-            return true;
-        }
-    }
-    *span_s = 0;
-    return number == 0 && !*unit;
+    double unit_s = duration_unit_ms(unit, strlen(unit)) / 1e3;
+    *span_s = (int64_t)(number * unit_s);
+    return unit_s >= 1 || (number == 0 && !*unit);
 }

@@ -20,14 +20,6 @@ struct case_result trial_case(const struct result *result, const char *name)
     return (struct case_result){.name = name};
 }
 
-const struct finding *trial_error(const struct result *result, const char *kind)
-{
-    for (size_t i = 0; i < result->findings.count; i++)
-        if (result->findings.items[i].is_error && str_equal(result->findings.items[i].kind, kind))
-            return &result->findings.items[i];
-    return NULL;
-}
-
 bool trial_may_be_crowded_out(const struct result *result)
 {
     static const char *const signs[] = {"cudaErrorMemoryAllocation", "killed by signal 9 ",
@@ -38,7 +30,7 @@ bool trial_may_be_crowded_out(const struct result *result)
         for (size_t j = 0; result->findings.items[i].is_error && j < COUNT_OF(signs); j++)
             if (strstr(result->findings.items[i].message, signs[j]))
                 return true;
-    return trial_error(result, "timeout");
+    return result_error(result, "timeout");
 }
 
 bool trial_was_built(const struct result *result)
@@ -59,7 +51,7 @@ double trial_sectors_loaded(const struct result *result)
 
 const struct finding *trial_refusal(const struct result *result)
 {
-    const struct finding *error = trial_error(result, "compile");
+    const struct finding *error = result_error(result, "compile");
     return error && !trial_was_built(result) && str_equal(error->tool, REFUSED_BY) ? error : NULL;
 }
 
@@ -215,7 +207,7 @@ static bool take_round(struct rounds *rounds, const struct exercise *asked, cons
 {
     struct result *merged = rounds->merged;
     struct headway headway = merge(rounds->arena, merged, asked, round);
-    bool is_first = rounds->count++ == 0, has_timed_out = trial_error(round, "timeout");
+    bool is_first = rounds->count++ == 0, has_timed_out = result_error(round, "timeout");
     if (is_first)
         take_provenance(merged, round);
     if (round->gap && rounds->desk->models[POST_MAIN].toolchain->is_translator) {
@@ -231,7 +223,7 @@ static bool take_round(struct rounds *rounds, const struct exercise *asked, cons
         merged->failure = round->failure;
         return false;
     }
-    if (trial_error(round, "unsupported") || (!rounds->is_alone && trial_may_be_crowded_out(round)))
+    if (result_error(round, "unsupported") || (!rounds->is_alone && trial_may_be_crowded_out(round)))
         return false;
     rounds->fruitless_waits += has_timed_out && headway.passed == 0;
     if (is_first && round->failure && rounds->assignment->terms->needs_kernels)

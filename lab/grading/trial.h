@@ -29,8 +29,6 @@ bool trial_was_built(const struct result *result);
 double trial_sectors_loaded(const struct result *result);
 /* VERDICT_SKIPPED, and unchecked, if there is no such case. */
 struct case_result trial_case(const struct result *result, const char *name);
-/* The first error of that kind, or NULL. */
-const struct finding *trial_error(const struct result *result, const char *kind);
 /* Why the sandbox would not build it, or NULL. */
 const struct finding *trial_refusal(const struct result *result);
 

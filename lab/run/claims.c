@@ -90,14 +90,6 @@ static const char *reason_of(const struct result *result)
     return has_unmet_demand ? "demand" : "wrong-answer";
 }
 
-static bool has_error(const struct result *result, const char *kind)
-{
-    for (size_t i = 0; i < result->findings.count; i++)
-        if (result->findings.items[i].is_error && str_equal(result->findings.items[i].kind, kind))
-            return true;
-    return false;
-}
-
 static bool expects_timeouts(const struct exercise *exercise)
 {
     for (size_t i = 0; i < exercise->wrong.count; i++)
@@ -143,10 +135,10 @@ enum verdict claim_judge(struct arena *arena, const struct claim *claim, const s
     }
     bool holds = false;
     if (result->verdict == VERDICT_FAIL && claim->kind == CLAIM_STARTER_FAILS)
-        holds = !has_error(result, "compile") && !has_error(result, "unsupported");
+        holds = !result_error(result, "compile") && !result_error(result, "unsupported");
     if (result->verdict == VERDICT_FAIL && claim->kind == CLAIM_FAILS_WITH) {
         /* A card reports the symptom that it met, ahead of the cause that the emulator saw. */
-        if (!is_emulated && has_error(result, claim->fails_with))
+        if (!is_emulated && result_error(result, claim->fails_with))
             reason = claim->fails_with;
         holds = str_equal(reason, claim->fails_with);
     }

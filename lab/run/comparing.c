@@ -37,11 +37,8 @@ static void take_faults(const struct work *work, const struct result *more, cons
 /* Code that does not build, or never ends, is not worth another go. */
 static const char *why_stuck(const struct result *result)
 {
-    for (size_t i = 0; i < result->findings.count; i++) {
-        const struct finding *finding = &result->findings.items[i];
-        if (finding->is_error && str_equal(finding->kind, "timeout"))
-            return "it met a limit";
-    }
+    if (result_error(result, "timeout"))
+        return "it met a limit";
     return result->is_built ? NULL : "it was not built";
 }
 

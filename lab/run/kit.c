@@ -72,30 +72,33 @@ struct step kit_product_step(const struct runner *runner, const char *title, con
     return step;
 }
 
-struct step kit_lab_cc_step(const struct runner *runner)
+/* As one unit and unoptimized, a tool builds in a quarter of the time, and its heavy work is done by others.
+ */
+static struct step tool_step(const struct runner *runner, const char *title, const char *product,
+                             const char *const *prefixes)
 {
-    struct step step = kit_product_step(runner, "build lab's compiler driver", "bin/lab-cc");
+    struct step step = kit_product_step(runner, title, product);
     struct strings paths = {0};
-    add_sources(runner->arena, &paths, "lab/base/");
-    add_sources(runner->arena, &paths, "runners/compiler/");
-    /* As one unit and unoptimized, it builds in a quarter of the time; the host compiler does its heavy work.
-     */
+    for (; *prefixes; prefixes++)
+        add_sources(runner->arena, &paths, *prefixes);
     step.input = str_format(runner->arena, "#include \"%s\"\n",
                             strings_join(runner->arena, &paths, "\"\n#include \""));
     strings_add_each(runner->arena, &step.argv, "-O0", "-x", "c", "-", NULL);
     return step;
 }
 
+struct step kit_lab_cc_step(const struct runner *runner)
+{
+    return tool_step(runner, "build lab's compiler driver", "bin/lab-cc",
+                     (const char *const[]){"lab/base/", "runners/compiler/", NULL});
+}
+
 struct step kit_lab_hot_step(const struct runner *runner)
 {
-    struct step step = kit_product_step(runner, "build the hot path", "bin/lab-hot");
-    struct strings paths = {0};
-    add_sources(runner->arena, &paths, "lab/base/");
-    add_sources(runner->arena, &paths, "runners/compiler/lexer");
-    add_sources(runner->arena, &paths, "runners/hot/");
-    step.input = str_format(runner->arena, "#include \"%s\"\n",
-                            strings_join(runner->arena, &paths, "\"\n#include \""));
-    strings_add_each(runner->arena, &step.argv, "-O0", "-x", "c", "-", "-ldl", NULL);
+    struct step step =
+        tool_step(runner, "build the hot path", "bin/lab-hot",
+                  (const char *const[]){"lab/base/", "runners/compiler/lexer", "runners/hot/", NULL});
+    strings_add(runner->arena, &step.argv, "-ldl");
     return step;
 }
 

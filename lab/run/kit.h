@@ -17,7 +17,7 @@ struct text kit_agent_source(struct arena *arena);
 struct step kit_product_step(const struct runner *runner, const char *title, const char *product);
 struct step kit_lab_cc_step(const struct runner *runner);
 struct step kit_lab_hot_step(const struct runner *runner);
-/* products/NAME-HASH, for a hash of `parts`, which ends with NULL. */
+/* products/HASH-NAME, for a hash of `parts`, which ends with NULL. */
 const char *kit_product_path(struct arena *arena, const char *name, const char *const *parts);
 
 #endif

@@ -175,7 +175,7 @@ static bool add_steps(struct attempt *attempt, struct error *err)
     return true;
 }
 
-/* The line that holds byte `offset`, with its line ending spelt out. */
+/* From `start` to the end of its line, which is spelt out. */
 static const char *quote_line(struct arena *arena, const struct text *output, size_t start)
 {
     struct text quoted = {.arena = arena};

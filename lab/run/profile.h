@@ -2,32 +2,7 @@
 #ifndef LAB_RUN_PROFILE_H
 #define LAB_RUN_PROFILE_H
 
-#include "lab/base/text.h"
-
-enum count {
-    COUNT_GLOBAL_LOAD_REQUESTS,
-    COUNT_GLOBAL_LOAD_SECTORS,
-    COUNT_GLOBAL_LOAD_IDEAL_SECTORS,
-    COUNT_GLOBAL_STORE_REQUESTS,
-    COUNT_GLOBAL_STORE_SECTORS,
-    COUNT_GLOBAL_STORE_IDEAL_SECTORS,
-    COUNT_SHARED_LOAD_REQUESTS,
-    COUNT_SHARED_LOAD_WAVEFRONTS,
-    COUNT_SHARED_LOAD_CONFLICTS,
-    COUNT_SHARED_STORE_REQUESTS,
-    COUNT_SHARED_STORE_WAVEFRONTS,
-    COUNT_SHARED_STORE_CONFLICTS,
-    COUNT_BRANCHES,
-    COUNT_DIVERGENT_BRANCHES,
-    COUNT_SHUFFLES,
-    COUNT_BARRIERS,
-    COUNT_ATOMICS,
-    COUNT_CONSTANT_LOAD_REQUESTS,
-    COUNT_KINDS
-};
-
-/* "global_load_requests" and so on. */
-extern const char *const count_names[COUNT_KINDS + 1];
+#include "lab/course/counts.h"
 
 /* What the tool did not measure is this, and never 0. */
 enum { COUNT_UNKNOWN = -1 };
@@ -53,7 +28,5 @@ typedef LIST(struct kernel_profile) kernel_list;
 struct kernel_profile *profile_kernel(struct arena *arena, kernel_list *kernels, const char *name);
 struct line_profile *profile_line(struct arena *arena, struct kernel_profile *kernel, const char *file,
                                   int line);
-/* COUNT_KINDS if there is no such count. */
-enum count count_by_name(const char *name);
 
 #endif

@@ -84,6 +84,14 @@ const struct finding *result_first_error(const struct result *result)
     return NULL;
 }
 
+const struct finding *result_error(const struct result *result, const char *kind)
+{
+    for (size_t i = 0; i < result->findings.count; i++)
+        if (result->findings.items[i].is_error && str_equal(result->findings.items[i].kind, kind))
+            return &result->findings.items[i];
+    return NULL;
+}
+
 const struct case_result *result_first_failure(const struct result *result)
 {
     for (size_t i = 0; i < result->cases.count; i++)

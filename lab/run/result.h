@@ -28,7 +28,7 @@ struct case_result {
 struct result {
     int64_t id;             /* in the record; 0 until it is saved */
     const char *started_at; /* UTC, as 2001-02-03T04:05:06Z */
-    const char *command;    /* run, check or profile */
+    const char *command;    /* run, check, profile, bench and so on */
     const char *target, *version;
     const char *folder; /* where the paths of `file` and of the findings start; NULL for a solution */
     const char *file;   /* the one that was judged */
@@ -79,6 +79,7 @@ void result_fail_case(struct arena *arena, struct result *result, const char *na
 void result_add_finding(struct arena *arena, struct result *result, struct finding finding);
 /* Each gives NULL if there is none. */
 const struct finding *result_first_error(const struct result *result);
+const struct finding *result_error(const struct result *result, const char *kind);
 const struct case_result *result_first_failure(const struct result *result);
 void result_note(struct arena *arena, struct result *result, const char *note);
 /* The first gap is the message, and later ones are notes. */

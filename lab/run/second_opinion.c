@@ -2,10 +2,7 @@
 
 static bool has_failed(const struct result *result)
 {
-    for (size_t i = 0; i < result->cases.count; i++)
-        if (result->cases.items[i].verdict == VERDICT_FAIL)
-            return true;
-    return result_first_error(result) != NULL;
+    return result_first_failure(result) || result_first_error(result);
 }
 
 /* Whether a case that has failed here is one that the emulator has passed. */

@@ -1,0 +1,34 @@
+/* What a profile counts, and an exercise may demand (docs/protocols.md). */
+#ifndef LAB_COURSE_COUNTS_H
+#define LAB_COURSE_COUNTS_H
+
+#include "lab/base/text.h"
+
+enum count {
+    COUNT_GLOBAL_LOAD_REQUESTS,
+    COUNT_GLOBAL_LOAD_SECTORS,
+    COUNT_GLOBAL_LOAD_IDEAL_SECTORS,
+    COUNT_GLOBAL_STORE_REQUESTS,
+    COUNT_GLOBAL_STORE_SECTORS,
+    COUNT_GLOBAL_STORE_IDEAL_SECTORS,
+    COUNT_SHARED_LOAD_REQUESTS,
+    COUNT_SHARED_LOAD_WAVEFRONTS,
+    COUNT_SHARED_LOAD_CONFLICTS,
+    COUNT_SHARED_STORE_REQUESTS,
+    COUNT_SHARED_STORE_WAVEFRONTS,
+    COUNT_SHARED_STORE_CONFLICTS,
+    COUNT_BRANCHES,
+    COUNT_DIVERGENT_BRANCHES,
+    COUNT_SHUFFLES,
+    COUNT_BARRIERS,
+    COUNT_ATOMICS,
+    COUNT_CONSTANT_LOAD_REQUESTS,
+    COUNT_KINDS
+};
+
+/* "global_load_requests" and so on. */
+extern const char *const count_names[COUNT_KINDS + 1];
+/* COUNT_KINDS if there is no such count. */
+enum count count_by_name(const char *name);
+
+#endif
