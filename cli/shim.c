@@ -5,8 +5,8 @@
 #include "cli/exec.h"
 #include "lab/base/path.h"
 #include "lab/store/store.h"
-#include "runners/places/ssh/host.h"
 #include "runners/runners.h"
+#include "runners/shell.h"
 #include "runners/shims/script.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 #include "lab/course/bundle.h"
 #include "reports/json.h"
 #include "reports/page.h"
-#include "runners/places/ssh/host.h"
+#include "runners/shell.h"
 #include "runners/shims/script.h"
 #include "runners/shims/shim.h"
 
@@ -74,8 +74,8 @@ static void tell(struct invocation *call, const char *folder, const struct runne
     }
     struct page page = page_open(arena, stdout);
     page_print(&page, TONE_PLAIN, "wrote %s in %s\n", strings_join(arena, names, ", "), folder);
-    page_print(&page, TONE_PLAIN, "runner: %s (%s, %s), %s\n", runner->name,
-               config_where(runner), runner->toolchain, reason_for_runner(call));
+    page_print(&page, TONE_PLAIN, "runner: %s (%s, %s), %s\n", runner->name, config_where(runner),
+               runner->toolchain, reason_for_runner(call));
     if (call->config.workspace)
         page_print(
             &page, TONE_PLAIN,

@@ -8,6 +8,7 @@
 #include "lab/run/result.h"
 #include "runners/exec.h"
 #include "runners/places/ssh/host.h"
+#include "runners/shell.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

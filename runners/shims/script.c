@@ -2,7 +2,7 @@
 
 #include "lab/base/file.h"
 #include "lab/base/path.h"
-#include "runners/places/ssh/host.h"
+#include "runners/shell.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 
 #include "lab/base/file.h"
 #include "lab/base/path.h"
+#include "runners/shell.h"
 #include "runners/sync/transfer.h"
 
 #include <fcntl.h>
@@ -30,8 +31,8 @@ struct text stub_format(struct arena *arena, const struct stub *stub)
     text_add(&text, "# The real file is on that runner. Removing this one removes it too.\n");
     if (stub->is_program) {
         const char *lab = path_of_this_program(arena);
-        text_addf(&text, "lab='%s'\n[ -x \"$lab\" ] || lab=lab\nexec \"$lab\" run-stub -- \"$0\" \"$@\"\n",
-                  str_replace(arena, lab ? lab : "lab", "'", "'\\''"));
+        text_addf(&text, "lab=%s\n[ -x \"$lab\" ] || lab=lab\nexec \"$lab\" run-stub -- \"$0\" \"$@\"\n",
+                  shell_quote(arena, lab ? lab : "lab"));
     } else {
         /* GNU ld takes any text for a script, and would link without the object if there were only comments.
          */

@@ -1,7 +1,7 @@
 /* Turns what a provider's CLI has said into a fault and a next step. */
 #include "runners/places/cloud/provider.h"
 #include "runners/places/ssh/contact.h"
-#include "runners/places/ssh/host.h"
+#include "runners/shell.h"
 
 #include <string.h>
 

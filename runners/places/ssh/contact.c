@@ -9,6 +9,7 @@
 #include "lab/course/bundle.h"
 #include "lab/run/kit.h"
 #include "runners/places/ssh/library.h"
+#include "runners/shell.h"
 
 #include <errno.h>
 #include <math.h>

@@ -2,6 +2,7 @@
  */
 #include "runners/places/ssh/contact.h"
 #include "runners/places/ssh/keys.h"
+#include "runners/shell.h"
 
 #include <string.h>
 

@@ -4,19 +4,12 @@
 #include "lab/base/hash.h"
 #include "lab/base/path.h"
 #include "lab/base/process.h"
+#include "runners/shell.h"
 
 #include <fcntl.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
-
-const char *shell_quote(struct arena *arena, const char *word)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:,./_-";
-    if (*word && !word[strspn(word, plain)])
-        return word;
-    return str_format(arena, "'%s'", str_replace(arena, word, "'", "'\\''"));
-}
 
 void host_add_options(const struct host *host, struct strings *argv)
 {

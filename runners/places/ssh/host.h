@@ -27,7 +27,4 @@ void host_add_options(const struct host *host, struct strings *argv);
 /* What a user would type to reach it: "ssh -p 2222 me@box". */
 const char *host_command_line(const struct host *host);
 
-/* As one word for sh. */
-const char *shell_quote(struct arena *arena, const char *word);
-
 #endif
