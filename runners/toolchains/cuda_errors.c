@@ -18,9 +18,11 @@ static const struct {
           "asks for one"},
     {209, "the program was built for another GPU: take -arch and -gencode out of its flags, and lab builds "
           "for the card"},
+    {214, "the card's memory is faulty: use another GPU, and show its owner `nvidia-smi -q -d ECC`"},
     {222, "the toolkit is newer than the driver: take -arch and -gencode out of the flags, upgrade the "
           "driver, or name "
           "an older toolkit with 'cuda:' in lab.yaml"},
+    {802, "a service that these GPUs need is not running: start nvidia-fabricmanager on that machine"},
     {803, "the driver was upgraded while the old one is still loaded: reboot that machine"},
     {804, "a GeForce cannot use the compatibility libraries: remove the cuda-compat package, or take its "
           "folder out "

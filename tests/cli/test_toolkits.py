@@ -123,6 +123,8 @@ def test_a_host_compiler_that_the_toolkit_takes_is_found(lab, toolkit):
         (209, 12040, "-arch"),
         (222, 12000, "newer than the driver"),
         (34, 12040, "stubs"),
+        (214, 12040, "memory is faulty"),
+        (802, 12040, "nvidia-fabricmanager"),
         (803, 12040, "reboot"),
         (804, 12040, "cuda-compat"),
         (46, 12040, "exclusive"),
