@@ -226,9 +226,12 @@ static bool copy(const struct baseline *baseline, enum phase phase, struct turn 
     struct arena *arena = baseline->runner->arena;
     struct strings ssh = through_master(baseline), argv = {0};
     const char *here = str_format(arena, "%s/", baseline->scratch->root);
-    const char *there = str_format(arena, "runner:%s/", baseline->remote_folder);
+    /* Only rsync 3.2.4 and later quote a remote path, and a Mac's is older. This name needs no quotes. */
+    const char *there = str_format(arena, "runner:%s/", path_name(baseline->remote_folder));
+    const char *parent = shell_quote(arena, path_folder(arena, baseline->remote_folder));
     /* By checksum, since two edits may have one size and one second. */
     strings_add_each(arena, &argv, "rsync", "-azc", "--exclude=.lab",
+                     str_format(arena, "--rsync-path=cd %s && rsync", parent),
                      str_format(arena, "--exclude=%s", path_name(PROGRAM)), "-e",
                      strings_join(arena, &ssh, " "), phase == PHASE_SYNC ? here : there,
                      phase == PHASE_SYNC ? there : here, NULL);

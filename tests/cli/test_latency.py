@@ -76,3 +76,13 @@ def test_the_script_method_alternates_over_one_connection_and_leaves_nothing(rem
     # Getting ready, finding the compiler, lab's cold turn, and the script's master.
     assert remote.sshd.logins == 4
     assert not list((remote.dir / "jobs").glob("lab-latency-*"))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("rsync"), reason="rsync is not installed")
+def test_an_rsync_that_does_not_quote_reaches_a_folder_with_any_name(remote):
+    folder = remote.sshd.home / "my lab's"
+    remote.dir = folder
+    remote.share_builds()
+    remote.configure(dir=f'"{folder}"')
+    remote("latency", "reduce-sum", "--baseline", "--repeat", "1", env={"RSYNC_OLD_ARGS": "1"}, status=0)
