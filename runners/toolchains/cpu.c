@@ -4,6 +4,7 @@
 #include "lab/run/kit.h"
 #include "runners/runners.h"
 #include "runners/toolchains/cuda_errors.h"
+#include "runners/toolchains/lab_cc.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,6 @@
  */
 #define OWN_PROGRAM_BUDGET "100000000"
 #define OWN_INPUT_BUDGET "20000000"
-
-enum { LAB_CC_REFUSED = 2 };
 
 static bool cpu_prepare(struct runner *runner, struct error *err)
 {
@@ -44,7 +43,7 @@ static void add_lab_cc_env(const struct runner *runner, struct strings *env)
 {
     struct arena *arena = runner->arena;
     const char *compiler = host_compiler(runner), *flags = strings_join(arena, &runner->config->flags, "\n");
-    strings_add_each(arena, env, "LAB_CC_NVCC", "LAB_CC_CACHE=" JOB_HOME "/cc",
+    strings_add_each(arena, env, "LAB_CC_NVCC", LAB_CC_CACHE_SETTING,
                      job_literal(arena, str_format(arena, "LAB_CC_FLAGS=%s", flags)), NULL);
     if (compiler)
         strings_add(arena, env, job_literal(arena, str_format(arena, "LAB_CC_CXX=%s", compiler)));
@@ -105,20 +104,10 @@ static void cpu_plan_execution(struct attempt *attempt, struct execution *execut
                          "LAB_CHECK_BUDGET_STOPS=1", NULL);
 }
 
-/* lab writes the rest of that command line itself, so what lab-cc refuses came from the runner's flags. */
-static bool refused_runner_flags(struct attempt *attempt)
-{
-    const struct step_result *build = &attempt->outcome.steps[attempt->build_step];
-    return attempt->runner->config->flags.count > 0 && build->end == STEP_EXITED &&
-           build->code == LAB_CC_REFUSED &&
-           str_ends_with(attempt_step(attempt, attempt->build_step)->argv.items[0], "/lab-cc");
-}
-
 static bool cpu_read_build(struct attempt *attempt, const char *output, struct error *err)
 {
-    if (refused_runner_flags(attempt))
-        return error_set(err, ERROR_USAGE, "the flags of runner '%s' in lab.yaml are refused: %s",
-                         attempt->runner->config->name, str_trim(attempt->arena, output));
+    if (!lab_cc_check_flags(attempt, output, err))
+        return false;
     const char *cursor = text_string(&attempt->outcome.steps[attempt->toolchain_step].out);
     struct record compiler;
     if (record_next(attempt->arena, &cursor, &compiler) && record_get(&compiler, "family") &&

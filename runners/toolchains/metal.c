@@ -3,12 +3,13 @@
 #include "lab/run/attempt.h"
 #include "lab/run/kit.h"
 #include "runners/runners.h"
+#include "runners/toolchains/lab_cc.h"
 #include "runners/toolchains/metal_report.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { PROBE_LIMIT_MS = 300 * 1000, PROBE_OUTPUT_LIMIT = 1024 * 1024, LAB_CC_REFUSED = 2, LAB_CC_FAULT = 3 };
+enum { PROBE_LIMIT_MS = 300 * 1000, PROBE_OUTPUT_LIMIT = 1024 * 1024 };
 
 struct dialect {
     const char *program;
@@ -46,7 +47,7 @@ static void add_build_env(const struct runner *runner, struct strings *env, cons
         text_addf(str_starts_with(flag, "--fp64=") ? &for_translator : &for_nvcc, "%s\n",
                   job_literal(arena, flag));
     }
-    strings_add_each(arena, env, "LAB_CC_NVCC", "LAB_CC_CACHE=" JOB_HOME "/cc",
+    strings_add_each(arena, env, "LAB_CC_NVCC", LAB_CC_CACHE_SETTING,
                      str_format(arena, "LAB_CC_METAL=%s", translator_places(runner)),
                      str_format(arena, "LAB_CC_METAL_KIND=%s", runner->toolchain->name),
                      str_format(arena, "LAB_CC_METAL_FLAGS=%s", text_string(&for_translator)),
@@ -185,14 +186,11 @@ static bool metal_read_build(struct attempt *attempt, const char *output, struct
                                   attempt->runner->toolchain_version));
         return true;
     }
-    bool is_direct = str_ends_with(attempt_step(attempt, attempt->build_step)->argv.items[0], "/lab-cc");
-    if (is_direct && build->end == STEP_EXITED && build->code == LAB_CC_REFUSED &&
-        attempt->runner->config->flags.count > 0)
-        return error_set(err, ERROR_USAGE, "the flags of runner '%s' in lab.yaml are refused: %s",
-                         attempt->runner->config->name, str_trim(attempt->arena, output));
+    if (!lab_cc_check_flags(attempt, output, err))
+        return false;
     bool is_hosts_fault = strstr(output, " does not work on this machine: ") ||
                           strstr(output, " was ended by signal ") ||
-                          (is_direct && build->end == STEP_EXITED && build->code == LAB_CC_FAULT);
+                          lab_cc_exited_with(attempt, STATUS_FAULT);
     return !is_hosts_fault || repeat_complaint(attempt->runner, output, err);
 }
 

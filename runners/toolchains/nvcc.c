@@ -7,6 +7,7 @@
 #include "runners/readers/sanitizer.h"
 #include "runners/runners.h"
 #include "runners/toolchains/cuda_errors.h"
+#include "runners/toolchains/lab_cc.h"
 #include "runners/toolchains/toolkit.h"
 
 #include <stdlib.h>
@@ -15,7 +16,6 @@
 
 enum { NCU_PRINT_LIMIT_MS = 300 * 1000, SHELL_SIGNAL_BASE = 128 };
 
-#define BUILD_CACHE "LAB_CC_CACHE=" JOB_HOME "/cc"
 #define NCU_REPORT "profile.ncu-rep"
 
 static bool nvcc_prepare(struct runner *runner, struct error *err)
@@ -39,7 +39,7 @@ static void nvcc_plan_command(const struct runner *runner, struct job *job, stru
 {
     struct arena *arena = runner->arena;
     step->tools = toolkit_guesses(runner);
-    strings_add(arena, &step->env, BUILD_CACHE);
+    strings_add(arena, &step->env, LAB_CC_CACHE_SETTING);
     if (!may_call_nvcc(arena, step))
         return;
     job_add_step(arena, job, kit_lab_cc_step(runner));
@@ -139,7 +139,7 @@ static bool nvcc_plan_build(struct attempt *attempt, struct error *err)
         strings_add(arena, &flags, job_literal(arena, attempt->runner->config->flags.items[i]));
     strings_add_each(arena, &attempt->build_env,
                      job_literal(arena, str_format(arena, "LAB_CC_NVCC=%s", toolkit->nvcc)),
-                     str_format(arena, "LAB_CC_ARCH=%s", arch), "TMPDIR=" JOB_FOLDER, BUILD_CACHE,
+                     str_format(arena, "LAB_CC_ARCH=%s", arch), "TMPDIR=" JOB_FOLDER, LAB_CC_CACHE_SETTING,
                      str_format(arena, "LAB_CC_FLAGS=%s", strings_join(arena, &flags, "\n")), NULL);
     /* Each job has a new folder. The sanitizer and ncu find sources by their full names. */
     if (attempt->request->purpose == PURPOSE_RUN)
