@@ -73,6 +73,15 @@ static void show(struct invocation *call, const struct request *request, const s
     terminal_result(&page, result, !is_own);
 }
 
+static bool check_files(const struct invocation *call, struct error *err)
+{
+    const char *junit = call->options[OPTION_JUNIT], *sarif = call->options[OPTION_SARIF];
+    if (!call->options[OPTION_JSON] || !(str_equal(junit, "/dev/stdout") || str_equal(sarif, "/dev/stdout")))
+        return run_files_check(junit, sarif, err);
+    error_set(err, ERROR_USAGE, "--json and /dev/stdout would both write to stdout");
+    return error_advise(err, "name a file, or leave out --json");
+}
+
 static bool write_files(const struct invocation *call, const struct result *result, struct error *err)
 {
     return run_files_write(call->arena, result, call->options[OPTION_JUNIT], call->options[OPTION_SARIF],
@@ -119,6 +128,8 @@ static bool judge(struct invocation *call, enum purpose purpose, struct error *e
 {
     struct request request;
     struct result result;
+    if (!check_files(call, err))
+        return false;
     if (!run_make_request(call, purpose, &request, err) || !carry_out(call, &request, &result, err))
         return answer_without_result(call, &request, err);
     struct store store;

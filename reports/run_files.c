@@ -4,6 +4,30 @@
 #include "lab/base/path.h"
 #include "reports/terminal.h"
 
+#include <sys/stat.h>
+
+/* `lab run --junit prog.cu` takes the source for the option's value. */
+static bool check_one(const char *path, const char *format, int first_byte, struct error *err)
+{
+    struct stat status;
+    if (!path || str_starts_with(path, "/dev/") || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    FILE *file = fopen(path, "r");
+    int found = file ? fgetc(file) : EOF;
+    if (file)
+        fclose(file);
+    if (found == EOF || found == first_byte)
+        return true;
+    error_set(err, ERROR_USAGE, "%s is there already, and is not a %s file", path, format);
+    return error_advise(err,
+                        "name the file to write after the option, as in --junit junit.xml --sarif lab.sarif");
+}
+
+bool run_files_check(const char *junit, const char *sarif, struct error *err)
+{
+    return check_one(junit, "JUnit", '<', err) && check_one(sarif, "SARIF", '{', err);
+}
+
 /* In place, since it may be /dev/stdout or a pipe. */
 static bool write_one(struct arena *arena, const struct result *result, const char *path,
                       void (*print)(struct page *, const struct result *), struct error *err)

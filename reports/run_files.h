@@ -7,7 +7,8 @@
 
 void junit_print_run(struct page *page, const struct result *result);
 void sarif_print_run(struct page *page, const struct result *result);
-/* Either path may be NULL. */
+/* Either path may be NULL. The check refuses a file that holds anything but an earlier report. */
+bool run_files_check(const char *junit, const char *sarif, struct error *err);
 bool run_files_write(struct arena *arena, const struct result *result, const char *junit, const char *sarif,
                      struct error *err);
 

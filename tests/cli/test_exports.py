@@ -207,6 +207,14 @@ def report(lab, *arguments, status, **options):
     return read_junit(lab.folder / "ci/junit.xml"), read_sarif(lab.folder / "ci/lab.sarif")
 
 
+@pytest.mark.parametrize("option", ["--junit", "--sarif"])
+def test_a_report_goes_neither_over_a_source_nor_into_the_json(lab, option):
+    source = lab.write("mine.cu", "int main() {}\n")
+    assert "mine.cu is there already" in lab("run", option, "mine.cu", status=2).stderr
+    assert source.read_text() == "int main() {}\n"
+    assert "both write to stdout" in lab.json("run", "mine.cu", option, "/dev/stdout", status=2)["error"]
+
+
 @pytest.mark.parametrize("command", ["run", "check"])
 def test_a_finding_is_placed_from_the_top_of_the_repository(lab, command):
     (lab.folder / ".git").mkdir()
