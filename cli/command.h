@@ -128,6 +128,15 @@ extern const struct command help_command;
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
+/* In help, it stands over `first` and the commands that follow. */
+struct heading {
+    const struct command *first;
+    const char *title;
+};
+
+/* In the commands' order; the last has no `first`. */
+extern const struct heading headings[];
+
 const struct command *command_find(const char *name, struct error *err);
 /* By its long or short name; OPTION_KINDS if there is none. */
 enum option option_find(const char *name);

@@ -21,6 +21,10 @@ const struct command *const commands[] = {
     &bench_command,
     &latency_command,
     &compare_command,
+    &doctor_command,
+    &runner_command,
+    &vm_command,
+    &disconnect_command,
     &exec_command,
     &run_stub_command,
     &shims_command,
@@ -30,10 +34,6 @@ const struct command *const commands[] = {
     &verify_command,
     &pack_command,
     &gradescope_command,
-    &doctor_command,
-    &runner_command,
-    &vm_command,
-    &disconnect_command,
     &grade_command,
     &history_command,
     &show_command,
@@ -45,6 +45,17 @@ const struct command *const commands[] = {
     &manual_command,
     &help_command,
     NULL,
+};
+
+const struct heading headings[] = {
+    {&init_command, "Learn"},
+    {&run_command, "Run and measure"},
+    {&doctor_command, "Runners"},
+    {&exec_command, "Your own builds"},
+    {&new_command, "Teach"},
+    {&history_command, "The record"},
+    {&completions_command, "Help"},
+    {0},
 };
 // clang-format on
 

@@ -4,6 +4,8 @@
 #include "reports/json.h"
 #include "reports/page.h"
 
+#include <string.h>
+
 const char *command_usage(struct arena *arena, const struct command *command)
 {
     return str_format(arena, "%s%s%s", command->name, *command->operands ? " " : "", command->operands);
@@ -22,8 +24,8 @@ static json_t *describe(struct arena *arena, const struct command *command)
             json_array_append_new(options, json_pack("{ss ss? ss}", "name", option_specs[option].name,
                                                      "value", option_specs[option].value, "summary",
                                                      option_specs[option].summary));
-    return json_pack("{ss ss ss so}", "name", command->name, "usage", command_usage(arena, command), "summary",
-                     command->summary, "options", options);
+    return json_pack("{ss ss ss so}", "name", command->name, "usage", command_usage(arena, command),
+                     "summary", command->summary, "options", options);
 }
 
 static void explain(struct page *page, const struct command *command)
@@ -39,17 +41,34 @@ static void explain(struct page *page, const struct command *command)
     }
 }
 
+static void list_commands(struct page *page)
+{
+    size_t widest = 0;
+    for (size_t i = 0; commands[i]; i++) {
+        size_t width = strlen(command_usage(page->arena, commands[i]));
+        widest = width > widest ? width : widest;
+    }
+    const struct heading *heading = headings;
+    for (size_t i = 0; commands[i]; i++) {
+        if (commands[i] == heading->first) {
+            page_print(page, TONE_STRONG, "\n%s", heading->title);
+            page_print(page, TONE_PLAIN, "\n");
+            heading++;
+        }
+        page_print(page, TONE_PLAIN, "  %-*s  %s\n", (int)widest, command_usage(page->arena, commands[i]),
+                   commands[i]->summary);
+    }
+}
+
 static void introduce(struct page *page)
 {
     page_print(page, TONE_STRONG, "usage: lab COMMAND [OPTIONS]");
-    page_print(page, TONE_PLAIN, "\n\nBuilds, runs, checks and times CUDA, with or without a GPU.\n\n");
-    for (size_t i = 0; commands[i]; i++)
-        page_print(page, TONE_PLAIN, "  %-28s %s\n", command_usage(page->arena, commands[i]),
-                   commands[i]->summary);
+    page_print(page, TONE_PLAIN, "\n\nBuilds, runs, checks and times CUDA, with or without a GPU.\n");
+    list_commands(page);
     page_print(
         page, TONE_PLAIN,
         "\nTARGET is an exercise's name, or source files of your own. `lab help COMMAND` lists its options.\n"
-        "To begin: lab init cuda-course && cd cuda-course && lab run\n\n"
+        "To begin: lab init cuda-course && cd cuda-course && lab watch\n\n"
         "Exit status: 0 passed, 1 your code failed, 2 bad usage or configuration,\n"
         "3 lab or the runner failed, or the verdict is inconclusive.\n");
 }

@@ -142,7 +142,7 @@ const struct command shims_command = {
 const struct command makefile_command = {
     .name = "makefile",
     .operands = "",
-    .summary = "print a Makefile that works on Linux and, through the shims, on a Mac",
+    .summary = "print a Makefile for Linux and, through the shims, for a Mac",
     .details = "Prints a Makefile with the targets build, run, check and clean: `lab makefile > Makefile`. "
                "On Linux\n"
                "it needs only the CUDA toolkit. On a Mac each recipe starts with `gpu run`.",

@@ -106,6 +106,17 @@ def test_help_and_version_work_whatever_lab_yaml_holds(lab):
     assert lab("run", "--help", status=0).stdout == lab("help", "run", status=0).stdout
 
 
+def test_help_lists_every_command_in_line_and_under_a_heading(lab):
+    text = lab("help", status=0).stdout
+    groups = re.findall(r"^\w[\w ]+\n((?:  .+\n)+)", text, re.MULTILINE)
+    rows = "".join(groups).splitlines()
+    commands = lab.json("help", status=0)
+    assert len(groups) == 7
+    assert [re.split(r"  +", row.strip()) for row in rows] == [[c["usage"], c["summary"]] for c in commands]
+    assert len({len(row) - len(c["summary"]) for row, c in zip(rows, commands, strict=True)}) == 1
+    assert re.search(r"To begin: .*lab watch\n", text)
+
+
 def test_the_manual_names_every_command_and_option(lab):
     manual = (ROOT / "docs" / "commands.md").read_text()
     for command in lab.json("help", status=0):
