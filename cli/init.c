@@ -5,6 +5,7 @@
 #include "lab/course/pack.h"
 #include "reports/json.h"
 #include "reports/page.h"
+#include "reports/units.h"
 #include "runners/runners.h"
 
 #include <unistd.h>
@@ -61,8 +62,8 @@ static void tell(struct invocation *call, const struct layout *layout, const cha
         return;
     }
     struct page page = page_open(arena, stdout);
-    page_print(&page, TONE_PLAIN, "wrote %zu file%s in %s", layout->written.count,
-               layout->written.count == 1 ? "" : "s", path_real(arena, "."));
+    page_print(&page, TONE_PLAIN, "wrote %s in %s", count_text(arena, (int64_t)layout->written.count, "file"),
+               path_real(arena, "."));
     if (layout->kept.count > 0)
         page_print(&page, TONE_PLAIN, "; kept the %zu already there", layout->kept.count);
     page_print(&page, TONE_PLAIN, "\nnext: %s", str_equal(folder, ".") ? "" : "go there, ");

@@ -10,6 +10,7 @@
 #include "lab/run/request.h"
 #include "reports/json.h"
 #include "reports/terminal.h"
+#include "reports/units.h"
 #include "runners/baseline.h"
 
 #include <fcntl.h>
@@ -170,8 +171,8 @@ static void show_progress(const struct trial *trial, const char *doing, int64_t 
     if (trial->edits_only_kernel)
         return;
     struct page page = page_open(trial->call->arena, stderr);
-    page_print(&page, TONE_FAINT, "%s: %s, %d turn%s", trial->runner.config->name, doing, (int)turns,
-               turns == 1 ? "" : "s");
+    page_print(&page, TONE_FAINT, "%s: %s, %s", trial->runner.config->name, doing,
+               count_text(page.arena, turns, "turn"));
     page_print(&page, TONE_PLAIN, "\n");
 }
 

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "lab/run/request.h"
 
-/* Sets `reason` to why the exercise (which may be NULL) cannot be judged there, or to NULL. A translator is
+/* Sets `reason` to why the target's exercise, if any, cannot be judged there, or to NULL. A translator is
  * probed on first need; any other toolchain is trusted until `lab doctor` has seen it fail. */
 bool needs_find_unmet(const struct invocation *call, struct runner *runner, const struct target *target,
                       const char **reason, struct error *err);

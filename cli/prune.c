@@ -5,6 +5,7 @@
 #include "lab/store/litter.h"
 #include "reports/json.h"
 #include "reports/page.h"
+#include "reports/units.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -69,8 +70,8 @@ static void tell(const struct invocation *call, const struct outcome *outcome)
     const char *removed = runs->is_dry ? "would remove" : "removed",
                *record = size_of(arena, outcome->record_bytes);
     if (selection_is_given(call))
-        page_print(&page, TONE_PLAIN, "%s %" PRId64 " run%s%s; the record takes %s\n", removed, runs->removed,
-                   runs->removed == 1 ? "" : "s",
+        page_print(&page, TONE_PLAIN, "%s %s%s; the record takes %s\n", removed,
+                   count_text(arena, runs->removed, "run"),
                    outcome->reports.paths.count
                        ? str_format(arena, " and %s of profiles", size_of(arena, outcome->reports.bytes))
                        : "",

@@ -1,4 +1,4 @@
-/* What `lab bench` takes from `lab run`. */
+/* What `lab bench` and `lab compare` take from `lab run`. */
 #ifndef LAB_CLI_RUN_H
 #define LAB_CLI_RUN_H
 

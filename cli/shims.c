@@ -1,8 +1,7 @@
-/* `lab shims`, which writes them, and `lab makefile`. */
+/* `lab shims`, which writes them. What they call is in shim.c. */
 #include "cli/choose.h"
 #include "lab/base/file.h"
 #include "lab/base/path.h"
-#include "lab/course/bundle.h"
 #include "reports/json.h"
 #include "reports/page.h"
 #include "runners/shell.h"
@@ -113,18 +112,6 @@ static bool write_shims(struct invocation *call, struct error *err)
     return true;
 }
 
-static bool print_makefile(struct invocation *call, struct error *err)
-{
-    (void)err;
-    file_list templates = bundle_below(call->arena, "templates/project/");
-    const char *text = files_find(&templates, "Makefile")->bytes;
-    if (call->options[OPTION_JSON])
-        json_print(json_pack("{ss}", "makefile", text));
-    else
-        fputs(text, stdout);
-    return true;
-}
-
 const struct command shims_command = {
     .name = "shims",
     .operands = "DIR",
@@ -137,14 +124,4 @@ const struct command shims_command = {
     .most_operands = 1,
     .needs_config = true,
     .run = write_shims,
-};
-
-const struct command makefile_command = {
-    .name = "makefile",
-    .operands = "",
-    .summary = "print a Makefile for Linux and, through the shims, for a Mac",
-    .details = "Prints a Makefile with the targets build, run, check and clean: `lab makefile > Makefile`. "
-               "On Linux\n"
-               "it needs only the CUDA toolkit. On a Mac each recipe starts with `gpu run`.",
-    .run = print_makefile,
 };

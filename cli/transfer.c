@@ -6,6 +6,7 @@
 #include "lab/base/path.h"
 #include "reports/json.h"
 #include "reports/page.h"
+#include "reports/units.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -51,8 +52,8 @@ static bool export_runs(struct invocation *call, struct error *err)
                              "left_out", (json_int_t)transfer.passed));
     } else if (ok) {
         struct page page = page_open(arena, stdout);
-        page_print(&page, TONE_PLAIN, "wrote %" PRId64 " run%s to %s\n", transfer.copied,
-                   transfer.copied == 1 ? "" : "s", transfer.path);
+        page_print(&page, TONE_PLAIN, "wrote %s to %s\n", count_text(arena, transfer.copied, "run"),
+                   transfer.path);
         if (transfer.passed > 0)
             page_print(&page, TONE_PLAIN,
                        "left out %" PRId64 " of `lab grade`, since they hold hidden cases\n",
@@ -94,8 +95,7 @@ static bool import_file(const struct invocation *call, const char *path, json_t 
                                           (json_int_t)transfer.copied, "known", (json_int_t)transfer.passed));
     struct page page = page_open(arena, stdout);
     if (!call->options[OPTION_JSON])
-        page_print(&page, TONE_PLAIN, "%s: added %" PRId64 " run%s%s\n", path, transfer.copied,
-                   transfer.copied == 1 ? "" : "s",
+        page_print(&page, TONE_PLAIN, "%s: added %s%s\n", path, count_text(arena, transfer.copied, "run"),
                    transfer.passed
                        ? str_format(arena, "; the record had %" PRId64 " already", transfer.passed)
                        : "");

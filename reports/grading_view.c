@@ -1,6 +1,7 @@
 #include "reports/grading_view.h"
 
 #include "reports/json.h"
+#include "reports/units.h"
 
 #include <unistd.h>
 
@@ -83,8 +84,8 @@ void terminal_class(struct page *page, const struct graded_class *about, const s
                     const char *out)
 {
     page_print(page, TONE_STRONG, "%s", about->title);
-    page_print(page, TONE_PLAIN, " on %s (%s): %zu student%s", about->runner, about->device,
-               about->student_count, about->student_count == 1 ? "" : "s");
+    page_print(page, TONE_PLAIN, " on %s (%s): %s", about->runner, about->device,
+               count_text(page->arena, (int64_t)about->student_count, "student"));
     for (enum grade_status status = 0; status < GRADE_STATUS_KINDS; status++)
         if (totals->by_status[status] > 0) {
             page_print(page, TONE_PLAIN, ", ");

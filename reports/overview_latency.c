@@ -120,7 +120,7 @@ void overview_latency(struct overview *view)
                                               str_format(arena, "on %s", overview_place(arena, run)));
         card->plot = plot_loops(arena, card, &loops);
         card->grid = loops_grid(arena, &loops);
-        if (str_equal(run->toolchain, "cpu"))
+        if (result_is_emulated(run))
             strings_add(arena, &card->notes, "Here execute is emulation, and not a GPU's time.");
     }
 }

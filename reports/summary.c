@@ -1,6 +1,7 @@
 /* The instructor's page about the whole class. Only a number for each score stays in memory. */
 #include "reports/export_format.h"
 #include "reports/html.h"
+#include "reports/units.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -147,8 +148,8 @@ static void show_overview(struct export_file *file, const struct summary *summar
                 str_format(page->arena, "%zu %s", summary->statuses[status], grade_status_names[status]));
     markup_print(
         page, "<p>%s: %s.</p>\n<p class=\"faint\">Graded on %s. This page is for the instructor alone.</p>\n",
-        str_format(page->arena, "%zu student%s", file->count, file->count == 1 ? "" : "s"),
-        strings_join(page->arena, &counts, ", "), graded->device ? graded->device : graded->runner);
+        count_text(page->arena, (int64_t)file->count, "student"), strings_join(page->arena, &counts, ", "),
+        graded->device ? graded->device : graded->runner);
     for (size_t i = 0; i < graded->warnings.count; i++)
         markup_print(page, "<p class=\"notice\">%s</p>\n", graded->warnings.items[i]);
     if (summary->not_assessed > 0)

@@ -71,7 +71,7 @@ static void show_verdict(struct page *page, const struct result *result)
     for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
         if (result->phases_ms[phase] >= 1)
             text_addf(&times, "%s %s%s %s", times.length ? "," : ":", phase_names[phase],
-                      phase == PHASE_EXECUTE && str_equal(result->toolchain, "cpu") ? " (emulated)" : "",
+                      phase == PHASE_EXECUTE && result_is_emulated(result) ? " (emulated)" : "",
                       duration_text(arena, result->phases_ms[phase]));
     page_print(page, TONE_FAINT, "%s%s%s",
                result->id ? str_format(arena, "run %" PRId64 ", ", result->id) : "",

@@ -25,5 +25,5 @@ void terminal_latency(struct page *page, const struct result *result)
         page_print(page, TONE_PLAIN, "\n");
     }
     page_print(page, TONE_PLAIN, "the phases are the median turn's%s\n",
-               str_equal(result->toolchain, "cpu") ? "; execute is emulation, not a GPU's time" : "");
+               result_is_emulated(result) ? "; execute is emulation, not a GPU's time" : "");
 }

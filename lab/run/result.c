@@ -100,6 +100,11 @@ const struct case_result *result_first_failure(const struct result *result)
     return NULL;
 }
 
+bool result_is_emulated(const struct result *result)
+{
+    return str_equal(result->toolchain, "cpu");
+}
+
 void result_note(struct arena *arena, struct result *result, const char *note)
 {
     if (!strings_contain(&result->notes, note))

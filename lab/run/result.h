@@ -81,6 +81,8 @@ void result_add_finding(struct arena *arena, struct result *result, struct findi
 const struct finding *result_first_error(const struct result *result);
 const struct finding *result_error(const struct result *result, const char *kind);
 const struct case_result *result_first_failure(const struct result *result);
+/* Whether its execute phase is emulation. The record keeps only the toolchain's name. */
+bool result_is_emulated(const struct result *result);
 void result_note(struct arena *arena, struct result *result, const char *note);
 /* The first gap is the message, and later ones are notes. */
 void result_add_gap(struct arena *arena, struct result *result, const char *gap);
