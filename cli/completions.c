@@ -1,5 +1,5 @@
-/* `lab completions`. Each shell's script only asks lab what may come next, so one reading of the command table
- * serves them all, and it knows the exercises and runners of the workspace. */
+/* `lab completions`. Each shell's script only asks lab what may come next, so one reading of the command
+ * table serves them all, and it knows the exercises and runners of the workspace. */
 #include "cli/help.h"
 #include "lab/course/bundle.h"
 #include "lab/course/course.h"
@@ -24,7 +24,8 @@ static void offer_word(struct offer *offer, const char *word, const char *summar
 {
     const char *whole = str_format(offer->arena, "%s%s", offer->stem, word);
     if (str_starts_with(whole, offer->typed) && !strpbrk(whole, "\t\n"))
-        strings_add(offer->arena, &offer->lines, summary ? str_format(offer->arena, "%s\t%s", whole, summary) : whole);
+        strings_add(offer->arena, &offer->lines,
+                    summary ? str_format(offer->arena, "%s\t%s", whole, summary) : whole);
 }
 
 static void offer_words(struct offer *offer, const char *const *words)
@@ -95,7 +96,8 @@ static void offer_operand(struct offer *offer, const struct command *command, si
     struct strings places = str_split(arena, usage, " [].");
     if (index >= command->most_operands || places.count == 0)
         return;
-    struct strings choices = str_split(arena, places.items[index < places.count ? index : places.count - 1], "|");
+    struct strings choices =
+        str_split(arena, places.items[index < places.count ? index : places.count - 1], "|");
     for (size_t i = 0; i < choices.count; i++)
         if (islower((unsigned char)choices.items[i][0]))
             offer_word(offer, choices.items[i], NULL);
@@ -154,9 +156,11 @@ static void make_offer(struct offer *offer, const char *const *before, size_t co
 static const char *answer(struct arena *arena, const struct strings *words)
 {
     size_t before = words->count ? words->count - 1 : 0;
-    struct offer offer = {.arena = arena, .typed = words->count ? words->items[before] : "", .stem = "", .paths = "none"};
+    struct offer offer = {
+        .arena = arena, .typed = words->count ? words->items[before] : "", .stem = "", .paths = "none"};
     make_offer(&offer, words->items, before);
-    return str_format(arena, "%s\n%s%s", offer.paths, strings_join(arena, &offer.lines, "\n"), offer.lines.count ? "\n" : "");
+    return str_format(arena, "%s\n%s%s", offer.paths, strings_join(arena, &offer.lines, "\n"),
+                      offer.lines.count ? "\n" : "");
 }
 
 static const char *script_for(struct arena *arena, const char *shell, struct error *err)
@@ -168,15 +172,17 @@ static const char *script_for(struct arena *arena, const char *shell, struct err
         if (str_equal(shells.items[i], shell))
             return scripts.items[i].bytes;
     }
-    error_set(err, ERROR_USAGE, *shell ? "there are no completions for '%s'" : "completions needs a shell%s", shell);
+    error_set(err, ERROR_USAGE, *shell ? "there are no completions for '%s'" : "completions needs a shell%s",
+              shell);
     suggest_in_error(err, shell, shells.items, "shells");
     return NULL;
 }
 
 static bool completions(struct invocation *call, struct error *err)
 {
-    const char *text = call->has_args ? answer(call->arena, &call->args)
-                                      : script_for(call->arena, call->operands.count ? call->operands.items[0] : "", err);
+    const char *text =
+        call->has_args ? answer(call->arena, &call->args)
+                       : script_for(call->arena, call->operands.count ? call->operands.items[0] : "", err);
     if (text && call->options[OPTION_JSON])
         json_print(json_pack("{so}", "completions", json_from_text(call->arena, text)));
     else if (text)
@@ -188,9 +194,10 @@ const struct command completions_command = {
     .name = "completions",
     .operands = "bash|zsh|fish",
     .summary = "print the script that makes Tab work in a shell",
-    .details = "Prints the shell's completion script, which `make install` and the packages put in place. By hand:\n"
-               "`eval \"$(lab completions bash)\"` in ~/.bashrc, the same with zsh after compinit in ~/.zshrc, or\n"
-               "`lab completions fish | source` in config.fish.",
+    .details =
+        "Prints the shell's completion script, which `make install` and the packages put in place. By hand:\n"
+        "`eval \"$(lab completions bash)\"` in ~/.bashrc, the same with zsh after compinit in ~/.zshrc, or\n"
+        "`lab completions fish | source` in config.fish.",
     .options = TAKES_ARGS,
     .most_operands = 1,
     .run = completions,

@@ -11,7 +11,8 @@ static size_t count_seen(struct arena *arena, const char *path)
     struct text content = {.arena = arena};
     struct error none_yet;
     int64_t seen;
-    return file_read(path, 100, &content, &none_yet) && str_to_int(str_trim(arena, content.data), &seen) && seen > 0
+    return file_read(path, 100, &content, &none_yet) && str_to_int(str_trim(arena, content.data), &seen) &&
+                   seen > 0
                ? (size_t)seen
                : 0;
 }

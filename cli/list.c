@@ -25,7 +25,8 @@ static bool list(struct invocation *call, struct error *err)
     if (call->options[OPTION_JSON])
         print_json(call->arena, &standings);
     else
-        progress_print(call->arena, &call->config, &standings, progress_current(call->arena, &call->config, &standings));
+        progress_print(call->arena, &call->config, &standings,
+                       progress_current(call->arena, &call->config, &standings));
     return true;
 }
 

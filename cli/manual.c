@@ -52,7 +52,8 @@ static const char *describe_options(struct arena *arena)
     struct text out = {.arena = arena};
     for (const struct option_spec *spec = option_specs; spec < option_specs + OPTION_KINDS; spec++)
         text_addf(&out, ".TP\n\\fB%s\\fR%s\n%s\n", roff(arena, spec->name),
-                  spec->value ? str_format(arena, " \\fI%s\\fR", roff(arena, spec->value)) : "", roff(arena, spec->summary));
+                  spec->value ? str_format(arena, " \\fI%s\\fR", roff(arena, spec->value)) : "",
+                  roff(arena, spec->summary));
     return out.data;
 }
 
@@ -64,10 +65,11 @@ static bool manual(struct invocation *call, struct error *err)
     int64_t moment;
     if (!fixed || !str_to_int(fixed, &moment) || moment < 0 || moment > UINT32_MAX)
         moment = time(NULL);
-    const char *const blanks[][2] = {{"@DATE@", str_format(arena, "%.10s", result_time_stamp_at(arena, moment))},
-                                     {"@VERSION@", LAB_VERSION},
-                                     {"@COMMANDS@\n", describe_commands(arena)},
-                                     {"@OPTIONS@\n", describe_options(arena)}};
+    const char *const blanks[][2] = {
+        {"@DATE@", str_format(arena, "%.10s", result_time_stamp_at(arena, moment))},
+        {"@VERSION@", LAB_VERSION},
+        {"@COMMANDS@\n", describe_commands(arena)},
+        {"@OPTIONS@\n", describe_options(arena)}};
     file_list templates = bundle_below(arena, "templates/manual/");
     const char *page = files_find(&templates, "lab.1")->bytes;
     for (size_t i = 0; i < COUNT_OF(blanks); i++)

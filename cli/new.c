@@ -58,7 +58,8 @@ static bool name_a_folder(struct invocation *call, struct error *err)
               content.length && content.data[content.length - 1] != '\n' ? ending : "", ending);
     if (config_read(arena, &(struct file){path, content.data, content.length}, toolchain_names(arena),
                     &call->config, err))
-        return file_write(file_exists(path) ? path_real(arena, path) : path, content.data, content.length, 0666, err);
+        return file_write(file_exists(path) ? path_real(arena, path) : path, content.data, content.length,
+                          0666, err);
     error_set(err, ERROR_USAGE, "cannot add a folder of exercises to %s", path);
     return error_advise(err, "write 'exercises: " USUAL_FOLDER "' in it yourself, and try again");
 }
@@ -69,7 +70,8 @@ static void tell(const struct invocation *call, const struct layout *layout, con
     const char *name = exercise_name_of(folder);
     if (call->options[OPTION_JSON]) {
         json_print(json_pack("{so so so}", "name", json_from_text(arena, name), "folder",
-                             json_from_text(arena, folder), "written", json_from_texts(arena, &layout->written)));
+                             json_from_text(arena, folder), "written",
+                             json_from_texts(arena, &layout->written)));
         return;
     }
     struct page page = page_open(arena, stdout);
@@ -89,7 +91,8 @@ static bool new_exercise(struct invocation *call, struct error *err)
     }
     if (!str_equal(kind, "kernel") && !str_equal(kind, "program")) {
         error_set(err, ERROR_USAGE, "there is no kind '%s'", kind);
-        return error_advise(err, "the learner writes solve in a 'kernel' exercise, and main in a 'program' one");
+        return error_advise(err,
+                            "the learner writes solve in a 'kernel' exercise, and main in a 'program' one");
     }
     const char *typed = call->operands.items[0], *name = exercise_name_of(typed);
     course entries = course_list(arena, &call->config);
@@ -103,7 +106,8 @@ static bool new_exercise(struct invocation *call, struct error *err)
     file_list files = bundle_below(arena, str_format(arena, "templates/exercise/%s/", kind));
     for (size_t i = 0; i < files.count; i++) {
         const char *text = str_replace(arena, files.items[i].bytes, "@NAME@", name);
-        files.items[i] = (struct file){str_replace(arena, files.items[i].path, "NAME", name), text, strlen(text)};
+        files.items[i] =
+            (struct file){str_replace(arena, files.items[i].path, "NAME", name), text, strlen(text)};
     }
     struct layout layout = {.arena = arena};
     if (!layout_files(&layout, folder, &files, err))
@@ -116,7 +120,8 @@ const struct command new_command = {
     .name = "new",
     .operands = "NAME",
     .summary = "make a working exercise, to turn into your own",
-    .details = "Makes a small, whole exercise in the first folder that lab.yaml names under 'exercises:'. If it names\n"
+    .details = "Makes a small, whole exercise in the first folder that lab.yaml names under 'exercises:'. If "
+               "it names\n"
                "none, exercises/ is made and named there. NN-NAME sets the exercise's place in the course.",
     .options = TAKES(OPTION_KIND),
     .most_operands = 1,

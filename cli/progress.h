@@ -33,6 +33,7 @@ const struct exercise *progress_choose(struct arena *arena, const struct config 
 void progress_print(struct arena *arena, const struct config *config, const standing_list *standings,
                     const struct standing *current);
 /* A path in the folder that holds the record. */
-const char *progress_path(struct arena *arena, const struct config *config, const char *kind, const char *name);
+const char *progress_path(struct arena *arena, const struct config *config, const char *kind,
+                          const char *name);
 
 #endif

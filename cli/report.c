@@ -111,7 +111,7 @@ static void tell(const struct invocation *call, struct destination to, int64_t r
 static bool report(struct invocation *call, struct error *err)
 {
     struct arena *arena = call->arena;
-    struct destination to;
+    struct destination to = {0};
     struct survey survey;
     if (!choose_destination(call, &to, err) || !read_record(call, &survey, err))
         return false;

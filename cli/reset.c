@@ -77,7 +77,8 @@ static bool restore(const struct reset *self, struct error *err)
 {
     for (size_t i = 0; i < self->restored.count; i++) {
         const struct file *given = files_find(&self->starter, self->restored.items[i]);
-        if (!file_write(path_join(self->arena, self->folder, given->path), given->bytes, given->length, 0666, err))
+        if (!file_write(path_join(self->arena, self->folder, given->path), given->bytes, given->length, 0666,
+                        err))
             return false;
     }
     for (size_t i = 0; i < self->removed.count; i++) {
@@ -93,8 +94,9 @@ static void tell(const struct invocation *call, const struct reset *self)
     struct arena *arena = call->arena;
     if (call->options[OPTION_JSON]) {
         json_print(json_pack("{so so so so}", "exercise", json_from_text(arena, self->exercise->name), "copy",
-                             json_from_text(arena, self->copy), "restored", json_from_texts(arena, &self->restored),
-                             "removed", json_from_texts(arena, &self->removed)));
+                             json_from_text(arena, self->copy), "restored",
+                             json_from_texts(arena, &self->restored), "removed",
+                             json_from_texts(arena, &self->removed)));
         return;
     }
     struct page page = page_open(arena, stdout);
@@ -110,7 +112,8 @@ static bool reset(struct invocation *call, struct error *err)
     struct arena *arena = call->arena;
     const struct config *config = &call->config;
     struct reset self = {.arena = arena};
-    if (!(self.exercise = progress_choose(arena, config, call->operands.count ? call->operands.items[0] : NULL, err)))
+    if (!(self.exercise =
+              progress_choose(arena, config, call->operands.count ? call->operands.items[0] : NULL, err)))
         return false;
     const char *name = self.exercise->name;
     if (!(self.folder = target_work_folder(arena, config, self.exercise)) && config->workspace)
@@ -138,8 +141,9 @@ const struct command reset_command = {
     .name = "reset",
     .operands = "[EXERCISE]",
     .summary = "bring the starter back, and keep a copy of your work",
-    .details = "Copies your work to a new folder under .lab/kept/, then puts the starter in its place. The hints\n"
-               "start again from the first.",
+    .details =
+        "Copies your work to a new folder under .lab/kept/, then puts the starter in its place. The hints\n"
+        "start again from the first.",
     .most_operands = 1,
     .needs_config = true,
     .run = reset,

@@ -1,10 +1,12 @@
-/* Notices saves by looking, which works alike on every system and disk, and whether or not an editor renames. */
+/* Notices saves by looking, which works alike on every system and disk, and whether or not an editor renames.
+ */
 #ifndef LAB_CLI_SAVES_H
 #define LAB_CLI_SAVES_H
 
 #include "lab/base/text.h"
 
-/* Changes when any of the files, or any source or Makefile in `folder` (or NULL), is saved, made or removed. */
+/* Changes when any of the files, or any source or Makefile in `folder` (or NULL), is saved, made or removed.
+ */
 uint64_t saves_stamp(const struct strings *paths, const char *folder);
 
 #endif
