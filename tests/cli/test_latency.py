@@ -86,3 +86,13 @@ def test_an_rsync_that_does_not_quote_reaches_a_folder_with_any_name(remote):
     remote.share_builds()
     remote.configure(dir=f'"{folder}"')
     remote("latency", "reduce-sum", "--baseline", "--repeat", "1", env={"RSYNC_OLD_ARGS": "1"}, status=0)
+
+
+@pytest.mark.parametrize("has_workspace", [False, True])
+def test_a_runner_from_a_further_configuration_is_timed(lab, has_workspace):
+    lab.write("further.yaml", "runners:\n  mine: {toolchain: cpu}\n")
+    lab.write("broken.cu", "oops\n")
+    if has_workspace:
+        lab.write("lab.yaml", "")
+    (run,) = lab.json("latency", "broken.cu", "--on", "mine", env={"LAB_CONFIG": "further.yaml"}, status=1)
+    assert (run["runner"], "oops" in run["message"]) == ("mine", True)

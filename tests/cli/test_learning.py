@@ -104,6 +104,19 @@ def test_watch_reruns_on_any_kind_of_save_and_moves_on(course, watch):
     assert [run["verdict"] for run in course.json("history")] == ["fail", "pass", "fail", "fail"]
 
 
+@pytest.mark.slow
+def test_no_save_is_missed_while_another_exercise_cannot_be_read(course, watch):
+    screen = watch("watch")
+    screen.expect("watching")
+    other = course.folder / SECOND / f"{SECOND}.cu"
+    other.rename(other.with_name("aside"))
+    other.mkdir()
+    # A broken lab.yaml makes the shortest run, and only one save in many meets a look at the other exercises.
+    for number in range(100):
+        course.write("lab.yaml", f"key{number}:\n")
+        screen.expect(f"unknown key 'key{number}'")
+
+
 def test_a_save_during_a_run_ends_it_and_is_run(course, watch):
     started = course.folder / "started"
     host = f'FILE *f = fopen("{started}", "w"); fprintf(f, "%d", getpid()); fclose(f); for (;;) pause();'
