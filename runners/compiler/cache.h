@@ -15,6 +15,7 @@ struct cache {
 bool cache_open(struct arena *arena, struct cache *cache, struct error *err);
 void cache_close(struct cache *cache);
 
+/* `suffix` starts with a dot, or cache_trim takes the entry for somebody else's file. */
 const char *cache_name(const struct cache *cache, struct hash *key, const char *suffix);
 /* The entry's path, or NULL. */
 const char *cache_find(const struct cache *cache, const char *name);

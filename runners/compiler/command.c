@@ -146,15 +146,9 @@ void command_add_link_flags(const struct build *build, struct strings *argv)
 void command_define_macros(const struct build *build, struct text *out)
 {
     const struct strings *macros = &build->options->macros;
-    for (size_t i = 0; i < macros->count; i++) {
-        const char *macro = macros->items[i] + 2, *equals = strchr(macro, '=');
-        if (is_system_macro(macros->items[i]))
-            continue;
-        text_addf(out, "#undef %.*s\n", (int)strcspn(macro, "=("), macro);
-        if (macros->items[i][1] == 'D')
-            text_addf(out, "#define %.*s %.*s\n", (int)strcspn(macro, "="), macro,
-                      equals ? (int)strcspn(equals + 1, "\n") : 1, equals ? equals + 1 : "1");
-    }
+    for (size_t i = 0; i < macros->count; i++)
+        if (!is_system_macro(macros->items[i]))
+            options_add_macro_directives(macros->items[i], out);
 }
 
 struct strings command_for_inspection(const struct build *build, const struct input *source)

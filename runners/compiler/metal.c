@@ -21,22 +21,32 @@ static struct strings metal_setting(struct arena *arena, const char *variable)
     return str_split(arena, value ? value : "", "\n");
 }
 
+/* The first is the default. */
+static const struct translator translators[] = {
+    {.kind = "cumetal",
+     .name = "CuMetal",
+     .takes_options = true,
+     .how_to_install = "on a Mac with Apple Silicon, `brew install lulzx/tap/cumetal`, then "
+                       "`cumetal doctor`; 'command:' in lab.yaml names another cumetalc"},
+    {.kind = "cudametal",
+     .name = "cudametal",
+     .how_to_install = "build cudametal, and name its bin/cudametalcc with 'command:' in lab.yaml"},
+};
+
 static bool metal_find(struct arena *arena, struct translator *translator, struct error *err)
 {
+    *translator = translators[0];
+    for (size_t i = 0; i < COUNT_OF(translators); i++)
+        if (str_equal(getenv("LAB_CC_METAL_KIND"), translators[i].kind))
+            *translator = translators[i];
     struct strings places = metal_setting(arena, "LAB_CC_METAL");
-    bool is_cumetal = !str_equal(getenv("LAB_CC_METAL_KIND"), "cudametal");
-    *translator =
-        (struct translator){.name = is_cumetal ? "CuMetal" : "cudametal", .takes_options = is_cumetal};
     for (size_t i = 0; i < places.count && !translator->path; i++)
         translator->path = path_find_program(arena, places.items[i]);
     if (translator->path)
         return true;
     error_set(err, ERROR_RUNNER, "%s is not installed: there is no %s", translator->name,
               places.count ? places.items[0] : "command");
-    error_advise(err, "%s",
-                 is_cumetal ? "on a Mac with Apple Silicon, `brew install lulzx/tap/cumetal`, then "
-                              "`cumetal doctor`; 'command:' in lab.yaml names another cumetalc"
-                            : "build cudametal, and name its bin/cudametalcc with 'command:' in lab.yaml");
+    error_advise(err, "%s", translator->how_to_install);
     return false;
 }
 
@@ -249,7 +259,8 @@ enum status metal_probe(struct arena *arena, const char *source)
     hash_add_string(&key, path_join(arena, path_real(arena, "."), source));
     hash_add_string(&key, strings_join(arena, &flags, "\n"));
     metal_describe(arena, &proof.translator, &key);
-    const char *program = cache_get(&cache, cache_name(&cache, &key, "-proof"), metal_build_proof, &proof);
+    const char *program =
+        cache_get(&cache, cache_name(&cache, &key, ".metal-proof"), metal_build_proof, &proof);
     /* Where the cache cannot be written, the program lies in the temporary folder. */
     if (!program || !path_below(cache.work, program))
         cache_close(&cache);

@@ -23,8 +23,9 @@ struct metal_part {
 typedef LIST(struct metal_part) metal_parts;
 
 struct translator {
+    const char *kind; /* as LAB_CC_METAL_KIND gives it */
+    const char *name, *how_to_install;
     const char *path;
-    const char *name; /* CuMetal or cudametal */
     bool takes_options;
 };
 

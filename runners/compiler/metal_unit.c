@@ -123,21 +123,10 @@ static void metal_add_text(const struct metal_source *source, struct text *unit)
     text_add(unit, "\n\n");
 }
 
-/* -DNAME=VALUE or -UNAME. */
-static const char *metal_macro_name(struct arena *arena, const char *flag)
-{
-    return str_slice(arena, flag + 2, strcspn(flag + 2, "=("));
-}
-
 static void metal_add_flags(const struct metal_part *part, struct text *unit)
 {
-    for (size_t i = 0; i < part->macros.count; i++) {
-        const char *flag = part->macros.items[i], *equals = strchr(flag, '=');
-        text_addf(unit, "#undef %s\n", metal_macro_name(unit->arena, flag));
-        if (flag[1] == 'D')
-            text_addf(unit, "#define %.*s %s\n", (int)strcspn(flag + 2, "="), flag + 2,
-                      equals ? equals + 1 : "1");
-    }
+    for (size_t i = 0; i < part->macros.count; i++)
+        options_add_macro_directives(part->macros.items[i], unit);
     for (size_t i = 0; i < part->forced_includes.count; i++)
         text_addf(unit, "#include \"%s\"\n", part->forced_includes.items[i]);
 }
@@ -149,7 +138,7 @@ static void metal_add_part(const struct metal_source *source, struct text *unit)
     struct strings macros = {0};
     strings_add_all(arena, &macros, &source->names.macros);
     for (size_t i = 0; i < part->macros.count; i++)
-        strings_add(arena, &macros, metal_macro_name(arena, part->macros.items[i]));
+        strings_add(arena, &macros, options_macro_name(arena, part->macros.items[i]));
     for (size_t i = 0; i < macros.count; i++)
         text_addf(unit, "#pragma push_macro(\"%s\")\n", macros.items[i]);
     /* What C++ thinks of C is no news. */

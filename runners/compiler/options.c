@@ -359,3 +359,18 @@ const char *options_output(struct arena *arena, const struct options *options, c
     }
     return options->output_folder ? path_join(arena, options->output_folder, name) : name;
 }
+
+const char *options_macro_name(struct arena *arena, const char *flag)
+{
+    return str_slice(arena, flag + 2, strcspn(flag + 2, "=("));
+}
+
+void options_add_macro_directives(const char *flag, struct text *out)
+{
+    const char *macro = flag + 2, *equals = strchr(macro, '='), *value = equals ? equals + 1 : "1";
+    text_addf(out, "#undef %s\n", options_macro_name(out->arena, flag));
+    /* A compiler ends the value at a newline too. */
+    if (flag[1] == 'D')
+        text_addf(out, "#define %.*s %.*s\n", (int)strcspn(macro, "="), macro, (int)strcspn(value, "\n"),
+                  value);
+}

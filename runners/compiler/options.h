@@ -51,4 +51,9 @@ bool options_check(const struct options *options, struct error *err);
 /* What -o names, else nvcc's default; for -c, the object of `source`. */
 const char *options_output(struct arena *arena, const struct options *options, const char *source);
 
+/* `flag` is one of options.macros. */
+const char *options_macro_name(struct arena *arena, const char *flag);
+/* Appends the directives that do what the flag does. */
+void options_add_macro_directives(const char *flag, struct text *out);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include "runners/emulator/api/ranges.h"
 #include "runners/emulator/api/streams.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <stdint.h>
 
@@ -112,7 +113,7 @@ struct registration {
 };
 
 static struct registration *registrations;
-static size_t registration_count;
+static size_t registration_count, registration_capacity;
 
 /* With the lock held. */
 static struct registration *overlapping(const void *start, size_t bytes)
@@ -150,7 +151,8 @@ cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags)
         return lab_call_fail(cudaErrorInvalidValue, __func__,
                              "this memory came from CUDA; only the host's own can be registered");
     lab_api_lock();
-    registrations = lab_api_grow(registrations, registration_count, sizeof *registrations);
+    registrations =
+        lab_grow(registrations, registration_count, &registration_capacity, sizeof *registrations);
     registrations[registration_count++] = (struct registration){pointer, bytes};
     lab_api_unlock();
     lab_pin(pointer, bytes);

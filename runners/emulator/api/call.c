@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 static pthread_mutex_t tables = PTHREAD_MUTEX_INITIALIZER;
 
@@ -49,17 +48,4 @@ void lab_api_lock(void)
 void lab_api_unlock(void)
 {
     pthread_mutex_unlock(&tables);
-}
-
-void *lab_api_grow(void *items, size_t count, size_t item_bytes)
-{
-    bool is_full = (count & (count - 1)) == 0; /* the capacity is the next power of two */
-    if (!is_full)
-        return items;
-    void *grown = realloc(items, (count ? 2 * count : 1) * item_bytes);
-    if (!grown) {
-        fputs("the CUDA emulator ran out of memory\n", stderr);
-        abort();
-    }
-    return grown;
 }

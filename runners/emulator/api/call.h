@@ -32,7 +32,5 @@ cudaError_t lab_require_device(const char *call, int device);
 /* Guards the API's own tables, since a host program may have several threads. */
 void lab_api_lock(void);
 void lab_api_unlock(void);
-/* Room for one more item at index `count`. Ends the program when memory runs out. */
-void *lab_api_grow(void *items, size_t count, size_t item_bytes);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "runners/emulator/api/device.h"
 #include "runners/emulator/api/streams.h"
+#include "runners/emulator/runtime/support.h"
 
 struct attributes {
     const void *kernel;
@@ -10,7 +11,7 @@ struct attributes {
 };
 
 static struct attributes *changed;
-static size_t changed_count;
+static size_t changed_count, changed_capacity;
 
 /* With the lock held. */
 static struct attributes *entry_for(const void *kernel)
@@ -18,7 +19,7 @@ static struct attributes *entry_for(const void *kernel)
     for (size_t i = 0; i < changed_count; i++)
         if (changed[i].kernel == kernel)
             return &changed[i];
-    changed = lab_api_grow(changed, changed_count, sizeof *changed);
+    changed = lab_grow(changed, changed_count, &changed_capacity, sizeof *changed);
     changed[changed_count] = (struct attributes){kernel, LAB_SHARED_BYTES, cudaSharedmemCarveoutDefault};
     return &changed[changed_count++];
 }

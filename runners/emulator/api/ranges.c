@@ -1,10 +1,12 @@
 #include "runners/emulator/api/ranges.h"
 
+#include "runners/emulator/runtime/support.h"
+
 #include <stdint.h>
 #include <stdio.h>
 
 static const void **revealed;
-static size_t revealed_count;
+static size_t revealed_count, revealed_capacity;
 
 static bool is_revealed(const void *start)
 {
@@ -23,7 +25,7 @@ void lab_reveal_symbol(const void *address)
         return;
     lab_allow_symbol_address(region.start);
     lab_api_lock();
-    revealed = lab_api_grow(revealed, revealed_count, sizeof *revealed);
+    revealed = lab_grow(revealed, revealed_count, &revealed_capacity, sizeof *revealed);
     revealed[revealed_count++] = region.start;
     lab_api_unlock();
 }

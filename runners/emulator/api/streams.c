@@ -3,6 +3,7 @@
 #include "runners/emulator/api/streams.h"
 
 #include "lab/base/clock.h"
+#include "runners/emulator/runtime/support.h"
 
 #include <stdint.h>
 
@@ -20,7 +21,7 @@ struct object {
 /* A handle is a number that is never used again, so one that was destroyed, or never made, is known. */
 enum { FIRST_HANDLE = 0x1ab0000, HANDLE_STEP = 16 };
 static struct object *objects;
-static size_t object_count;
+static size_t object_count, object_capacity;
 
 static const char *const kind_names[] = {[STREAM] = "stream", [EVENT] = "event"};
 
@@ -28,7 +29,7 @@ static void *create(struct object object)
 {
     object.is_live = true;
     lab_api_lock();
-    objects = lab_api_grow(objects, object_count, sizeof *objects);
+    objects = lab_grow(objects, object_count, &object_capacity, sizeof *objects);
     size_t index = object_count++;
     objects[index] = object;
     lab_api_unlock();

@@ -1,4 +1,4 @@
-/* What the whole engine shares: a lock and an allocator. */
+/* What the whole emulator shares: a lock and an allocator. */
 #ifndef LAB_EMULATOR_RUNTIME_SUPPORT_H
 #define LAB_EMULATOR_RUNTIME_SUPPORT_H
 

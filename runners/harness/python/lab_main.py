@@ -19,7 +19,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from lab_report import Fault, tell, tell_error
+from lab_report import Fault, is_interpreting, tell, tell_error
 from lab_watch import Watch
 
 FAILED, UNAVAILABLE = 1, 3
@@ -46,10 +46,6 @@ def gpu_name() -> str | None:
     if cuda.cuInit(0) or cuda.cuDeviceGet(ctypes.byref(device), 0) or cuda.cuDeviceGetName(name, 256, device):
         return None
     return name.value.decode(errors="replace")
-
-
-def is_interpreting() -> bool:
-    return os.environ.get("TRITON_INTERPRET", "").lower() in ("1", "true", "on", "yes")
 
 
 def describe() -> int:
@@ -134,6 +130,8 @@ def run(mode: str, file: str, rest: list[str]) -> int:
 
 
 def main(mode: str, *arguments: str) -> int:
+    if is_interpreting():
+        os.environ["TRITON_INTERPRET"] = "1"  # the one spelling that every version of Triton takes
     if mode == "describe":
         return describe()
     if mode == "compile":

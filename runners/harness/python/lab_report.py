@@ -17,6 +17,10 @@ CUDA_FAULTS = {
 NO_DEVICE = ("not compiled with CUDA", "Found no NVIDIA driver", "No CUDA GPUs", "0 active drivers")
 
 
+def is_interpreting() -> bool:
+    return os.environ.get("TRITON_INTERPRET", "").lower() in ("1", "true", "on", "yes", "y")
+
+
 def tell(record: str, **fields: object) -> None:
     descriptor = os.environ.get("LAB_REPORT_FD")
     if not descriptor:
@@ -110,11 +114,10 @@ def describe(chain: list[BaseException]) -> dict[str, object]:
     summary = str(text).strip().partition("\n")[0]
     is_compiling = isinstance(cause, (SyntaxError, ImportError)) or any(hasattr(one, "src") for one in chain)
     message = summary if hasattr(cause, "src") else f"{type(cause).__name__}: {summary}".rstrip(": ")
-    is_interpreting = os.environ.get("TRITON_INTERPRET") == "1"
-    if is_interpreting and any(sign in summary for sign in NO_DEVICE):
+    if is_interpreting() and any(sign in summary for sign in NO_DEVICE):
         cure = 'Choose the device with `"cuda" if torch.cuda.is_available() else "cpu"`, or use a GPU runner.'
         return {"kind": "unsupported", "message": f"the interpreter has no GPU ({message})", "cure": cure}
-    if is_interpreting and isinstance(cause, NotImplementedError) and len(chain) > 1:
+    if is_interpreting() and isinstance(cause, NotImplementedError) and len(chain) > 1:
         return {"kind": "unsupported", "message": message, "cure": "Use a GPU runner."}
     for sign, kind in CUDA_FAULTS.items():
         if sign in summary:
