@@ -107,19 +107,23 @@ static bool read_subject(struct watch *self, const char *exercise, struct target
     return true;
 }
 
-static void refresh_subject(struct watch *self, const char *exercise)
+/* From here on, only a later save counts. */
+static void stamp_subject(struct watch *self)
 {
-    struct target target;
-    struct error shown_by_the_run;
-    read_subject(self,
-                 exercise             ? exercise
-                 : self->is_in_course ? self->name
-                                      : NULL,
-                 &target, &shown_by_the_run);
     const struct standing *standing = current(self);
     if (standing)
         self->stamps[standing - self->standings.items] = stamp_of(standing);
     self->run_stamp = self->last_stamp = saves_stamp(&self->paths, self->folder);
+}
+
+/* On failure nothing changes, so a save of what is still watched is still noticed. */
+static bool turn_to(struct watch *self, const struct standing *standing, struct error *err)
+{
+    struct target target;
+    if (!read_subject(self, standing->exercise.name, &target, err))
+        return false;
+    stamp_subject(self);
+    return true;
 }
 
 /* Under --json, stdout is the list of runs. */
@@ -157,7 +161,10 @@ static void show_prompt(struct watch *self)
 static bool start_run(struct watch *self, struct error *err)
 {
     rerun_cancel_outdated(&self->rerun);
-    refresh_subject(self, NULL);
+    struct target target;
+    struct error shown_by_the_run;
+    read_subject(self, self->is_in_course ? self->name : NULL, &target, &shown_by_the_run);
+    stamp_subject(self);
     self->wants_run = false;
     struct page page = page_of(self);
     /* A screen of its own for each run; what was there stays in the terminal's history. */
@@ -165,7 +172,6 @@ static bool start_run(struct watch *self, struct error *err)
     page_print(&page, TONE_AID, "== %s on %s ==", self->name, self->rerun.runner);
     page_print(&page, TONE_PLAIN, "\n");
     if (self->needs_login) {
-        struct error shown_by_the_run;
         fflush(NULL);
         keys_release();
         rerun_connect(&self->rerun, &self->call, &shown_by_the_run);
@@ -208,8 +214,14 @@ static void move_on(struct watch *self)
         page_print(&page, TONE_PLAIN, "\n");
         return;
     }
+    struct error err = {0};
+    if (!turn_to(self, next, &err)) {
+        page_print(&page, TONE_PLAIN, "\nNext is %s, which cannot be read.\n", next->exercise.name);
+        fflush(page.file);
+        error_print(&err, "lab");
+        return;
+    }
     rerun_cancel_outdated(&self->rerun);
-    refresh_subject(self, next->exercise.name);
     self->wants_run = !is_untouched(self, next);
     page_print(&page, TONE_PLAIN, "\nNext is ");
     introduce(self, next);
@@ -281,13 +293,11 @@ static void look_around(struct watch *self)
         clock_ms() - self->looked_around_ms < LOOK_AROUND_MS)
         return;
     self->looked_around_ms = clock_ms();
-    for (size_t i = 0; i < self->standings.count; i++) {
+    for (size_t i = 0; i < self->standings.count && !self->wants_run; i++) {
         const struct standing *standing = &self->standings.items[i];
-        uint64_t stamp = stamp_of(standing);
-        if (stamp == self->stamps[i] || standing == current(self) || self->wants_run)
-            continue;
-        refresh_subject(self, standing->exercise.name);
-        self->wants_run = standing == current(self);
+        struct error tried_again_later;
+        self->wants_run = standing != current(self) && stamp_of(standing) != self->stamps[i] &&
+                          turn_to(self, standing, &tried_again_later);
     }
 }
 

@@ -117,6 +117,19 @@ def test_no_save_is_missed_while_another_exercise_cannot_be_read(course, watch):
         screen.expect(f"unknown key 'key{number}'")
 
 
+def test_a_pass_is_not_run_again_because_the_next_exercise_cannot_be_read(course, watch):
+    other = course.folder / SECOND / f"{SECOND}.cu"
+    other.unlink()
+    other.mkdir()
+    course.write(WORK, vector_add())
+    screen = watch("watch")
+    screen.expect(f"Next is {SECOND}, which cannot be read")
+    screen.expect("watching")
+    course.write("lab.yaml", "key:\n")
+    screen.expect("unknown key 'key'")
+    assert screen.bytes.count(b"PASS") == 1
+
+
 def test_a_save_during_a_run_ends_it_and_is_run(course, watch):
     started = course.folder / "started"
     host = f'FILE *f = fopen("{started}", "w"); fprintf(f, "%d", getpid()); fclose(f); for (;;) pause();'
