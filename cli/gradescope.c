@@ -9,7 +9,6 @@
 #include "reports/page.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* What lab is built from, besides the bundle. The Makefile has tools/embed.c generate them. */
@@ -24,14 +23,10 @@ static void put_all(struct arena *arena, file_list *zip, const char *folder, con
                   (struct file){path_join(arena, folder, files[i].path), files[i].bytes, files[i].length});
 }
 
-/* JSON is YAML too. */
 static void put_json(struct arena *arena, file_list *zip, const char *path, json_t *value)
 {
-    char *dumped = json_dumps(value, JSON_INDENT(2));
-    const char *text = str_format(arena, "%s\n", dumped ? dumped : "");
+    const char *text = json_as_text(arena, value);
     files_put(arena, zip, (struct file){path, text, strlen(text)});
-    free(dumped);
-    json_decref(value);
 }
 
 static bool gather(const struct invocation *call, const struct rubric *rubric, int64_t seed, file_list *zip,

@@ -15,6 +15,8 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { USUAL_REPEATS = 7, MOST_COLD_TURNS = 3, GPU_PAUSE_MS = 1000 };
@@ -23,6 +25,7 @@ struct trial {
     struct invocation *call;
     struct runner runner;
     const char *folder;
+    const char *config_path; /* the LAB_CONFIG of each turn, or NULL */
     struct scratch scratch;
     struct baseline baseline;
     struct result *result;
@@ -36,7 +39,6 @@ static bool start_lab(const struct trial *trial, const struct strings *words, co
                       double *wall_ms, struct error *err)
 {
     struct arena *arena = trial->call->arena;
-    const char *workspace = trial->call->config.workspace;
     int fd = open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     struct process_spec spec = {.fds = {-1, fd, -1},
                                 .fd_count = 3,
@@ -45,8 +47,8 @@ static bool start_lab(const struct trial *trial, const struct strings *words, co
                      trial->runner.config->name, NULL);
     strings_add_all(arena, &spec.argv, words);
     strings_add(arena, &spec.env, str_format(arena, "XDG_RUNTIME_DIR=%s", trial->folder));
-    if (workspace)
-        strings_add(arena, &spec.env, str_format(arena, "LAB_CONFIG=%s/lab.yaml", workspace));
+    if (trial->config_path)
+        strings_add(arena, &spec.env, str_format(arena, "LAB_CONFIG=%s", trial->config_path));
     double started_ms = clock_ms();
     pid_t pid;
     bool has_started = process_start(&spec, &pid, err);
@@ -198,6 +200,24 @@ static bool take_turns(struct trial *trial, struct error *err)
     return true;
 }
 
+/* The copy is a workspace of its own, so only one of the user's two files can be named to it. That is the one
+ * with the runner; the copy's own lab.yaml names the exercises, which may come from the other. */
+static bool share_config(struct trial *trial, struct error *err)
+{
+    struct arena *arena = trial->call->arena;
+    const struct config *config = &trial->call->config;
+    const char *further = getenv("LAB_CONFIG"), *origin = trial->runner.config->origin;
+    trial->config_path = config->workspace ? path_join(arena, config->workspace, "lab.yaml") : NULL;
+    if (!further || !*further)
+        return true;
+    const char *here = path_real(arena, ".");
+    if (!config->workspace || (origin && str_starts_with(origin, str_format(arena, "%s:", further))))
+        trial->config_path = here ? path_join(arena, here, further) : further;
+    const char *text =
+        json_as_text(arena, json_pack("{so}", "exercises", json_from_texts(arena, &config->exercises)));
+    return file_write(path_join(arena, trial->scratch.root, "lab.yaml"), text, strlen(text), 0644, err);
+}
+
 static bool measure(struct trial *trial, const struct target *target, struct error *err)
 {
     struct arena *arena = trial->call->arena;
@@ -214,7 +234,7 @@ static bool measure(struct trial *trial, const struct target *target, struct err
         return false;
     bool is_made = scratch_make(arena, target, &trial->call->args, path_join(arena, trial->folder, "latency"),
                                 &trial->scratch, err);
-    bool ok = is_made && take_turns(trial, err);
+    bool ok = is_made && share_config(trial, err) && take_turns(trial, err);
     baseline_close(&trial->baseline);
     if (is_made)
         disconnect(trial);

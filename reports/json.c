@@ -1,5 +1,7 @@
 #include "reports/json.h"
 
+#include <stdlib.h>
+
 #include "reports/advice.h"
 #include "reports/page.h"
 
@@ -227,6 +229,15 @@ json_t *json_from_error(struct arena *arena, const struct error *err)
     put_text(arena, object, "next", *err->next ? err->next : NULL);
     put_integer(object, "status", err->kind, true);
     return object;
+}
+
+const char *json_as_text(struct arena *arena, json_t *value)
+{
+    char *dumped = json_dumps(value, JSON_INDENT(2));
+    const char *text = str_format(arena, "%s\n", dumped ? dumped : "");
+    free(dumped);
+    json_decref(value);
+    return text;
 }
 
 void json_print(json_t *value)

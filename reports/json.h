@@ -15,6 +15,8 @@ json_t *json_from_timings(struct arena *arena, const timing_list *timings);
 json_t *json_from_side(struct arena *arena, const struct side *side);
 json_t *json_from_comparison(struct arena *arena, const struct result *sides, size_t count);
 json_t *json_from_error(struct arena *arena, const struct error *err);
+/* JSON is YAML too. Releases the value. */
+const char *json_as_text(struct arena *arena, json_t *value);
 /* To stdout. Releases the value. */
 void json_print(json_t *value);
 

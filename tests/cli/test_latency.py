@@ -96,3 +96,12 @@ def test_a_runner_from_a_further_configuration_is_timed(lab, has_workspace):
         lab.write("lab.yaml", "")
     (run,) = lab.json("latency", "broken.cu", "--on", "mine", env={"LAB_CONFIG": "further.yaml"}, status=1)
     assert (run["runner"], "oops" in run["message"]) == ("mine", True)
+
+
+def test_the_runner_and_the_exercise_may_come_from_different_files(lab):
+    lab("new", "ours", status=0)
+    lab.write("further.yaml", "runners:\n  mine: {toolchain: cpu}\n")
+    lab.write("broken.cu", "oops\n")
+    arguments = ["ours", "--file", "broken.cu", "--on", "mine"]
+    (run,) = lab.json("latency", *arguments, env={"LAB_CONFIG": "further.yaml"}, status=1)
+    assert (run["target"], "oops" in run["message"]) == ("ours", True)
