@@ -30,10 +30,10 @@ static bool record(struct invocation *call, struct result *result, struct error 
 
 /* With --json, adds to `answers` in place of printing. */
 static bool bench_on_one(struct invocation *call, const struct request *request, json_t *answers,
-                         struct error *err)
+                         bool *is_timed, struct error *err)
 {
     struct result result;
-    if (!measure(call, request, &result, err)) {
+    if (!(*is_timed = measure(call, request, &result, err))) {
         if (answers && err->kind == ERROR_RUNNER)
             json_array_append_new(answers, run_json_without_result(call, request, err));
         return false;
@@ -69,12 +69,14 @@ static bool bench_on_several(struct invocation *call, const struct request *requ
         call->options[OPTION_ON] = names.items[i];
         if (i > 0 && !answers)
             putchar('\n');
-        if (bench_on_one(call, request, answers, err))
+        bool is_timed;
+        if (bench_on_one(call, request, answers, &is_timed, err))
             continue;
         if (err->kind != ERROR_RUNNER || runner_stop_signal)
             return false;
         struct page page = page_open(call->arena, stderr);
-        page_print(&page, TONE_PLAIN, "nothing was timed on %s\n", names.items[i]);
+        page_print(&page, TONE_PLAIN, "nothing was %s on %s\n", is_timed ? "recorded" : "timed",
+                   names.items[i]);
         terminal_error(&page, err);
         *err = (struct error){0};
         call->status = ERROR_RUNNER;
@@ -89,7 +91,8 @@ static bool bench(struct invocation *call, struct error *err)
         return false;
     bool has_several = call->options[OPTION_ON] && strchr(call->options[OPTION_ON], ',');
     json_t *answers = call->options[OPTION_JSON] ? json_array() : NULL;
-    bool ok = (has_several ? bench_on_several : bench_on_one)(call, &request, answers, err);
+    bool ok = has_several ? bench_on_several(call, &request, answers, err)
+                          : bench_on_one(call, &request, answers, &(bool){0}, err);
     call->has_answered = json_array_size(answers) > 0;
     if (call->has_answered)
         json_print(json_incref(has_several ? answers : json_array_get(answers, 0)));

@@ -126,6 +126,14 @@ def test_over_ssh_and_a_runner_that_is_down_does_not_stop_the_rest(remote):
     assert verdicts(status=3) == [("box", "inconclusive", 0), ("cpu", "pass", 2)]
 
 
+def test_times_that_cannot_be_recorded_are_not_said_to_be_missing(lab):
+    lab.write("lab.yaml", "runners:\n  other: {toolchain: cpu}\n")
+    lab.write(".lab/lab.db", "not a database, but long enough to be taken for one")
+    done = lab(*trick_arguments(), "--on", "cpu,other", status=3)
+    assert done.stdout.count("one call of solve") == 2
+    assert "nothing was recorded on other" in done.stderr and "nothing was timed" not in done.stderr
+
+
 @pytest.mark.parametrize(
     ("bench", "complaint"),
     [
