@@ -32,10 +32,11 @@ NOT_TYPED = {
     "make install": "test_install.py does",
     "make dist": "test_packaging.py does",
     "nvcc -arch=native": "tests/gpu does",
+    "lab exec -- cuda-gdb": "tests/gpu does",
 }
 # Machines that the tests have, and sizes that suit an emulator.
 CHANGES = {
-    "me@gpu-box": "box --toolchain cpu --ssh-config ../ssh_config",
+    "me@gpu-box": "box --toolchain cpu --ssh-config ~/ssh_config",
     "--on rented": "--on box",
     "stop rented": "stop box",
     "--on cluster": "--on box",
