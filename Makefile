@@ -70,10 +70,10 @@ test:
 	@$(MAKE) --no-print-directory test-unit
 	$(PYTEST) -m "not slow" tests/cli tests/emulator
 
-test-programs: all $(BUILD)/lab-cc $(BUILD)/array-driver $(UNIT_TESTS)
+test-programs: all $(BUILD)/lab-cc $(UNIT_TESTS)
 
 # Also what is only ever built at a place, so that CI sees its warnings.
-every-object: $(call objects,$(shell find $(wildcard cli lab reports runners tools tests/unit tests/fuzz tests/slurm) -name '*.c'))
+every-object: $(call objects,$(shell find $(wildcard cli lab reports runners tools tests/unit tests/fuzz) -name '*.c'))
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for program in $^; do $$program; done
@@ -134,9 +134,6 @@ $(BUILD)/lab: $(call objects,$(CLI) $(CORE)) $(BUILD)/bundle.o $(BUILD)/sources.
 
 $(BUILD)/lab-cc: $(call objects,$(BASE) $(COMPILER) runners/compiler/main.c)
 	$(LINK) $^ -o $@
-
-$(BUILD)/array-driver: $(call objects,tests/slurm/array_driver.c $(CORE)) $(BUILD)/bundle.o
-	@$(LINK) $^ $(LIBS) -o $@
 
 LINK_TEST = mkdir -p $(@D) && $(LINK) $^ $(call pkg_config,--libs check) -o $@
 

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 
 import pytest
@@ -220,6 +221,38 @@ def test_a_time_limit_met_while_suspended_is_not_the_learners_fault(cluster):
     cluster.slurm("scontrol", "suspend", job)
     cluster.slurm("scontrol", "resume", job)
     assert_not_blamed(cluster, process, "was suspended")
+
+
+@slow
+@pytest.mark.parametrize(
+    "controller, counters, job, kills, status",
+    [
+        ("", "memory.events", "$SLURM_JOB_ID", 1, 3),
+        ("memory", "memory.oom_control", "$SLURM_JOB_ID", 1, 3),
+        ("", "memory.events", "$SLURM_JOB_ID", 0, 1),
+        ("", "memory.events", "0", 1, 1),
+    ],
+)
+def test_a_kill_at_the_allocations_memory_limit_is_not_the_learners_fault(
+    cluster, tmp_path, controller, counters, job, kills, status
+):
+    """This Slurm has no control groups, so a stand-in for grep shows the job those of either version."""
+    grep = cluster.write(
+        "bin/grep",
+        f"""#!/bin/bash
+group=/slurm/job_{job}/step_0 && folder={tmp_path}/sys/fs/cgroup/{controller}$group
+mkdir -p $folder {tmp_path}/proc/self
+echo 0:{controller}:$group >{tmp_path}/proc/self/cgroup
+printf 'oom_kill_disable 1\\noom_kill {kills}\\n' >$folder/{counters}
+exec {shutil.which("grep")} "${{@/#\\//{tmp_path}/}}"
+""",
+    )
+    grep.chmod(0o755)
+    cluster.env["PATH"] = f"{grep.parent}:{cluster.env['PATH']}"
+    process, pid = start_endless_run(cluster)
+    os.kill(pid, signal.SIGKILL)
+    result = json.loads(process.communicate()[0])
+    assert (process.returncode, "ran out of its memory" in result["message"]) == (status, status == 3), result
 
 
 @slow

@@ -1,6 +1,6 @@
 /* Jobs as the tasks of Slurm arrays. Job number N is the file N.job in a private folder at the front, and its
  * task leaves N.events and N.standing there (templates/slurm/task.sh). Slurm's word that a task has ended is
- * when to look for them; only they say how it went. */
+ * when to look for them. */
 #include "lab/base/clock.h"
 #include "lab/course/bundle.h"
 #include "lab/course/document.h"
@@ -219,7 +219,9 @@ static bool take_task(struct dispatch *dispatch, struct part *part, size_t offse
     if (!fetch(dispatch, scratch, dispatch->sent_before + part->first + offset, listed.id, &files, err))
         return false;
     struct error fault = {0};
-    if (step_succeeded(files.steps[FETCH_EVENTS].end, files.steps[FETCH_EVENTS].code)) {
+    /* The kernel kills the program alone, so the agent lives to report what looks like a crash. */
+    bool met_memory_limit = str_equal(listed.state, "OUT_OF_MEMORY");
+    if (!met_memory_limit && step_succeeded(files.steps[FETCH_EVENTS].end, files.steps[FETCH_EVENTS].code)) {
         read_result(dispatch, task, scratch, &files, &result, &fault);
     } else {
         task->missed_ms = task->missed_ms > 0 ? task->missed_ms : clock_ms();

@@ -132,7 +132,7 @@ static const char *value_of(const struct strings *words, const char *key_and_equ
 }
 
 /* 0 for "None". */
-static double time_of(const struct strings *words, const char *key_and_equals)
+static double number_of(const struct strings *words, const char *key_and_equals)
 {
     return strtod(value_of(words, key_and_equals), NULL);
 }
@@ -145,15 +145,17 @@ bool slurm_check_standing(struct arena *arena, const struct runner_config *confi
     struct queued_job job = {.id = value_of(&words, "JobId="),
                              .state = value_of(&words, "JobState="),
                              .node = value_of(&words, "NodeList=")};
-    double now = time_of(&words, "Now="), preempted = time_of(&words, "PreemptTime="),
-           resumed = time_of(&words, "SuspendTime=");
+    double now = number_of(&words, "Now="), preempted = number_of(&words, "PreemptTime="),
+           resumed = number_of(&words, "SuspendTime=");
     /* A job that is given a grace time runs on, though its processes have been told to end. */
-    if (preempted > 0 && preempted >= time_of(&words, "StartTime="))
+    if (preempted > 0 && preempted >= number_of(&words, "StartTime="))
         job.state = "PREEMPTED";
     else if (resumed > 0 && resumed >= now - elapsed_ms / 1000 - CLOCK_SLACK_SECONDS)
         job.state = "SUSPENDED";
     else if (str_equal(value_of(&words, "Reason="), "TimeLimit"))
         job.state = "TIMEOUT";
+    else if (number_of(&words, "MemoryKills=") > 0)
+        job.state = "OUT_OF_MEMORY";
     /* Where the controller cannot be asked, that the script ran at all is the evidence. */
     return !*job.state || str_equal(job.state, "RUNNING") || slurm_explain_end(config, &job, err);
 }
