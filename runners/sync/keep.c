@@ -83,16 +83,26 @@ static void note_changed(struct sync *sync, const char *path)
     strings_add(sync->arena, &sync->result->changed, sync_absolute(sync, path));
 }
 
-/* Gives the file a second name under the user's state, or else gives NULL. */
-static const char *save_old(struct sync *sync, const char *path)
+/* For a project on another disk than the user's state. */
+static bool copy_small_file(struct sync *sync, const struct entry *now, const char *copy)
+{
+    struct text content = {.arena = sync->arena};
+    struct error unsaved;
+    return now->kind == ENTRY_FILE &&
+           file_read(sync_absolute(sync, now->path), SAVED_MOST_BYTES, &content, &unsaved) &&
+           file_write(copy, text_string(&content), content.length, now->is_runnable ? 0700 : 0600, &unsaved);
+}
+
+/* Keeps the file under the user's state, and gives its name there, or else NULL. */
+static const char *save_old(struct sync *sync, const struct entry *now)
 {
     const char *state = path_user_folder(sync->arena, "XDG_STATE_HOME", ".local/state");
-    const char *saved = str_format(sync->arena, "%s/old/%s/%s", state, sync->project.mirror, path);
+    const char *saved = str_format(sync->arena, "%s/old/%s/%s", state, sync->project.mirror, now->path);
     struct error unwritable;
     unlink(saved);
-    return folder_make(path_folder(sync->arena, saved), &unwritable) && tree_keep_as(&sync->tree, path, saved)
-               ? saved
-               : NULL;
+    bool is_saved = folder_make(path_folder(sync->arena, saved), &unwritable) &&
+                    (tree_keep_as(&sync->tree, now->path, saved) || copy_small_file(sync, now, saved));
+    return is_saved ? saved : NULL;
 }
 
 static void keep_removal(struct sync *sync, const struct change *change, struct entry *known,
@@ -102,7 +112,7 @@ static void keep_removal(struct sync *sync, const struct change *change, struct 
     /* What removed a source there may have been somebody's tidying, and not the command. */
     if (standing == IS_AS_SYNCED && known->kind == ENTRY_FILE && !known->is_made_there &&
         now->size <= SAVED_MOST_BYTES)
-        save_old(sync, known->path);
+        save_old(sync, now);
     if (standing == IS_AS_SYNCED && tree_remove(&sync->tree, known->path))
         note_changed(sync, known->path);
     else if (standing == IS_EDITED && known->kind != ENTRY_FOLDER)
@@ -169,9 +179,9 @@ static bool keep_both(struct sync *sync, const struct change *change)
 }
 
 /* An ignored file is most likely an older output. But the command never saw it, and might have let it be. */
-static bool set_aside(struct sync *sync, const char *path)
+static bool set_aside(struct sync *sync, const struct entry *now)
 {
-    const char *aside = save_old(sync, path);
+    const char *path = now->path, *aside = save_old(sync, now);
     if (!aside && !tree_keep_as(&sync->tree, path,
                                 aside = str_format(sync->arena, "%s.local", sync_absolute(sync, path))))
         return false;
@@ -197,11 +207,11 @@ static bool keep_put(struct sync *sync, struct change *change, struct entry *kno
         entry.digest = change->entry.digest;
         /* Among several commands, it is only likely that the one which wrote this had seen the edit. */
         if (standing == IS_AS_SYNCED && known && known->generation > sync->generation)
-            save_old(sync, entry.path);
+            save_old(sync, now);
         if (standing != IS_AS_SYNCED && now->kind == entry.kind && tree_digest(&sync->tree, now) &&
             now->digest == entry.digest)
             standing = IS_AS_SYNCED;
-        is_placed = standing != IS_EDITED && (standing != IS_UNSYNCED || set_aside(sync, entry.path)) &&
+        is_placed = standing != IS_EDITED && (standing != IS_UNSYNCED || set_aside(sync, now)) &&
                     (now->kind != ENTRY_FOLDER || tree_remove(&sync->tree, entry.path));
         if (is_placed ? !tree_place(&sync->tree, change->draft, entry.path) : !keep_both(sync, change))
             return false;

@@ -7,6 +7,7 @@ import signal
 import stat
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -574,3 +575,13 @@ def test_each_of_many_commands_at_once_sees_its_edits_and_gets_its_outputs(remot
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(work, "abcdef"))
     assert contents(mirror(remote)) == contents(remote.folder)
+
+
+def test_a_removed_source_is_saved_even_on_another_disk(remote):
+    if not os.path.isdir("/dev/shm") or os.stat("/dev/shm").st_dev == remote.folder.stat().st_dev:
+        pytest.skip("needs a second disk")
+    source = remote.write("work.cu", "a week's work")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as state:
+        sh(remote, "rm work.cu", env={"XDG_STATE_HOME": state})
+        assert not source.exists()
+        assert [path.read_text() for path in Path(state).glob("lab/old/*/work.cu")] == ["a week's work"]
