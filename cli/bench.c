@@ -50,21 +50,15 @@ static bool bench_on_one(struct invocation *call, const struct request *request,
     return is_saved;
 }
 
-static bool check_names(struct invocation *call, const struct strings *names, struct error *err)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (!config_runner(&call->config, names->items[i], NULL, err))
-            return false;
-    return names->count > 0 || error_set(err, ERROR_USAGE, "--on names no runner");
-}
-
 /* One that is down does not spoil the rest. */
 static bool bench_on_several(struct invocation *call, const struct request *request, json_t *answers,
                              struct error *err)
 {
-    struct strings names = str_split(call->arena, call->options[OPTION_ON], ", ");
-    if (!check_names(call, &names, err))
+    struct strings names;
+    if (!listed_runners(call, &names, err))
         return false;
+    if (names.count == 0)
+        return error_set(err, ERROR_USAGE, "--on names no runner");
     for (size_t i = 0; i < names.count; i++) {
         call->options[OPTION_ON] = names.items[i];
         if (i > 0 && !answers)

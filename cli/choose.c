@@ -139,6 +139,15 @@ const char *named_runner(const struct invocation *call, const char **origin)
                                     : call->config.default_runner;
 }
 
+bool listed_runners(const struct invocation *call, struct strings *names, struct error *err)
+{
+    *names = str_split(call->arena, call->options[OPTION_ON] ? call->options[OPTION_ON] : "", ", ");
+    for (size_t i = 0; i < names->count; i++)
+        if (!config_runner(&call->config, names->items[i], NULL, err))
+            return false;
+    return true;
+}
+
 bool make_runner(struct invocation *call, const char *name, const char *origin, struct runner *runner,
                  struct error *err)
 {

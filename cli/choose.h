@@ -10,6 +10,8 @@ bool choose_target(struct invocation *call, struct target *target, struct error 
 
 /* The runner that --on, LAB_RUNNER or `default:` names, or NULL. Sets `origin` to which it was. */
 const char *named_runner(const struct invocation *call, const char **origin);
+/* Those of --on A,B, each of which must exist. */
+bool listed_runners(const struct invocation *call, struct strings *names, struct error *err);
 /* Close it afterwards, even after a failure. */
 bool make_runner(struct invocation *call, const char *name, const char *origin, struct runner *runner,
                  struct error *err);

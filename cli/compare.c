@@ -39,8 +39,7 @@ static bool want(struct invocation *call, const char *runner, wanted_list *sides
 {
     struct wanted wanted = {.runner = runner};
     call->options[OPTION_ON] = runner; /* one for Triton takes an exercise's Triton edition */
-    if (!config_runner(&call->config, runner, NULL, err) ||
-        !run_make_request(call, PURPOSE_RUN, &wanted.request, err))
+    if (!run_make_request(call, PURPOSE_RUN, &wanted.request, err))
         return false;
     wanted.read_from_disk = digest_on_disk(call, &wanted.request.target);
     *LIST_ADD(call->arena, sides) = wanted;
@@ -69,8 +68,9 @@ static bool want_other_source(const struct invocation *call, const struct string
 
 static bool plan_sides(struct invocation *call, wanted_list *sides, struct error *err)
 {
-    const char *named = call->options[OPTION_ON];
-    struct strings runners = {0}, given = str_split(call->arena, named ? named : "", ", ");
+    struct strings runners = {0}, given;
+    if (!listed_runners(call, &given, err))
+        return false;
     for (size_t i = 0; i < given.count; i++) {
         if (strings_contain(&runners, given.items[i])) {
             error_set(err, ERROR_USAGE, "--on names %s twice", given.items[i]);
@@ -97,8 +97,6 @@ static void time_loop(struct invocation *call, const struct wanted *wanted, int 
         *unlooped = SIDE_NOT_ASKED;
     else if (!result->is_built)
         *unlooped = "it did not run";
-    else if (wanted->request.target.is_python)
-        *unlooped = "lab times edits of CUDA alone";
     else if (!latency_of_kernel_edit(call, wanted->runner, &wanted->request.target, runs, &loop, &why))
         *unlooped = str_copy(call->arena, why.what);
     else if (!(*unlooped = loop.message))

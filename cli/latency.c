@@ -221,6 +221,10 @@ static bool share_config(struct trial *trial, struct error *err)
 static bool measure(struct trial *trial, const struct target *target, struct error *err)
 {
     struct arena *arena = trial->call->arena;
+    if (target->is_python) {
+        error_set(err, ERROR_USAGE, "lab times edits of CUDA alone");
+        return error_advise(err, "`lab run` shows the phases of one run of a Triton source");
+    }
     double started_ms = clock_ms();
     *trial->result = result_begin(arena, "latency", target);
     trial->result->args = trial->call->args;
@@ -276,11 +280,8 @@ static bool read_options(struct invocation *call, struct trial *model, struct st
         error_set(err, ERROR_USAGE, "'%s' is not a pause", pause);
         return error_advise(err, "write it as 0, 500ms or 2s");
     }
-    *names = str_split(call->arena, call->options[OPTION_ON] ? call->options[OPTION_ON] : "", ", ");
-    for (size_t i = 0; i < names->count; i++)
-        if (!config_runner(&call->config, names->items[i], NULL, err))
-            return false;
-    return invocation_number(call, OPTION_REPEAT, 1, USUAL_REPEATS, &model->repeats, err);
+    return listed_runners(call, names, err) &&
+           invocation_number(call, OPTION_REPEAT, 1, USUAL_REPEATS, &model->repeats, err);
 }
 
 static bool latency(struct invocation *call, struct error *err)

@@ -105,3 +105,9 @@ def test_the_runner_and_the_exercise_may_come_from_different_files(lab):
     arguments = ["ours", "--file", "broken.cu", "--on", "mine"]
     (run,) = lab.json("latency", *arguments, env={"LAB_CONFIG": "further.yaml"}, status=1)
     assert (run["target"], "oops" in run["message"]) == ("ours", True)
+
+
+@pytest.mark.parametrize("target", [["script.py"], ["vector-add", "--file", "script.py"]])
+def test_python_is_refused_and_not_given_edits_of_cuda(lab, target):
+    lab.write("script.py", "print(1)\n")
+    assert "edits of CUDA alone" in lab("latency", *target, status=2).stderr
