@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-bool layout_file(struct layout *layout, const char *path, const struct file *file, struct error *err)
+static bool layout_file(struct layout *layout, const char *path, const struct file *file, struct error *err)
 {
     if (!folder_make(path_folder(layout->arena, path), err))
         return false;

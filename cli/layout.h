@@ -9,7 +9,6 @@ struct layout {
     struct strings written, kept;
 };
 
-bool layout_file(struct layout *layout, const char *path, const struct file *file, struct error *err);
 bool layout_files(struct layout *layout, const char *folder, const file_list *files, struct error *err);
 /* The starter, the lesson and its pictures. */
 file_list layout_given(struct arena *arena, const struct exercise *exercise);

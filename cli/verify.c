@@ -7,6 +7,7 @@
 #include "lab/run/request.h"
 #include "reports/json.h"
 #include "reports/run_files.h"
+#include "reports/terminal.h"
 
 #include <errno.h>
 #include <sys/wait.h>
@@ -154,7 +155,6 @@ static const char *field(const json_t *outcome, const char *key)
 
 static void show_outcome(struct verification *self, const json_t *outcome)
 {
-    static const enum tone tones[VERDICT_KINDS] = {TONE_FAINT, TONE_GOOD, TONE_BAD, TONE_WARY};
     static const char *const marks[VERDICT_KINDS] = {"skip", "ok", "FAIL", "UNSURE"};
     enum verdict verdict = VERDICT_SKIPPED;
     while (verdict < VERDICT_INCONCLUSIVE && !str_equal(verdict_names[verdict], field(outcome, "verdict")))
@@ -163,7 +163,7 @@ static void show_outcome(struct verification *self, const json_t *outcome)
     if (self->call->options[OPTION_JSON])
         return;
     struct page page = page_open(self->call->arena, stdout);
-    page_print(&page, tones[verdict], "%-7s", marks[verdict]);
+    page_print(&page, verdict_tones[verdict], "%-7s", marks[verdict]);
     page_print(&page, TONE_PLAIN, "%-20s %-28s %s\n", field(outcome, "exercise"), field(outcome, "version"),
                field(outcome, "message"));
     if (field(outcome, "report"))

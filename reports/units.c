@@ -7,7 +7,8 @@ struct unit unit_for(double ms)
     return ms < 1 ? (struct unit){"us", 1e-3} : ms < 1000 ? (struct unit){"ms", 1} : (struct unit){"s", 1000};
 }
 
-const char *figure_text(struct arena *arena, double value)
+/* To about four figures, and never with an exponent. */
+static const char *figure_text(struct arena *arena, double value)
 {
     return str_format(arena, "%.*f", value < 10 ? 3 : value < 100 ? 2 : value < 1000 ? 1 : 0, value);
 }

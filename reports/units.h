@@ -10,8 +10,6 @@ struct unit {
 };
 
 struct unit unit_for(double ms);
-/* To about four figures, and never with an exponent. */
-const char *figure_text(struct arena *arena, double value);
 const char *time_text(struct arena *arena, double ms);
 /* In the median's unit, which is not named. */
 const char *quartiles_text(struct arena *arena, const struct spread *spread);
