@@ -143,5 +143,5 @@ enum watch attempt_watch_for(const struct attempt *attempt, const struct exercis
     if (candidate == exercise_profiled_case(attempt->request->target.exercise) &&
         (candidate->is_checked || attempt->request->purpose != PURPOSE_RUN))
         return attempt_watch(attempt);
-    return candidate->is_checked ? WATCH_FAULTS : WATCH_NOTHING;
+    return candidate->is_checked && !attempt->is_unwatched ? WATCH_FAULTS : WATCH_NOTHING;
 }

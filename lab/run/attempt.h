@@ -19,7 +19,8 @@ struct execution {
     const char *case_name; /* NULL for the driver, which runs all the cases, and for the user's own program */
     bool is_hidden;        /* a driver of hidden cases: whatever it says could give them away */
     enum watch watch;
-    const char *output; /* the job's file that is judged, or NULL */
+    bool may_stop_at_budget; /* the toolchain has told it to, and it can be run again for its answer */
+    const char *output;      /* the job's file that is judged, or NULL */
     struct report report;
     bool has_fault; /* an error finding explains whatever else went wrong with it */
 };
@@ -30,7 +31,7 @@ struct attempt {
     const struct request *request;
     struct result *result;
     enum case_choice cases;
-    bool is_unwatched; /* for speed alone: the check budget has run out in an earlier attempt */
+    bool is_unwatched; /* built for speed: to be timed, or after the check budget has run out */
 
     /* The toolchain's. */
     struct strings build_env;     /* for lab-cc */

@@ -170,7 +170,12 @@ static void read_report(struct attempt *attempt, struct execution *execution)
             (!execution->is_hidden || case_is_hidden(report->blames.items[i].case_name)))
             result_fail_case(attempt->arena, attempt->result, report->blames.items[i].case_name,
                              report->blames.items[i].message);
-    attempt->stopped_at_budget |= report->stopped_at_budget;
+    if (report->stopped_at_budget && execution->may_stop_at_budget)
+        attempt->stopped_at_budget = true;
+    else if (report->stopped_at_budget)
+        result_add_gap(
+            attempt->arena, attempt->result,
+            "the program was ended at a check budget that lab did not set: unset LAB_CHECK_BUDGET_STOPS");
     double *phases = attempt->result->phases_ms;
     if (report->ready_ms > 0 && report->ready_ms < phases[PHASE_EXECUTE]) {
         phases[PHASE_LAUNCH] += report->ready_ms;

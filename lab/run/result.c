@@ -102,7 +102,7 @@ const struct case_result *result_first_failure(const struct result *result)
 
 bool result_is_emulated(const struct result *result)
 {
-    return str_equal(result->toolchain, "cpu");
+    return str_equal(result->toolchain, "cpu") || str_equal(result->device, DEVICE_INTERPRETER);
 }
 
 void result_note(struct arena *arena, struct result *result, const char *note)

@@ -14,6 +14,8 @@ enum verdict { VERDICT_SKIPPED, VERDICT_PASS, VERDICT_FAIL, VERDICT_INCONCLUSIVE
 extern const char *const verdict_names[VERDICT_KINDS + 1];
 extern const char *const phase_names[PHASE_KINDS];
 
+#define DEVICE_INTERPRETER "Triton interpreter"
+
 struct case_result {
     const char *name;
     enum verdict verdict;
@@ -81,7 +83,7 @@ void result_add_finding(struct arena *arena, struct result *result, struct findi
 const struct finding *result_first_error(const struct result *result);
 const struct finding *result_error(const struct result *result, const char *kind);
 const struct case_result *result_first_failure(const struct result *result);
-/* Whether its execute phase is emulation. The record keeps only the toolchain's name. */
+/* Whether its execute phase is emulation. The record keeps only the names of the toolchain and device. */
 bool result_is_emulated(const struct result *result);
 void result_note(struct arena *arena, struct result *result, const char *note);
 /* The first gap is the message, and later ones are notes. */

@@ -97,9 +97,10 @@ static void cpu_plan_execution(struct attempt *attempt, struct execution *execut
     if (request->purpose != PURPOSE_RUN || execution->watch == WATCH_NOTHING)
         return;
     /* An exercise's program can be run twice. The user's own may have effects, so it carries on as it is. */
+    execution->may_stop_at_budget = request->target.exercise && request->has_args;
     if (!request->target.exercise)
         strings_add(attempt->arena, env, "LAB_CHECK_BUDGET=" OWN_PROGRAM_BUDGET);
-    else if (request->has_args)
+    else if (execution->may_stop_at_budget)
         strings_add_each(attempt->arena, env, "LAB_CHECK_BUDGET=" OWN_INPUT_BUDGET,
                          "LAB_CHECK_BUDGET_STOPS=1", NULL);
 }

@@ -92,7 +92,7 @@ static bool triton_prepare(struct runner *runner, struct error *err)
         error_set(err, ERROR_RUNNER, "Triton finds no NVIDIA GPU on %s", name);
         return error_advise(err, "see `lab doctor --on %s`; `--on cpu` uses Triton's interpreter", name);
     }
-    runner->device = runner->toolchain->is_emulator ? "Triton interpreter" : gpu;
+    runner->device = runner->toolchain->is_emulator ? DEVICE_INTERPRETER : gpu;
     if (!check_packages(runner, &python, err))
         return false;
     runner->toolchain_version = str_format(runner->arena, "Triton %s", record_get(&python, "triton"));

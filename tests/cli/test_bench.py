@@ -163,6 +163,7 @@ def test_a_new_exercise_is_timed_even_from_a_pack_with_no_solution(lab, tmp_path
     result = lab.json("bench", cwd=student, status=0)
     assert [name for name, _ in rows(result)] == ["work"]
     assert "no ratio to the solution" in result["notes"][0]
+    assert not any("fault checks are off" in note for note in result["notes"])
 
 
 @pytest.mark.slow

@@ -20,6 +20,14 @@ def test_a_run_comes_back_whole_even_after_the_source_has_changed(lab):
     assert result["findings"][0]["source"] in lab("show", status=0).stdout
 
 
+@pytest.mark.parametrize(("device", "is_emulated"), [("Triton interpreter", True), ("NVIDIA H100", False)])
+def test_time_in_tritons_interpreter_is_called_emulated(lab, device, is_emulated):
+    lab.write("hello.cu", HELLO)
+    lab("run", "hello.cu", status=0)
+    lab.query(f"UPDATE runs SET toolchain = 'triton', device = '{device}', execute_ms = 5")
+    assert ("execute (emulated)" in lab("show", status=0).stdout) == is_emulated
+
+
 def test_cases_come_back_whole(lab):
     lab.write("mine.cu", vector_add("if (i < n) out[i] = n > 100 ? 0 : a[i] + b[i];"))
     result = lab.json("run", "vector-add", "--file", "mine.cu", status=1)
