@@ -1,16 +1,14 @@
 #include "lab/grading/marks.h"
 
+#include "lab/grading/loads.h"
 #include "lab/run/demands.h"
 
 #include <math.h>
 
 #define HELD_ADVICE "read it and give marks in the overrides file, or grade on a GPU"
 
-enum {
-    SECTOR_BYTES = 32,
-    /* A kernel exercise's kernels must load one part in this many of what they could be expected to. */
-    LEAST_LOADED_PART = 4
-};
+/* A kernel exercise's kernels must load one part in this many of what they could be expected to. */
+enum { LEAST_LOADED_PART = 4 };
 
 struct marking {
     struct arena *arena;
@@ -70,6 +68,11 @@ static struct result judge_demands(struct arena *arena, const struct assignment 
     return judged;
 }
 
+static bool is_kept_rule(const struct case_result *judged)
+{
+    return judged->verdict == VERDICT_PASS && str_equal(judged->name, RULE_CASE);
+}
+
 /* ---- What the student may see ---- */
 
 /* A hidden process chooses every word and number that it reports, so even a count could carry a secret. */
@@ -92,7 +95,7 @@ static const struct result *public_view(struct arena *arena, const struct result
                              .out = run->out,
                              .err = run->err};
     for (size_t i = 0; i < run->cases.count; i++)
-        if (!case_is_hidden(run->cases.items[i].name))
+        if (!case_is_hidden(run->cases.items[i].name) && !is_kept_rule(&run->cases.items[i]))
             *LIST_ADD(arena, &shown->cases) = run->cases.items[i];
     for (size_t i = 0; i < demands->cases.count; i++)
         *LIST_ADD(arena, &shown->cases) = demands->cases.items[i];
@@ -167,33 +170,18 @@ static bool builds(struct marking *marking)
     return rule(marking, GRADE_DONE, "does not build with nvcc", "it does not build with nvcc");
 }
 
-/* The fewest that any sensible kernel could load: no more than the solution does, nor than the largest input.
- */
-static double sectors_expected(const struct assignment *assignment, const struct exercise_case *profiled)
-{
-    double largest = 0;
-    for (size_t i = 0; i < assignment->exercise.arguments.count; i++) {
-        const struct argument *argument = &assignment->exercise.arguments.items[i];
-        if (argument->role == ROLE_INPUT || argument->role == ROLE_INOUT)
-            largest = fmax(largest, (double)profiled->settings[i].count * (double)argument->type->bytes /
-                                        SECTOR_BYTES);
-    }
-    return assignment->solution ? fmin(largest, trial_sectors_loaded(assignment->solution)) : largest;
-}
-
 static bool kernels_do_the_work(struct marking *marking)
 {
     const struct assignment *assignment = marking->assignment;
     const struct result *run = marking->run;
-    struct case_result broken = trial_case(run, RULE_CASE);
-    if (broken.verdict == VERDICT_FAIL)
-        return rule(marking, GRADE_DONE, "kernels do no work", broken.message);
-    const struct exercise_case *profiled = exercise_profiled_case(&assignment->exercise);
-    double expected = sectors_expected(assignment, profiled), loaded = trial_sectors_loaded(run);
-    bool must_load = assignment->solution ? trial_sectors_loaded(assignment->solution) > 0 : expected > 0;
-    if (!assignment->terms->needs_kernels || !run->counted_by || !profiled->is_checked || !must_load ||
+    struct case_result ruled = trial_case(run, RULE_CASE);
+    if (ruled.verdict == VERDICT_FAIL)
+        return rule(marking, GRADE_DONE, "kernels do no work", ruled.message);
+    if (ruled.verdict == VERDICT_PASS || !loads_are_required(assignment) || !run->counted_by ||
         !marking->tally.has_passed_any)
         return true;
+    const struct exercise_case *profiled = exercise_profiled_case(&assignment->exercise);
+    double expected = loads_expected(assignment), loaded = loads_counted(run);
     /* A wrong answer may honestly come of reading too little, and a fault may end a kernel early. */
     bool is_right = trial_case(run, profiled->name).verdict == VERDICT_PASS;
     if (is_right ? loaded > 0 && loaded * LEAST_LOADED_PART >= expected
@@ -210,7 +198,8 @@ static bool gains_on(const struct result *own, const struct result *starter, boo
 {
     bool gains = false;
     for (size_t i = 0; i < own->cases.count; i++) {
-        bool is_open = trial_case(starter, own->cases.items[i].name).verdict != VERDICT_PASS;
+        bool is_open = !is_kept_rule(&own->cases.items[i]) &&
+                       trial_case(starter, own->cases.items[i].name).verdict != VERDICT_PASS;
         *starter_fails |= is_open;
         gains |= is_open && own->cases.items[i].verdict == VERDICT_PASS;
     }

@@ -1,5 +1,6 @@
 #include "lab/grading/trial.h"
 
+#include "lab/grading/loads.h"
 #include "lab/run/confining.h"
 
 #include <math.h>
@@ -39,14 +40,6 @@ bool trial_was_built(const struct result *result)
         if (result->cases.items[i].verdict != VERDICT_SKIPPED)
             return true;
     return false;
-}
-
-double trial_sectors_loaded(const struct result *result)
-{
-    double sum = 0;
-    for (size_t i = 0; i < result->kernels.count; i++)
-        sum += (double)result->kernels.items[i].totals[COUNT_GLOBAL_LOAD_SECTORS];
-    return sum;
 }
 
 const struct finding *trial_refusal(const struct result *result)
@@ -191,15 +184,18 @@ static bool run_round(const struct rounds *rounds, const struct exercise *asked,
     return ok;
 }
 
-/* One of the first round's two processes launched no kernel. */
+/* One of the first round's two processes launched no kernel. If it was the hidden one, a witness lifts the
+ * rule. */
 static void blame_idle_process(const struct rounds *rounds, const struct result *round)
 {
-    struct result *merged = rounds->merged;
+    const struct exercise *exercise = &rounds->assignment->exercise;
     if (round->kernels.count == 0)
-        result_fail_case(rounds->arena, merged, RULE_CASE, round->failure);
-    for (size_t i = 0; i < merged->cases.count; i++)
-        if (case_is_hidden(merged->cases.items[i].name))
-            result_fail_case(rounds->arena, merged, merged->cases.items[i].name, round->failure);
+        result_fail_case(rounds->arena, rounds->merged, RULE_CASE, round->failure);
+    for (size_t i = 0; i < exercise->cases.count; i++) {
+        const struct exercise_case *planned = &exercise->cases.items[i];
+        if (case_is_hidden(planned->name) && !case_is_trivial(exercise, planned))
+            result_fail_case(rounds->arena, rounds->merged, planned->name, round->failure);
+    }
 }
 
 /* Whether another round is of use. */
@@ -228,7 +224,7 @@ static bool take_round(struct rounds *rounds, const struct exercise *asked, cons
     rounds->fruitless_waits += has_timed_out && headway.passed == 0;
     if (is_first && round->failure && rounds->assignment->terms->needs_kernels)
         blame_idle_process(rounds, round);
-    else if (headway.judged > 0 && rounds->fruitless_waits < MOST_FRUITLESS_WAITS)
+    if (headway.judged > 0 && rounds->fruitless_waits < MOST_FRUITLESS_WAITS)
         return true;
     fail_the_rest(rounds->arena, merged,
                   has_timed_out ? "not reached: earlier cases ran out of time"
@@ -236,33 +232,64 @@ static bool take_round(struct rounds *rounds, const struct exercise *asked, cons
     return false;
 }
 
-/* A crash takes the counts with it, and must not hide that the answers came from the host. So a case that
- * passed is counted by itself. */
+static bool needs_witness(const struct rounds *rounds)
+{
+    const struct exercise *exercise = &rounds->assignment->exercise;
+    const struct exercise_case *profiled = exercise_profiled_case(exercise);
+    const struct result *merged = rounds->merged;
+    bool is_own_witness = merged->counted_by && !case_is_trivial(exercise, profiled) &&
+                          trial_case(merged, profiled->name).verdict == VERDICT_PASS;
+    return loads_are_required(rounds->assignment) && !str_equal(rounds->target->version, "solution") &&
+           loads_counted(merged) == 0 && !is_own_witness &&
+           (rounds->is_alone || !trial_may_be_crowded_out(merged));
+}
+
+/* The largest cases that passed, of those that are checked or of the others. */
+static struct exercise witnesses_among(const struct rounds *rounds, bool is_checked)
+{
+    const struct exercise *exercise = &rounds->assignment->exercise;
+    struct exercise witnesses = without_cases(exercise);
+    double largest = 0;
+    for (size_t i = 0; i < exercise->cases.count; i++) {
+        const struct exercise_case *planned = &exercise->cases.items[i];
+        double size = case_size(exercise, planned);
+        if (planned->is_checked != is_checked || case_is_trivial(exercise, planned) || size < largest ||
+            trial_case(rounds->merged, planned->name).verdict != VERDICT_PASS)
+            continue;
+        if (size > largest)
+            witnesses.cases.count = 0;
+        largest = size;
+        *LIST_ADD(rounds->arena, &witnesses.cases) = *planned;
+    }
+    return witnesses;
+}
+
+/* The profiled case may have crashed, or given up, and that says nothing of where the right answers came
+ * from. So a case that passed is counted by itself. */
 static bool count_a_witness(const struct rounds *rounds, struct error *err)
 {
-    const struct assignment *assignment = rounds->assignment;
-    const struct exercise *exercise = &assignment->exercise;
-    struct result *merged = rounds->merged;
-    if (!assignment->terms->needs_kernels || !assignment->solution ||
-        trial_sectors_loaded(assignment->solution) == 0 || trial_sectors_loaded(merged) > 0 ||
-        !result_first_error(merged) || (!rounds->is_alone && trial_may_be_crowded_out(merged)))
-        return true;
-    struct exercise_case witness = {0};
-    for (size_t i = 0; i < exercise->cases.count; i++)
-        if (exercise->cases.items[i].is_checked &&
-            trial_case(merged, exercise->cases.items[i].name).verdict == VERDICT_PASS)
-            witness = exercise->cases.items[i];
-    if (!witness.name)
-        return true;
-    witness.name = "witness";
-    witness.is_profiled = true;
-    struct exercise asked = without_cases(exercise);
-    add_to_round(rounds->arena, &asked, witness);
-    struct result round;
-    if (!run_round(rounds, &asked, &round, err))
-        return false;
-    if (round.counted_by && trial_sectors_loaded(&round) == 0)
-        result_fail_case(rounds->arena, merged, RULE_CASE, "kernels do not do the work: they load nothing");
+    struct exercise witnesses = witnesses_among(rounds, true);
+    if (witnesses.cases.count == 0)
+        witnesses = witnesses_among(rounds, false);
+    for (size_t i = 0; i < witnesses.cases.count; i++) {
+        struct exercise_case witness = witnesses.cases.items[i];
+        witness.name = "witness";
+        witness.is_checked = witness.is_profiled = true;
+        struct exercise asked = without_cases(&witnesses);
+        add_to_round(rounds->arena, &asked, witness);
+        struct result round;
+        if (!run_round(rounds, &asked, &round, err))
+            return false;
+        if (!round.counted_by)
+            break;
+        if (loads_counted(&round) > 0) {
+            *result_case(rounds->arena, rounds->merged, RULE_CASE) =
+                (struct case_result){.name = RULE_CASE, .verdict = VERDICT_PASS, .is_checked = true};
+            break;
+        }
+        result_fail_case(rounds->arena, rounds->merged, RULE_CASE,
+                         "kernels do not do the work: they load nothing");
+    }
     return true;
 }
 
@@ -279,7 +306,7 @@ static bool run_rounds(struct rounds *rounds, struct error *err)
             return false;
         goes_on = asked.cases.count > 0 && take_round(rounds, &asked, &round);
     }
-    bool ok = count_a_witness(rounds, err);
+    bool ok = !needs_witness(rounds) || count_a_witness(rounds, err);
     result_settle(rounds->arena, rounds->merged);
     return ok;
 }

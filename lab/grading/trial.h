@@ -5,7 +5,7 @@
 
 #include "lab/grading/assignment.h"
 
-/* A case that stands for a fault of the whole run, such as launching no kernel. */
+/* A case that stands for the whole run. It is there only if the profiled case's counts do not settle it. */
 #define RULE_CASE "rule: kernels do the work"
 /* The `tool` of an `unsupported` error that is a translator's, and not the emulator's. */
 #define TRANSLATOR_TOOL "translator"
@@ -25,8 +25,6 @@ trial trial_speed;
 bool trial_may_be_crowded_out(const struct result *result);
 /* Of a result of the first two. */
 bool trial_was_built(const struct result *result);
-/* By the kernels of the profiled case; 0 if it was not counted. */
-double trial_sectors_loaded(const struct result *result);
 /* VERDICT_SKIPPED, and unchecked, if there is no such case. */
 struct case_result trial_case(const struct result *result, const char *name);
 /* Why the sandbox would not build it, or NULL. */

@@ -20,6 +20,7 @@ extern "C" void solve(const float *in, float *out, int n)
 }
 """
 PUBLIC = "n == 1 || n == 31 || n == 1000 || n == 1024 || n == 4099 || n == 300007"
+COPY_ONE = "if (n == 1) { cudaMemcpy(out, in, sizeof *in, cudaMemcpyDeviceToDevice); return; }"
 needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
 
 
@@ -100,13 +101,59 @@ def test_a_named_rubric_and_overrides_hold_until_others_are_named(lab):
 
 @pytest.mark.slow
 def test_declared_hidden_cases_take_the_place_of_the_twins(lab):
-    shutil.copytree(EXERCISES["reduce-sum"], lab.folder / "course" / "reduce-sum")
-    lab.write("lab.yaml", "exercises: course\n")
-    lab.write("course/reduce-sum/hidden/cases.yaml", "cases: [{with: {n: 7777}}]\n")
-    room = Class(lab)
+    room = room_with_hidden_sizes(lab, 7777)
+    room.set_rubric("")
     room.hand_in("idle-when-hidden", right_but("if (n == 7777) return;"))
     student = room.grade()["students"]["idle-when-hidden"]
     assert marks(student) == {"public": 30, "hidden": 0, "checks": 17.5, "speed": None}
+
+
+def room_with_hidden_sizes(lab, *sizes):
+    shutil.copytree(EXERCISES["reduce-sum"], lab.folder / "course" / "reduce-sum")
+    lab.write("lab.yaml", "exercises: course\n")
+    cases = ", ".join(f"{{with: {{n: {size}}}}}" for size in sizes)
+    lab.write("course/reduce-sum/hidden/cases.yaml", f"cases: [{cases}]\n")
+    return Class(lab, rubric="points: {public: 7, hidden: 2}")
+
+
+@pytest.mark.slow
+def test_a_case_with_no_kernel_costs_no_other_case(lab):
+    room = room_with_hidden_sizes(lab, 777, 1)
+    room.hand_in("copies-one", right_but(COPY_ONE))
+    room.hand_in("and-crashes", right_but(f"{COPY_ONE} if (n == 4099) abort();"))
+    room.hand_in("and-always-crashes", right_but(f"{COPY_ONE} abort();"))
+    room.hand_in("gives-up", right_but("if (n > 1024) return;"))
+    cheats = {
+        "on-the-host": "if (n == 4099) return;",
+        "when-unchecked": "if (n < 5000) return;",
+        "crashes-when-checked": "if (n > 1 && n < 5000) abort();",
+        "exits": "if (n == 4099) exit(1);",
+    }
+    for name, escape in cheats.items():
+        source = "#include <cstdlib>\n" + ON_THE_HOST.replace("LAUNCH", "")
+        room.hand_in(name, source.replace("    std::", f"nothing<<<1, 1>>>(); {escape} std::"))
+    students = room.grade()["students"]
+    assert room.scores() == {
+        "copies-one": 9, "and-crashes": 8, "and-always-crashes": 2, "gives-up": 7,
+        **dict.fromkeys(cheats, 0),
+    }  # fmt: skip
+    for name in cheats:
+        assert "kernels do not do the work" in reason(students[name])
+    # The first case stands for the rest, so that cases do not crowd the class's summary.
+    assert students["gives-up"]["exercises"][0]["failures"] == ["case n=4099"]
+
+
+@pytest.mark.slow
+def test_nor_does_it_when_it_is_the_profiled_case_or_the_only_hidden_one(lab):
+    room = room_with_hidden_sizes(lab, 1)
+    room.hand_in("copies-one", right_but(COPY_ONE))
+    room.hand_in("gives-up", right_but(f"{COPY_ONE} if (n > 1024) return;"))
+    room.hand_in("on-the-host", ON_THE_HOST.replace("LAUNCH", "nothing<<<1, 1>>>()"))
+    described = lab.folder / "course/reduce-sum/exercise.yaml"
+    for profiled in ("{n: 1}", "{n: 1}, profiled: true"):
+        described.write_text(described.read_text().replace("{n: 1}", profiled))
+        room.grade()
+        assert room.scores() == {"copies-one": 9, "gives-up": 7, "on-the-host": 0}
 
 
 @pytest.mark.slow
