@@ -4,10 +4,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -96,6 +98,14 @@ int process_exit_code(int wait_status)
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
+_Noreturn void process_die_of(int number)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(number, SIG_DFL);
+    raise(number);
+    _exit(128 + number);
+}
+
 /* Feeds and drains together, or a child that talks before it has read everything would block us. */
 static void process_exchange(int *to_child, const struct text *input, int from_child, struct text *output)
 {
@@ -146,6 +156,13 @@ bool process_capture(const struct strings *argv, const struct text *input, struc
     if (ok)
         *exit_code = process_exit_code(process_wait(pid));
     return ok;
+}
+
+int process_report_fd(void)
+{
+    const char *setting = getenv("LAB_REPORT_FD");
+    int64_t fd;
+    return setting && str_to_int(setting, &fd) && fd >= 0 && fd <= INT_MAX ? (int)fd : -1;
 }
 
 int process_core_count(void)

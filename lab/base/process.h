@@ -27,10 +27,16 @@ bool process_start(const struct process_spec *spec, pid_t *pid, struct error *er
 int process_wait(pid_t pid);
 /* The exit code, or 128 plus the signal, as a shell gives it. */
 int process_exit_code(int wait_status);
+/* Ends this process by the signal that ended one which it stands in for. The core would be the wrong one's.
+ */
+_Noreturn void process_die_of(int number);
 
 /* Runs to the end with `input` (or nothing) as stdin, and stdout and stderr together in `output`. */
 bool process_capture(const struct strings *argv, const struct text *input, struct text *output,
                      int *exit_code, struct error *err);
+
+/* The descriptor that LAB_REPORT_FD names (docs/protocols.md), or -1, to which a write does nothing. */
+int process_report_fd(void);
 
 int process_core_count(void);
 

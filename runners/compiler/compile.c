@@ -1,6 +1,7 @@
 /* One source to one object: preprocess, rewrite, compile. */
 #include "lab/base/file.h"
 #include "lab/base/path.h"
+#include "lab/base/process.h"
 #include "runners/compiler/build.h"
 #include "runners/compiler/diagnostics.h"
 #include "runners/compiler/guard.h"
@@ -228,19 +229,12 @@ static enum status translate(struct compilation *job, const char *object)
     return status == STATUS_BUILT && job->report.has_error ? STATUS_NOT_BUILT : status;
 }
 
-static int report_fd(void)
-{
-    const char *setting = getenv("LAB_REPORT_FD");
-    int64_t fd;
-    return setting && str_to_int(setting, &fd) && fd >= 0 && fd <= INT_MAX ? (int)fd : -1;
-}
-
 static struct compilation compilation_of(const struct build *build, size_t input)
 {
     struct arena *arena = build->arena;
     const struct options *options = build->options;
     const struct input *source = &options->inputs.items[input];
-    int fd = report_fd();
+    int fd = process_report_fd();
     return (struct compilation){
         .build = build,
         .source = source,
@@ -271,7 +265,7 @@ enum status compile_prelude(const struct build *build, size_t input)
 enum status compile_source(const struct build *build, size_t input, const char *object)
 {
     struct compilation job = compilation_of(build, input);
-    int fd = report_fd();
+    int fd = process_report_fd();
     enum status status = translate(&job, object);
     print_to_stderr(&job.report.text);
     if (fd >= 0)

@@ -2,6 +2,7 @@
 
 #include "lab/base/file.h"
 #include "lab/base/path.h"
+#include "lab/base/process.h"
 #include "lab/base/record.h"
 #include "runners/compiler/lexer.h"
 
@@ -44,10 +45,7 @@ static bool guard_refuse(const struct guard *guard, const char *message)
     record_add_int(&record, "line", guard->line);
     record_add(&record, "message", message);
     record_end(&record);
-    const char *setting = getenv("LAB_REPORT_FD");
-    int64_t fd;
-    if (setting && str_to_int(setting, &fd) && fd >= 0 && fd <= INT_MAX)
-        fd_write_all((int)fd, record.data, record.length);
+    fd_write_all(process_report_fd(), record.data, record.length);
     return false;
 }
 

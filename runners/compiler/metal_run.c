@@ -10,10 +10,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,10 +25,7 @@ struct metal_tally {
 
 void metal_report(const struct text *records)
 {
-    int64_t fd;
-    const char *named = getenv("LAB_REPORT_FD");
-    if (named && str_to_int(named, &fd))
-        fd_write_all((int)fd, records->data, records->length);
+    fd_write_all(process_report_fd(), records->data, records->length);
 }
 
 /* The value after " KEY=", which may be in quotes; "" if there is none. */
@@ -174,10 +169,7 @@ void metal_run(struct arena *arena, const struct strings *argv)
     struct metal_tally tally = {0};
     int status = metal_follow(arena, program, ends[0], &tally);
     metal_report_tally(arena, &tally);
-    if (WIFSIGNALED(status)) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        signal(WTERMSIG(status), SIG_DFL);
-        raise(WTERMSIG(status));
-    }
+    if (WIFSIGNALED(status))
+        process_die_of(WTERMSIG(status));
     _exit(process_exit_code(status));
 }

@@ -2,13 +2,11 @@
  */
 #include "lab/base/file.h"
 #include "lab/base/path.h"
+#include "lab/base/process.h"
 #include "lab/base/record.h"
 #include "runners/hot/hot.h"
 
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/resource.h>
 
 enum { KEEPER_FILE_LIMIT = 64 * 1024, NOT_STARTED = 127 };
 
@@ -21,13 +19,13 @@ static int hand_over(char **command)
 
 static void report_path(struct arena *arena, const char *path, const char *why)
 {
-    const char *descriptor = getenv("LAB_REPORT_FD");
+    int fd = process_report_fd();
     struct text report = {.arena = arena};
     record_begin(&report, "build");
     record_add(&report, "path", path);
     record_add(&report, "why", why);
     record_end(&report);
-    fd_write_all(descriptor ? (int)strtol(descriptor, NULL, 10) : STDOUT_FILENO, report.data, report.length);
+    fd_write_all(fd >= 0 ? fd : STDOUT_FILENO, report.data, report.length);
 }
 
 static int build_step(struct arena *arena, char **words)
@@ -42,11 +40,8 @@ static int build_step(struct arena *arena, char **words)
 /* To the agent, this process is the program. */
 static int end_like(const struct message *end)
 {
-    if (end->kind == MESSAGE_SIGNALLED) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-        signal(end->code, SIG_DFL);
-        raise(end->code);
-    }
+    if (end->kind == MESSAGE_SIGNALLED)
+        process_die_of(end->code);
     return end->code;
 }
 
