@@ -139,15 +139,6 @@ static bool parse_value(struct arena *arena, const char *text, double *value)
     return isfinite(*value);
 }
 
-static struct strings scalar_names(struct arena *arena, const struct exercise *exercise)
-{
-    struct strings names = {0};
-    for (size_t i = 0; i < exercise->arguments.count; i++)
-        if (exercise->arguments.items[i].role == ROLE_SCALAR)
-            strings_add(arena, &names, exercise->arguments.items[i].name);
-    return names;
-}
-
 static const char *give_value(struct arena *arena, const struct exercise *exercise, const char *name,
                               const char *text, value_list *values)
 {
@@ -172,7 +163,7 @@ static const char *give_value(struct arena *arena, const struct exercise *exerci
 static const char *parse_values(struct arena *arena, const struct exercise *exercise, const char *text,
                                 value_list *values)
 {
-    struct strings words = str_split(arena, text, ", "), names = scalar_names(arena, exercise);
+    struct strings words = str_split(arena, text, ", "), names = kernel_spec_scalars(arena, exercise);
     if (names.count > 1)
         names.count = 0;
     const char *fault = words.count ? NULL : "it is empty";
@@ -197,15 +188,10 @@ static const char *make_size(struct arena *arena, const struct exercise *exercis
     size_t count = exercise->arguments.count;
     struct setting *settings = arena_alloc(arena, count, sizeof *settings);
     size->given.settings = memcpy(settings, size->given.settings, count * sizeof *settings);
-    struct strings spelt = {0};
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (values[i].count > 0)
             settings[i].value = values[i].items[values[i].count == 1 ? 0 : position];
-        if (exercise->arguments.items[i].role == ROLE_SCALAR)
-            strings_add(arena, &spelt,
-                        str_format(arena, "%s=%.16g", exercise->arguments.items[i].name, settings[i].value));
-    }
-    size->given.name = strings_join(arena, &spelt, ", ");
+    size->given.name = kernel_spec_name_case(arena, exercise, settings);
     for (size_t i = 0; i < count; i++) {
         const struct argument *array = &exercise->arguments.items[i];
         if (array->role == ROLE_SCALAR)
@@ -241,7 +227,7 @@ bool bench_sizes_parse(struct arena *arena, const struct exercise *exercise, con
     }
     if (!fault)
         return true;
-    struct strings names = scalar_names(arena, exercise);
+    struct strings names = kernel_spec_scalars(arena, exercise);
     error_set(err, ERROR_USAGE, "--size '%s' cannot be used: %s", text, fault);
     return error_advise(err, "the usual size is '%s'; for two others, write --size %s=1000,2^12",
                         usual->given.name, names.count ? names.items[0] : "n");

@@ -48,12 +48,12 @@ static const char *read_local_path(struct node node)
     return folder ? path_tidy(arena, path_join(arena, folder, path)) : path;
 }
 
-/* One, or a list of them. */
 static struct strings read_folders(struct node node)
 {
     struct strings folders = {0};
-    for (size_t i = 0; i < (node_is_text(node) ? 1 : node_item_count(node)); i++) {
-        struct node item = node_is_text(node) ? node : node_item(node, i);
+    node_list items = node_items(node);
+    for (size_t i = 0; i < items.count; i++) {
+        struct node item = items.items[i];
         const char *folder = read_local_path(item);
         if (folder && file_is_folder(folder))
             strings_add(node.document->arena, &folders, folder);

@@ -112,6 +112,15 @@ struct node node_item(struct node list, size_t index)
                    item->start_mark);
 }
 
+node_list node_items(struct node node)
+{
+    node_list items = {0};
+    bool is_lone = node_is_text(node);
+    for (size_t i = 0; i < (is_lone ? 1 : node_item_count(node)); i++)
+        *LIST_ADD(node.document->arena, &items) = is_lone ? node : node_item(node, i);
+    return items;
+}
+
 bool node_is_text(struct node node)
 {
     return scalar_of(node.yaml) != NULL;
@@ -223,12 +232,9 @@ int node_choice(struct node node, const char *const *choices, int otherwise)
 struct strings node_texts(struct node node)
 {
     struct strings texts = {0};
-    if (node_is_text(node)) {
-        strings_add(node.document->arena, &texts, node_text(node, ""));
-        return texts;
-    }
-    for (size_t i = 0; i < node_item_count(node); i++) {
-        struct node item = node_item(node, i);
+    node_list items = node_items(node);
+    for (size_t i = 0; i < items.count; i++) {
+        struct node item = items.items[i];
         if (!item.yaml)
             node_complain(item, "%s needs a value", item.key);
         strings_add(node.document->arena, &texts, node_text(item, ""));

@@ -48,6 +48,11 @@ struct node node_pair(struct node mapping, size_t index);
 size_t node_item_count(struct node list);
 struct node node_item(struct node list, size_t index);
 
+typedef LIST(struct node) node_list;
+
+/* The items of a list; a lone text counts as a list of one. */
+node_list node_items(struct node node);
+
 bool node_is_text(struct node node);
 /* Each gives `otherwise` for an absent value. */
 const char *node_text(struct node node, const char *otherwise);
@@ -57,7 +62,7 @@ bool node_flag(struct node node, bool otherwise);
 double node_duration_ms(struct node node, double otherwise);
 /* The index of the value among `choices`, which ends with NULL, in any letter case. */
 int node_choice(struct node node, const char *const *choices, int otherwise);
-/* A list of texts; a lone text counts as a list of one. */
+/* The texts of node_items. */
 struct strings node_texts(struct node node);
 /* The same, but a lone text is split at its spaces. */
 struct strings node_words(struct node node);

@@ -135,10 +135,10 @@ static struct demand read_demand(struct node node, const struct exercise *exerci
         .why = node_text(node_get(node, "why"), NULL),
     };
     struct node counts = node_require(node, "count");
-    bool is_lone = node_is_text(counts);
-    for (size_t i = 0; i < (is_lone ? 1 : node_item_count(counts)); i++)
+    node_list names = node_items(counts);
+    for (size_t i = 0; i < names.count; i++)
         *LIST_ADD(node.document->arena, &demand.counts) =
-            (enum count)node_choice(is_lone ? counts : node_item(counts, i), count_names, 0);
+            (enum count)node_choice(names.items[i], count_names, 0);
     if (demand.counts.count == 0)
         node_complain(counts, "a demand needs at least one count");
     read_divisor(node_get(node, "per"), exercise, profiled, &demand);

@@ -185,10 +185,14 @@ bool path_is_makefile(const char *path)
     return is_one_of(path, (const char *const[]){"Makefile", "makefile", "GNUmakefile", NULL});
 }
 
+bool path_is_for_make(const char *path)
+{
+    return path_is_makefile(path) || str_ends_with(path, ".mk");
+}
+
 bool path_belongs_to_program(const char *path)
 {
-    return path_is_source(path) || path_is_header(path) || path_is_makefile(path) ||
-           str_ends_with(path, ".mk");
+    return path_is_source(path) || path_is_header(path) || path_is_for_make(path);
 }
 
 const char *path_tidy(struct arena *arena, const char *path)

@@ -38,6 +38,8 @@ const char *file_line(struct arena *arena, const struct file *file, int line);
 bool path_is_source(const char *path);
 bool path_is_header(const char *path);
 bool path_is_makefile(const char *path);
+/* A makefile, or a part of one. */
+bool path_is_for_make(const char *path);
 bool path_belongs_to_program(const char *path);
 /* Without "." parts, and with each ".." taken together with the part before it. */
 const char *path_tidy(struct arena *arena, const char *path);

@@ -117,13 +117,38 @@ void kernel_spec_read(struct node root, struct exercise *exercise)
     exercise->relative_tolerance = read_tolerance(node_get(tolerance, "relative"));
 }
 
-static void read_scalars(struct node with, const struct exercise *exercise, struct exercise_case *result)
+struct strings kernel_spec_scalars(struct arena *arena, const struct exercise *exercise)
 {
-    struct arena *arena = with.document->arena;
-    struct strings names = {0}, spelt = {0};
+    struct strings names = {0};
     for (size_t i = 0; i < exercise->arguments.count; i++)
         if (exercise->arguments.items[i].role == ROLE_SCALAR)
             strings_add(arena, &names, exercise->arguments.items[i].name);
+    return names;
+}
+
+static const char *name_from(struct arena *arena, const struct strings *spelt)
+{
+    return spelt->count ? strings_join(arena, spelt, ", ") : "random values";
+}
+
+const char *kernel_spec_name_case(struct arena *arena, const struct exercise *exercise,
+                                  const struct setting *settings)
+{
+    struct strings spelt = {0};
+    for (size_t i = 0; i < exercise->arguments.count; i++) {
+        const struct argument *argument = &exercise->arguments.items[i];
+        if (argument->role == ROLE_SCALAR)
+            strings_add(arena, &spelt,
+                        str_format(arena, "%s=%.*g", argument->name, argument->type->is_real ? 15 : 16,
+                                   settings[i].value));
+    }
+    return name_from(arena, &spelt);
+}
+
+static void read_scalars(struct node with, const struct exercise *exercise, struct exercise_case *result)
+{
+    struct arena *arena = with.document->arena;
+    struct strings names = kernel_spec_scalars(arena, exercise), spelt = {0};
     node_expect_keys(with, names.count ? names.items : (const char *const[]){NULL});
     for (size_t i = 0; i < exercise->arguments.count; i++) {
         const struct argument *argument = &exercise->arguments.items[i];
@@ -134,7 +159,7 @@ static void read_scalars(struct node with, const struct exercise *exercise, stru
         strings_add(arena, &spelt, str_format(arena, "%s=%s", argument->name, node_text(value, "")));
     }
     if (!result->name)
-        result->name = spelt.count ? strings_join(arena, &spelt, ", ") : "random values";
+        result->name = name_from(arena, &spelt);
 }
 
 const char *kernel_spec_evaluate(struct arena *arena, const struct exercise *exercise, const char *formula,

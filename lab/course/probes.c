@@ -47,9 +47,9 @@ struct strings probes_read_needs(struct node needs)
     probe_list probes = probes_all(arena);
     for (size_t i = 0; i < probes.count; i++)
         strings_add(arena, &names, probes.items[i].name);
-    bool is_lone = node_is_text(needs);
-    for (size_t i = 0; i < (is_lone ? 1 : node_item_count(needs)); i++) {
-        int chosen = node_choice(is_lone ? needs : node_item(needs, i), names.items, -1);
+    node_list items = node_items(needs);
+    for (size_t i = 0; i < items.count; i++) {
+        int chosen = node_choice(items.items[i], names.items, -1);
         if (chosen >= 0 && names.items && !strings_contain(&needed, names.items[chosen]))
             strings_add(arena, &needed, names.items[chosen]);
     }

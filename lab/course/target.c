@@ -3,6 +3,7 @@
 #include "lab/base/file.h"
 #include "lab/base/path.h"
 #include "lab/course/python.h"
+#include "lab/course/source.h"
 
 #include <string.h>
 
@@ -118,11 +119,6 @@ bool target_from_peer(struct arena *arena, const struct exercise *exercise, stru
     return from_layer(arena, exercise, "peer", "peer", target, err);
 }
 
-static bool defines_main(const struct file *file)
-{
-    return strstr(file->bytes, "int main(") || strstr(file->bytes, "int main (");
-}
-
 /* A program is more than one file. The rest is what lies beside a file of the exercise's own name, if that
  * makes a whole program; else the learner's work, or the starter. */
 static bool load_rest_of_program(struct arena *arena, const struct config *config, struct target *target,
@@ -132,9 +128,9 @@ static bool load_rest_of_program(struct arena *arena, const struct config *confi
         if (!files_load_folder(arena, &target->files, target->folder, path_belongs_to_program, err))
             return false;
         for (size_t i = 0; i < target->files.count; i++)
-            if (defines_main(&target->files.items[i]))
+            if (source_defines_main(&target->files.items[i]))
                 return true;
-    } else if (defines_main(given)) {
+    } else if (source_defines_main(given)) {
         return true;
     }
     file_list beside = target->files;
@@ -174,7 +170,7 @@ bool target_from_hand_in(struct arena *arena, const struct exercise *exercise, c
     *target = (struct target){.name = exercise->name, .exercise = exercise, .version = "file"};
     bool is_whole = false;
     for (size_t i = 0; exercise->kind == EXERCISE_PROGRAM && i < files->count; i++)
-        is_whole |= defines_main(&files->items[i]);
+        is_whole |= source_defines_main(&files->items[i]);
     put_given(arena, target, "starter/");
     /* A whole program takes only headers from the starter, whose sources would define things twice. */
     file_list given = target->files;

@@ -196,12 +196,18 @@ static bool try_speed(struct preparation *p)
     return true;
 }
 
+struct result assignment_judge_demands(struct arena *arena, const struct assignment *assignment,
+                                       const struct result *run)
+{
+    struct result judged = {.kernels = run->kernels, .counted_by = run->counted_by};
+    demands_judge(arena, &assignment->exercise, &judged);
+    return judged;
+}
+
 static void warn_of_unmet_demands(struct preparation *p)
 {
     const struct assignment *assignment = p->assignment;
-    struct result judged = {.kernels = assignment->solution->kernels,
-                            .counted_by = assignment->solution->counted_by};
-    demands_judge(p->arena, &assignment->exercise, &judged);
+    struct result judged = assignment_judge_demands(p->arena, assignment, assignment->solution);
     for (size_t i = 0; i < judged.cases.count; i++)
         if (judged.cases.items[i].verdict == VERDICT_FAIL)
             warn(p, str_format(p->arena, "the solution of %s does not meet the %s", assignment->exercise.name,

@@ -21,5 +21,8 @@ struct assignment {
 /* Adds what the instructor should know to `warnings`. Worths are not yet weighted or scaled. */
 bool assignment_prepare(struct arena *arena, struct desk *desk, const struct terms *terms, int64_t secret,
                         struct assignment *assignment, struct strings *warnings, struct error *err);
+/* A case for each demand, from the run's counts. */
+struct result assignment_judge_demands(struct arena *arena, const struct assignment *assignment,
+                                       const struct result *run);
 
 #endif

@@ -22,7 +22,7 @@ static void use_given_makefile(struct arena *arena, const struct exercise *exerc
             *LIST_ADD(arena, &kept) = files->items[i];
     files_put_below(arena, &given, &exercise->files, "starter/");
     for (size_t i = 0; i < given.count; i++)
-        if (path_is_makefile(given.items[i].path) || str_ends_with(given.items[i].path, ".mk"))
+        if (path_is_for_make(given.items[i].path))
             files_put(arena, &kept, given.items[i]);
     *files = kept;
 }

@@ -222,17 +222,6 @@ static bool draw_sizes(struct arena *arena, const struct exercise *exercise, str
     return keeps_relations(exercise, settings);
 }
 
-static const char *spell_scalars(struct arena *arena, const struct exercise *exercise,
-                                 const struct setting *settings)
-{
-    struct strings spelt = {0};
-    for (size_t i = 0; i < exercise->arguments.count; i++)
-        if (exercise->arguments.items[i].role == ROLE_SCALAR)
-            strings_add(arena, &spelt,
-                        str_format(arena, "%s=%.15g", exercise->arguments.items[i].name, settings[i].value));
-    return spelt.count ? strings_join(arena, &spelt, ", ") : "random values";
-}
-
 void hidden_cases_derive(struct arena *arena, struct exercise *exercise, int64_t seed, bool varies_sizes)
 {
     const struct exercise given = *exercise;
@@ -245,7 +234,7 @@ void hidden_cases_derive(struct arena *arena, struct exercise *exercise, int64_t
             if (draw_sizes(arena, &given, drawn, &random))
                 twin.settings = drawn;
         }
-        twin.name = spell_scalars(arena, &given, twin.settings);
+        twin.name = kernel_spec_name_case(arena, &given, twin.settings);
         add_hidden(arena, exercise, twin, i + 1);
     }
 }

@@ -1,7 +1,6 @@
 #include "lab/grading/marks.h"
 
 #include "lab/grading/loads.h"
-#include "lab/run/demands.h"
 
 #include <math.h>
 
@@ -58,14 +57,6 @@ static void award(struct marking *marking, enum part part, double share, const c
         return;
     mark->score = points_round(mark->worth * share);
     mark->comment = comment;
-}
-
-static struct result judge_demands(struct arena *arena, const struct assignment *assignment,
-                                   const struct result *run)
-{
-    struct result judged = {.kernels = run->kernels, .counted_by = run->counted_by};
-    demands_judge(arena, &assignment->exercise, &judged);
-    return judged;
 }
 
 static bool is_kept_rule(const struct case_result *judged)
@@ -211,7 +202,7 @@ static bool improves_on_starter(struct marking *marking)
     const struct result *starter = marking->assignment->starter, *run = marking->run;
     if (str_equal(starter->source_hash, run->source_hash))
         return rule(marking, GRADE_DONE, "unchanged starter", "it is the starter, unchanged");
-    struct result starter_demands = judge_demands(marking->arena, marking->assignment, starter);
+    struct result starter_demands = assignment_judge_demands(marking->arena, marking->assignment, starter);
     bool starter_fails = false;
     if (!marking->tally.has_passed_any || gains_on(run, starter, &starter_fails) ||
         (marking->tally.has_passed_all &&
@@ -334,7 +325,7 @@ static void mark_run(struct marking *marking)
 {
     marking->run = evidence_cases(marking->evidence);
     marking->tally = evidence_tally(marking->assignment, marking->run);
-    marking->demands = judge_demands(marking->arena, marking->assignment, marking->run);
+    marking->demands = assignment_judge_demands(marking->arena, marking->assignment, marking->run);
     marking->graded->file = marking->run->file;
     marking->graded->shown = public_view(marking->arena, marking->run, &marking->demands);
     if (!builds(marking) || !kernels_do_the_work(marking) || !improves_on_starter(marking))

@@ -430,3 +430,15 @@ def test_bad_usage_says_what_to_do(lab):
     ):
         assert complaint in lab("grade", *arguments.split(), status=2).stderr
     assert not (lab.folder / "new").exists()
+
+
+@pytest.mark.slow
+def test_a_main_counts_by_its_tokens(lab):
+    game = EXERCISES["game-of-invasions"]
+    room = Class(lab, exercise="game-of-invasions", rubric="points: {public: 1}")
+    solution = (game / "solution/goi_cuda.cu").read_text()
+    room.hand_in("in-a-comment", solution + "// int main() {}\n", "goi_cuda.cu")
+    room.hand_in("on-two-lines", "int\nmain() { return 1; }\n", "goi_cuda.cu")
+    students = room.grade()["students"]
+    assert students["in-a-comment"]["score"] == 1
+    assert reason(students["on-two-lines"]) is None
