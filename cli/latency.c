@@ -154,8 +154,8 @@ static bool take_turn(struct trial *trial, enum edit edit, struct error *err)
     if (edit == EDIT_COLD)
         disconnect(trial);
     poll(NULL, 0, (int)trial->pause_ms);
-    if (runner_stop_signal)
-        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (!runner_may_go_on(err))
+        return false;
     if (!scratch_edit(&trial->scratch, edit, err) || !lab_turn(trial, &ours, err))
         return false;
     if (trial->result->failure)

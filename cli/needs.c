@@ -90,10 +90,7 @@ bool needs_run_or_skip(const struct invocation *call, const struct request *requ
     result->verdict = VERDICT_SKIPPED;
     result->message = reason;
     result_note(call->arena, result, str_format(call->arena, "your code was not run: %s", way_round(runner)));
-    result->runner = runner->config->name;
-    result->device = runner->device;
-    result->toolchain = runner->toolchain->name;
-    result->toolchain_version = runner->toolchain_version;
+    request_name_runner(runner, result);
     result->phases_ms[PHASE_CONNECT] = result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
     return true;
 }

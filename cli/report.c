@@ -119,8 +119,8 @@ static bool report(struct invocation *call, struct error *err)
     struct article article = overview_compose(arena, &survey, &names, scope_of(call));
     const char *why_no_plots = NULL;
     size_t plots = to.format->has_plots ? overview_draw(arena, &article, &why_no_plots) : 0;
-    if (runner_stop_signal)
-        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (!runner_may_go_on(err))
+        return false;
     struct capture capture;
     to.format->print(capture_open(arena, &capture), &article);
     const char *text = capture_close(&capture);

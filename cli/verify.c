@@ -175,7 +175,7 @@ static bool try_all(struct verification *self, size_t most_at_once, struct error
 {
     bool ok = true;
     for (;;) {
-        ok = ok && (!runner_stop_signal || error_set(err, ERROR_RUNNER, "interrupted"));
+        ok = ok && runner_may_go_on(err);
         while (ok && self->shown < self->started && self->trials[self->shown].outcome)
             show_outcome(self, self->trials[self->shown++].outcome);
         if (ok && self->started < self->claims.count && self->running < most_at_once)

@@ -42,10 +42,10 @@ static const char *why_failed(const struct result *run)
 {
     const struct finding *error = result_first_error(run);
     const struct case_result *failed = result_first_failure(run);
-    return error                                      ? error->kind
-           : !failed                                  ? NULL
-           : str_starts_with(failed->name, "demand:") ? "a demand"
-                                                      : "wrong answer";
+    return error                                        ? error->kind
+           : !failed                                    ? NULL
+           : str_starts_with(failed->name, DEMAND_CASE) ? "a demand"
+                                                        : "wrong answer";
 }
 
 /* The newest verdict there, unless another command has failed the same source. */

@@ -147,7 +147,7 @@ static void add_results(struct source *source)
         add_finding(source, &result->findings.items[i]);
     for (size_t i = 0; i < result->cases.count; i++) {
         const struct case_result *judged = &result->cases.items[i];
-        bool is_demand = str_starts_with(judged->name, "demand:");
+        bool is_demand = str_starts_with(judged->name, DEMAND_CASE);
         /* One mistake fails many cases, and the first says enough. */
         if (judged->verdict != VERDICT_FAIL || (has_wrong_answer && !is_demand))
             continue;

@@ -41,7 +41,7 @@ static void show_cases(struct page *page, const struct result *result)
     size_t width = 0, judged = 0;
     for (size_t i = 0; i < result->cases.count; i++) {
         const struct case_result *shown = &result->cases.items[i];
-        if (strlen(shown->name) > width && !str_starts_with(shown->name, "demand:"))
+        if (strlen(shown->name) > width && !str_starts_with(shown->name, DEMAND_CASE))
             width = strlen(shown->name);
         judged += shown->verdict != VERDICT_SKIPPED;
     }

@@ -137,8 +137,8 @@ bool evidence_advance(struct arena *arena, struct desk *desk, struct evidence *e
                                 err))
         return false;
     /* Whatever was cut short by the signal would read as the student's fault. */
-    if (runner_stop_signal)
-        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (!runner_may_go_on(err))
+        return false;
     if (evidence->next == STAGE_NVCC && trial_may_be_crowded_out(&result))
         return error_set(err, ERROR_RUNNER, "nvcc ran out of time or memory");
     if (evidence->next == STAGE_SPEED && result.verdict == VERDICT_PASS &&

@@ -134,5 +134,5 @@ bool pool_run(const struct pool *pool, struct error *err)
     for (size_t i = 0; i < pool->workers; i++)
         end_worker(&crew.workers[i]);
     arena_release(&arena);
-    return ok && (!runner_stop_signal || error_set(err, ERROR_RUNNER, "interrupted"));
+    return ok && runner_may_go_on(err);
 }

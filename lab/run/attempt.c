@@ -130,12 +130,9 @@ bool attempt_wants_case(const struct attempt *attempt, const struct exercise_cas
 enum watch attempt_watch(const struct attempt *attempt)
 {
     const struct request *request = attempt->request;
-    const struct exercise *exercise = request->target.exercise;
-    bool has_demands =
-        request->purpose == PURPOSE_RUN && exercise && exercise->demands.count && !request->has_args;
-    return attempt->is_unwatched                                ? WATCH_NOTHING
-           : request->purpose == PURPOSE_PROFILE || has_demands ? WATCH_COUNTS
-                                                                : WATCH_FAULTS;
+    return attempt->is_unwatched                                                 ? WATCH_NOTHING
+           : request->purpose == PURPOSE_PROFILE || request_has_demands(request) ? WATCH_COUNTS
+                                                                                 : WATCH_FAULTS;
 }
 
 enum watch attempt_watch_for(const struct attempt *attempt, const struct exercise_case *candidate)

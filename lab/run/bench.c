@@ -51,10 +51,8 @@ static bool choose_sizes(struct contest *contest, const struct request *request,
                   request->target.name);
         return error_advise(err, "give it other arguments after '--'");
     }
-    if (request->has_args && is_kernel(&request->target)) {
-        error_set(err, ERROR_USAGE, "%s takes no arguments: lab calls its solve function", exercise->name);
+    if (is_kernel(&request->target) && !request_check_kernel_arguments(request, err))
         return error_advise(err, "--size chooses other sizes");
-    }
     if (!exercise || request->has_args) {
         struct bench_size *own = LIST_ADD(arena, &contest->sizes);
         own->given.args = request->args;
@@ -135,9 +133,7 @@ static bool run_heat(struct contest *contest, struct entrant *entrant, const str
     if (!attempt_start(&heat.attempt, err) || !attempt_finish(&heat.attempt, err))
         return false;
     struct result *result = &entrant->result;
-    result->device = runner->device;
-    result->toolchain = runner->toolchain->name;
-    result->toolchain_version = runner->toolchain_version;
+    request_name_runner(runner, result);
     if (entrant == &contest->entrants[ENTRANT_TARGET])
         second_opinion_take(&heat.attempt, &contest_solution(contest)->result);
     result_settle(contest->arena, result);
@@ -148,10 +144,8 @@ static bool run_heat(struct contest *contest, struct entrant *entrant, const str
 static const char *why_out(const struct result *result)
 {
     const struct finding *error = result_first_error(result);
-    for (size_t i = 0; !error && i < result->cases.count; i++)
-        if (result->cases.items[i].verdict == VERDICT_FAIL)
-            return result->cases.items[i].message;
-    return error ? error->message : result->message;
+    const struct case_result *failed = result_first_failure(result);
+    return error ? error->message : failed ? failed->message : result->message;
 }
 
 /* Whatever stops a rival is no fault of the target's. If the runner is to blame, the target meets that too.
@@ -163,8 +157,8 @@ static bool run_rival(struct contest *contest, struct entrant *rival, const stru
         return true;
     struct error failure = {0};
     bool has_run = run_heat(contest, rival, plan, &failure);
-    if (runner_stop_signal)
-        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (!runner_may_go_on(err))
+        return false;
     if (has_run && rival->is_in)
         return true;
     rival->is_in = false;
@@ -266,8 +260,8 @@ bool bench_run(struct arena *arena, const struct request *request, struct bench_
               ? run_round(&contest, &timed_kernel_plan, err)
               : time_programs(&contest, err) && check_program_otherwise(&contest, err)))
         return false;
-    if (runner_stop_signal)
-        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (!runner_may_go_on(err))
+        return false;
 
     *result = contest.entrants[ENTRANT_TARGET].result;
     if (result->verdict == VERDICT_PASS)
@@ -278,7 +272,6 @@ bool bench_run(struct arena *arena, const struct request *request, struct bench_
     for (enum phase phase = 0; phase < PHASE_TOTAL; phase++)
         result->phases_ms[phase] += contest.entrants[ENTRANT_SOLUTION].result.phases_ms[phase] +
                                     contest.entrants[ENTRANT_PEER].result.phases_ms[phase];
-    result->runner = runner->config->name;
     result->phases_ms[PHASE_CONNECT] = runner->connect_ms;
     result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;
     result->cost = config_cost(runner->config, result->phases_ms[PHASE_TOTAL]);

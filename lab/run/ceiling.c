@@ -86,5 +86,5 @@ bool bench_device_find(struct runner *runner, struct bench_device *device, struc
         }
     }
     device->note = str_format(runner->arena, "the device's ceiling is not known: %s", why.what);
-    return !runner_stop_signal || error_set(err, ERROR_RUNNER, "interrupted");
+    return runner_may_go_on(err);
 }

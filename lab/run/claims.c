@@ -83,7 +83,7 @@ static const char *reason_of(const struct result *result)
     for (size_t i = 0; i < result->cases.count; i++) {
         if (result->cases.items[i].verdict != VERDICT_FAIL)
             continue;
-        if (!str_starts_with(result->cases.items[i].name, "demand:"))
+        if (!str_starts_with(result->cases.items[i].name, DEMAND_CASE))
             return "wrong-answer";
         has_unmet_demand = true;
     }
@@ -104,11 +104,10 @@ static enum verdict judge_pass(struct arena *arena, const struct result *result,
         *seen = str_format(arena, "passes, but with a warning: %s", result->findings.items[0].message);
         return VERDICT_FAIL;
     }
-    for (size_t i = 0; i < result->cases.count; i++)
-        if (result->cases.items[i].is_checked) {
-            *seen = "passes, with no finding";
-            return VERDICT_PASS;
-        }
+    if (result_has_checked_case(result)) {
+        *seen = "passes, with no finding";
+        return VERDICT_PASS;
+    }
     *seen = "gives the right answers, but no case was checked for faults";
     return VERDICT_INCONCLUSIVE;
 }

@@ -62,24 +62,17 @@ static void repeat(struct work *work, int runs)
     }
 }
 
-static bool has_checked_case(const struct result *result)
-{
-    for (size_t i = 0; i < result->cases.count; i++)
-        if (result->cases.items[i].is_checked)
-            return true;
-    return result->cases.count == 0;
-}
-
 /* An emulator has looked for faults as it ran. Elsewhere that takes a run under the sanitizers. */
 static const char *check(struct work *work)
 {
     struct arena *arena = work->arena;
     struct result *result = work->result, checked;
     if (work->runner->toolchain->is_emulator)
-        return !result->is_built          ? why_stuck(result)
-               : result->gap              ? result->gap
-               : has_checked_case(result) ? NULL
-                                          : "no case was checked to its end";
+        return !result->is_built ? why_stuck(result)
+               : result->gap     ? result->gap
+               : result->cases.count == 0 || result_has_checked_case(result)
+                   ? NULL
+                   : "no case was checked to its end";
     if (why_stuck(result))
         return why_stuck(result);
     struct request request = work->request;
@@ -168,8 +161,8 @@ bool comparing_run(struct arena *arena, const struct request *request, struct co
         is_usable = why.kind == ERROR_RUNNER || request->target.is_python != runner->toolchain->runs_python;
         give_up(&work, &why);
     }
-    if (runner_stop_signal)
-        return error_set(err, ERROR_RUNNER, "interrupted");
+    if (!runner_may_go_on(err))
+        return false;
     if (!is_usable) {
         *err = why;
         return false;

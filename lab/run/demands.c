@@ -33,7 +33,7 @@ static const char *name_of(struct arena *arena, const struct demand *demand)
 {
     struct text name = {.arena = arena};
     for (size_t i = 0; i < demand->counts.count; i++)
-        text_addf(&name, "%s %s", i ? " +" : "demand:", count_names[demand->counts.items[i]]);
+        text_addf(&name, "%s %s", i ? " +" : DEMAND_CASE, count_names[demand->counts.items[i]]);
     if (demand->per)
         text_addf(&name, strpbrk(demand->per, "+-*/") ? " per (%s)" : " per %s", demand->per);
     if (isfinite(demand->at_least))

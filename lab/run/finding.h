@@ -12,6 +12,11 @@ struct site {
     const char *excerpt;        /* the source line, as it was when it ran */
 };
 
+static inline bool sites_share_line(const struct site *left, const struct site *right)
+{
+    return left->line == right->line && str_equal(left->file, right->file);
+}
+
 struct finding {
     /* compile, out-of-bounds, misaligned, uninitialized, race, barrier, leak, api-error, assert, crash,
      * timeout or unsupported */
@@ -37,7 +42,7 @@ static inline bool findings_hold(const finding_list *findings, const struct find
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *known = &findings->items[i];
         if (known->is_error == like->is_error && str_equal(known->kind, like->kind) &&
-            known->at.line == like->at.line && str_equal(known->at.file, like->at.file))
+            sites_share_line(&known->at, &like->at))
             return true;
     }
     return false;

@@ -2,6 +2,8 @@
 #include "lab/run/kit.h"
 #include "lab/run/plan_parts.h"
 
+#include <string.h>
+
 /* Holds a whole block of 1,024 threads that strays by one float each, and keeps cudaMalloc's alignment. */
 enum { GUARD_BYTES = 4096 };
 enum { MOST_KEPT_BYTES = 256 * 1024 * 1024 };
@@ -67,9 +69,7 @@ static const char *call_reference(struct arena *arena, const struct exercise *ex
 
 static void add_text_file(struct attempt *attempt, const char *path, const char *text)
 {
-    struct text content = {.arena = attempt->arena};
-    text_add(&content, text);
-    job_add_file(attempt->arena, &attempt->job, path, content.data, content.length);
+    job_add_file(attempt->arena, &attempt->job, path, text, strlen(text));
 }
 
 /* All of a judge but the reference is compiled once, for every exercise. */
@@ -225,11 +225,8 @@ static void add_runs(struct attempt *attempt, size_t judge_build, bool is_hidden
 
 static bool add_steps(struct attempt *attempt, struct error *err)
 {
-    const struct exercise *exercise = attempt->request->target.exercise;
-    if (attempt->request->has_args) {
-        error_set(err, ERROR_USAGE, "%s takes no arguments: lab calls its solve function", exercise->name);
+    if (!request_check_kernel_arguments(attempt->request, err))
         return error_advise(err, "leave out '--' and what follows it");
-    }
     size_t judge_build =
         job_add_step(attempt->arena, &attempt->job, kernel_judge_build(attempt, "judge_unit", ""));
     kernel_add_driver_build(attempt, "runners/harness/driver.c");
@@ -244,7 +241,7 @@ void kernel_take_verdict(struct attempt *attempt, struct execution *execution, c
     const char *name = record_get(verdict, "name"), *message = record_get(verdict, "message");
     struct case_result *judged = result_case(attempt->arena, attempt->result, name);
     if (str_equal(record_get(verdict, "verdict"), "pass")) {
-        judged->verdict = judged->verdict == VERDICT_FAIL ? VERDICT_FAIL : VERDICT_PASS;
+        result_pass_case(attempt->arena, attempt->result, name, NULL);
         return;
     }
     if (record_int(verdict, "out_of_bounds") && !execution->has_fault)

@@ -26,6 +26,8 @@ void kernel_blame_exit(struct attempt *attempt, const struct execution *executio
 
 /* ---- plan_program.c ---- */
 
+#define ANSWER_NOT_CHECKED "answer not checked"
+
 /* Gives the program's path. */
 const char *program_add_build(struct attempt *attempt, const struct exercise *exercise);
 bool program_check_own_arguments(struct arena *arena, const struct request *request, struct error *err);
@@ -35,6 +37,8 @@ bool program_carry_arguments(struct attempt *attempt, const struct strings *args
 /* Gives the job's path of the output, or NULL if it is stdout. */
 const char *program_add_command(struct attempt *attempt, struct step *step, const char *program,
                                 const struct strings *args, size_t number);
+/* Its output file or else its stdout; NULL if it wrote no such file. */
+const struct text *program_answer(const struct attempt *attempt, const struct execution *execution);
 /* What is wrong with the run, whatever the answer; NULL if nothing is. */
 const char *program_misconduct(struct attempt *attempt, const struct step_result *ran,
                                const struct text *actual);

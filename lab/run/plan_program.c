@@ -204,7 +204,7 @@ void program_compare(struct attempt *attempt, const char *name, const struct tex
         }
     struct case_result *judged = result_case(attempt->arena, attempt->result, name);
     if (same == expected->length && same == actual->length) {
-        judged->verdict = judged->verdict == VERDICT_FAIL ? VERDICT_FAIL : VERDICT_PASS;
+        result_pass_case(attempt->arena, attempt->result, name, NULL);
         return;
     }
     size_t start = same - line_start > QUOTED_BYTES / 2 ? same - QUOTED_BYTES / 2 : line_start;
@@ -223,6 +223,12 @@ static const char *first_line(struct arena *arena, const char *text)
     text = str_trim(arena, text);
     size_t length = strcspn(text, "\n");
     return str_slice(arena, text, length > 300 ? 300 : length);
+}
+
+const struct text *program_answer(const struct attempt *attempt, const struct execution *execution)
+{
+    return execution->output ? job_returned(&attempt->outcome, execution->output)
+                             : &attempt->outcome.steps[execution->step].out;
 }
 
 const char *program_misconduct(struct attempt *attempt, const struct step_result *ran,
@@ -263,16 +269,12 @@ static void judge_execution(struct attempt *attempt, const struct execution *exe
     } else if (step_succeeded(reference->end, reference->code) && expected) {
         program_compare(attempt, execution->case_name, expected, actual);
     } else if (attempt->request->has_args) {
-        struct case_result *judged = result_case(arena, attempt->result, execution->case_name);
         const char *why = reference->end == STEP_OUT_OF_TIME
                               ? "needs too long for this input"
                               : str_format(arena, "refuses this input: %s",
                                            first_line(arena, text_string(&reference->err)));
-        if (judged->verdict != VERDICT_FAIL) {
-            judged->verdict = VERDICT_PASS;
-            judged->message = "answer not checked";
-        }
-        result_note(arena, attempt->result, str_format(arena, "answer not checked: the reference %s", why));
+        result_pass_case(arena, attempt->result, execution->case_name, ANSWER_NOT_CHECKED);
+        result_note(arena, attempt->result, str_format(arena, ANSWER_NOT_CHECKED ": the reference %s", why));
     }
 }
 
@@ -291,8 +293,7 @@ static bool judge(struct attempt *attempt, struct error *err)
     for (size_t i = 0; i < attempt->executions.count && !attempt->stopped_at_budget; i++) {
         const struct execution *execution = &attempt->executions.items[i];
         const struct step_result *ran = &attempt->outcome.steps[execution->step];
-        const struct text *actual =
-            execution->output ? job_returned(&attempt->outcome, execution->output) : &ran->out;
+        const struct text *actual = program_answer(attempt, execution);
         if (ran->end == STEP_EXITED || ran->end == STEP_NOT_STARTED)
             judge_execution(attempt, execution, actual);
         if (request->has_args && i == 0 && execution->output && actual &&

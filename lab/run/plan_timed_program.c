@@ -91,8 +91,7 @@ static void judge_answer(struct heat *heat, const struct execution *execution, s
 {
     struct attempt *attempt = &heat->attempt;
     const struct step_result *ran = &attempt->outcome.steps[execution->step];
-    const struct text *actual =
-        execution->output ? job_returned(&attempt->outcome, execution->output) : &ran->out;
+    const struct text *actual = program_answer(attempt, execution);
     const char *wrong = attempt->request->target.exercise ? program_misconduct(attempt, ran, actual)
                         : ran->code
                             ? str_format(attempt->arena, "the program exited with status %d", ran->code)
@@ -105,11 +104,7 @@ static void judge_answer(struct heat *heat, const struct execution *execution, s
         program_compare(attempt, execution->case_name, run->answer, actual);
         return;
     }
-    struct case_result *judged = result_case(attempt->arena, attempt->result, execution->case_name);
-    if (judged->verdict != VERDICT_FAIL) {
-        judged->verdict = VERDICT_PASS;
-        judged->message = "answer not checked";
-    }
+    result_pass_case(attempt->arena, attempt->result, execution->case_name, ANSWER_NOT_CHECKED);
     if (heat->entrant == contest_solution(heat->contest))
         run->answer = actual;
 }

@@ -13,18 +13,33 @@ void request_describe(struct arena *arena, const struct request *request, struct
     result->seed = request->seed;
 }
 
-static bool has_demands(const struct request *request)
+bool request_has_demands(const struct request *request)
 {
     const struct exercise *exercise = request->target.exercise;
     return exercise && exercise->demands.count > 0 && request->purpose == PURPOSE_RUN && !request->has_args &&
            !request->target.is_python;
 }
 
+bool request_check_kernel_arguments(const struct request *request, struct error *err)
+{
+    return !request->has_args ||
+           error_set(err, ERROR_USAGE, "%s takes no arguments: lab calls its solve function",
+                     request->target.exercise->name);
+}
+
+void request_name_runner(const struct runner *runner, struct result *result)
+{
+    result->runner = runner->config->name;
+    result->device = runner->device;
+    result->toolchain = runner->toolchain->name;
+    result->toolchain_version = runner->toolchain_version;
+}
+
 /* Choosing a GPU must not weaken the verdict. */
 static bool needs_emulator_beside(const struct request *request, const struct runner *runner)
 {
     return !runner->toolchain->is_emulator && request->target.exercise && !request->has_args &&
-           request->purpose != PURPOSE_PROFILE && (!request->skips_emulator || has_demands(request));
+           request->purpose != PURPOSE_PROFILE && (!request->skips_emulator || request_has_demands(request));
 }
 
 /* Why the emulator's attempt says nothing about the learner's code; NULL if it does. */
@@ -42,7 +57,7 @@ static void take_finding(struct arena *arena, struct result *result, const struc
 {
     for (size_t i = 0; i < result->findings.count; i++) {
         struct finding *known = &result->findings.items[i];
-        bool is_same_line = known->at.line == finding->at.line && str_equal(known->at.file, finding->at.file);
+        bool is_same_line = sites_share_line(&known->at, &finding->at);
         /* Triton's interpreter meets as it runs what Triton's compiler has refused. */
         if (is_same_line && known->is_error && str_equal(known->kind, "compile"))
             return;
@@ -161,16 +176,13 @@ bool request_run(struct arena *arena, const struct request *request, struct runn
                         ? NOTE_UNCHECKED "`lab check --on cpu` does that"
                         : NOTE_UNCHECKED "`lab check` does that");
     second_opinion_seek(&main, is_emulated ? &seen : NULL);
-    if (runner_stop_signal)
-        return error_set(err, ERROR_RUNNER, "interrupted");
-    if (has_demands(request) && (main.is_built || !result->gap))
+    if (!runner_may_go_on(err))
+        return false;
+    if (request_has_demands(request) && (main.is_built || !result->gap))
         demands_judge(arena, request->target.exercise, result);
 
     result->is_built = main.is_built;
-    result->runner = runner->config->name;
-    result->device = runner->device;
-    result->toolchain = runner->toolchain->name;
-    result->toolchain_version = runner->toolchain_version;
+    request_name_runner(runner, result);
     result->phases_ms[PHASE_CONNECT] = runner->connect_ms;
     result->phases_ms[PHASE_CHECK] += clock_ms() - waited_from_ms;
     result->phases_ms[PHASE_TOTAL] = clock_ms() - started_ms;

@@ -22,15 +22,20 @@ struct request {
     bool skips_hot_path;  /* --no-hot */
     double time_limit_ms; /* 0: the usual one */
     int64_t seed;
-    int64_t hidden_seed; /* for hidden cases */
-    bool takes_input;    /* the user's own program reads our stdin */
-    const struct sandbox
-        *sandbox;            /* confines the target's code (sandbox.h); NULL: it has the user's rights */
-    const char *keep_folder; /* for a profiler's report */
+    int64_t hidden_seed;           /* for hidden cases */
+    bool takes_input;              /* the user's own program reads our stdin */
+    const struct sandbox *sandbox; /* NULL: the target's code has the user's rights */
+    const char *keep_folder;       /* for a profiler's report */
 };
 
 /* Begins a result with what the request says. */
 void request_describe(struct arena *arena, const struct request *request, struct result *result);
+/* Adds where it ran, as far as the runner knows that by now. */
+void request_name_runner(const struct runner *runner, struct result *result);
+/* Whether the exercise's demands are part of its verdict. */
+bool request_has_demands(const struct request *request);
+/* For a kernel exercise, which takes none. The advice is the caller's. */
+bool request_check_kernel_arguments(const struct request *request, struct error *err);
 /* `emulator` is the local cpu runner, which is opened only if it has to work beside `runner`.
  * Fails if there is no result to record: lab, the runner or the request is at fault. */
 bool request_run(struct arena *arena, const struct request *request, struct runner *runner,

@@ -51,9 +51,22 @@ void result_fail_case(struct arena *arena, struct result *result, const char *na
     failed->verdict = VERDICT_FAIL;
 }
 
-static bool is_same_line(const struct site *left, const struct site *right)
+void result_pass_case(struct arena *arena, struct result *result, const char *name, const char *message)
 {
-    return left->line == right->line && str_equal(left->file, right->file);
+    struct case_result *passed = result_case(arena, result, name);
+    if (passed->verdict == VERDICT_FAIL)
+        return;
+    passed->verdict = VERDICT_PASS;
+    if (message)
+        passed->message = message;
+}
+
+bool result_has_checked_case(const struct result *result)
+{
+    for (size_t i = 0; i < result->cases.count; i++)
+        if (result->cases.items[i].is_checked)
+            return true;
+    return false;
 }
 
 static bool is_repeat(const struct finding *earlier, const struct finding *later)
@@ -61,7 +74,7 @@ static bool is_repeat(const struct finding *earlier, const struct finding *later
     bool is_placed = later->at.line > 0 && !str_equal(later->kind, "compile");
     return earlier->is_error == later->is_error && str_equal(earlier->kind, later->kind) &&
            str_equal(earlier->tool, later->tool) && str_equal(earlier->array, later->array) &&
-           is_same_line(&earlier->at, &later->at) && is_same_line(&earlier->other, &later->other) &&
+           sites_share_line(&earlier->at, &later->at) && sites_share_line(&earlier->other, &later->other) &&
            (is_placed || str_equal(earlier->message, later->message));
 }
 

@@ -14,6 +14,9 @@ enum verdict { VERDICT_SKIPPED, VERDICT_PASS, VERDICT_FAIL, VERDICT_INCONCLUSIVE
 extern const char *const verdict_names[VERDICT_KINDS + 1];
 extern const char *const phase_names[PHASE_KINDS];
 
+/* How the name of a demand's case starts. */
+#define DEMAND_CASE "demand:"
+
 #define DEVICE_INTERPRETER "Triton interpreter"
 
 struct case_result {
@@ -77,6 +80,9 @@ struct result result_begin(struct arena *arena, const char *command, const struc
 struct case_result *result_case(struct arena *arena, struct result *result, const char *name);
 /* A case keeps its first failure. */
 void result_fail_case(struct arena *arena, struct result *result, const char *name, const char *message);
+/* Unless it has failed. `message` may be NULL. */
+void result_pass_case(struct arena *arena, struct result *result, const char *name, const char *message);
+bool result_has_checked_case(const struct result *result);
 /* A repeat of an earlier finding adds to its count. */
 void result_add_finding(struct arena *arena, struct result *result, struct finding finding);
 /* Each gives NULL if there is none. */

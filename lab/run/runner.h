@@ -75,6 +75,8 @@ struct runner {
 
 /* The signal that asked us to stop, or 0. A place that is waiting then gives up. */
 extern volatile sig_atomic_t runner_stop_signal;
+/* Fails once there is such a signal. */
+bool runner_may_go_on(struct error *err);
 
 /* Each does nothing the second time. */
 bool runner_open(struct runner *runner, struct error *err);

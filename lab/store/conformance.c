@@ -2,27 +2,16 @@
 
 #include "lab/store/rows.h"
 
-#include <stddef.h>
-
-#define TEXT_FIELD(name)                                                                                     \
-    {                                                                                                        \
-#name, FIELD_TEXT, offsetof(struct conformance, name)                                                \
-    }
-
 enum { KEY_FIELDS = 6 };
 
 static const struct field fields[] = {
-    TEXT_FIELD(runner),
-    TEXT_FIELD(device),
-    TEXT_FIELD(toolchain),
-    TEXT_FIELD(toolchain_version),
-    TEXT_FIELD(probe),
-    TEXT_FIELD(setup),
-    {"verdict", FIELD_VERDICT, offsetof(struct conformance, verdict)},
-    TEXT_FIELD(message),
-    TEXT_FIELD(tried_at),
+    FIELD(conformance, FIELD_TEXT, runner),     FIELD(conformance, FIELD_TEXT, device),
+    FIELD(conformance, FIELD_TEXT, toolchain),  FIELD(conformance, FIELD_TEXT, toolchain_version),
+    FIELD(conformance, FIELD_TEXT, probe),      FIELD(conformance, FIELD_TEXT, setup),
+    FIELD(conformance, FIELD_VERDICT, verdict), FIELD(conformance, FIELD_TEXT, message),
+    FIELD(conformance, FIELD_TEXT, tried_at),
 };
-static const struct table whole = {"probes", fields, COUNT_OF(fields), sizeof(struct conformance)};
+static const struct table whole = TABLE("probes", fields, struct conformance);
 static const struct table key = {"probes", fields, KEY_FIELDS, sizeof(struct conformance)};
 
 /* Binds `bound`'s fields of the outcome, and reads any row that comes back into `found`. */

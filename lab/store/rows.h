@@ -19,6 +19,11 @@ struct table {
     size_t field_count, item_bytes;
 };
 
+// clang-format off
+#define FIELD(owner, type, member) {#member, type, offsetof(struct owner, member)}
+#define TABLE(name, fields, type) {name, fields, COUNT_OF(fields), sizeof(type)}
+// clang-format on
+
 /* Which rows: those of a run, and of its item number `parent` if the table's rows have one (else 0). */
 struct owner {
     int64_t run, parent;

@@ -6,11 +6,6 @@
 /* Of each of stdout and stderr. A flood would otherwise fill the record. */
 enum { KEPT_OUTPUT_BYTES = 256 * 1024 };
 
-#define TABLE(name, fields, type)                                                                            \
-    {                                                                                                        \
-        name, fields, COUNT_OF(fields), sizeof(type)                                                         \
-    }
-
 // clang-format off
 #define PHASES(type) \
     {"connect_ms", FIELD_REAL, offsetof(type, phases_ms[PHASE_CONNECT])}, \

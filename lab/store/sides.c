@@ -26,9 +26,8 @@ static const struct field agreement_fields[] = {
 };
 // clang-format on
 
-static const struct table sides = {"sides", side_fields, COUNT_OF(side_fields), sizeof(struct side)};
-static const struct table agreements = {"agreements", agreement_fields, COUNT_OF(agreement_fields),
-                                        sizeof(struct agreement)};
+static const struct table sides = TABLE("sides", side_fields, struct side);
+static const struct table agreements = TABLE("agreements", agreement_fields, struct agreement);
 
 bool side_save(struct store *store, int64_t run, const struct side *side)
 {

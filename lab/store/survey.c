@@ -1,5 +1,4 @@
 #include "lab/store/rows.h"
-#include "lab/store/sql.h"
 #include "lab/store/survey_parts.h"
 
 enum { MOST_LATEST = 1000, MOST_COMPARISONS = 20, MOST_RUNNERS = 100 };
@@ -95,10 +94,6 @@ static void *select_rows(struct store *store, const char *sql, const struct tabl
     ((list).items =                                                                                          \
          select_rows(store, sql, &(struct table){NULL, fields, COUNT_OF(fields), sizeof *(list).items},      \
                      &(list).count, &(list).capacity, &ok))
-#define FIELD(owner, type, member)                                                                           \
-    {                                                                                                        \
-#member, type, offsetof(struct owner, member)                                                        \
-    }
 
 // clang-format off
 static const struct field total_fields[] = {

@@ -1,6 +1,5 @@
 /* The survey's benchmarks, from one pass over the timings. */
 #include "lab/store/rows.h"
-#include "lab/store/sql.h"
 #include "lab/store/survey_parts.h"
 
 #include <stdlib.h>

@@ -27,9 +27,8 @@ static const struct field timing_fields[] = {
 // clang-format on
 static const struct field sample_fields[] = {{"ms", FIELD_REAL, 0}};
 
-static const struct table timings = {"timings", timing_fields, COUNT_OF(timing_fields),
-                                     sizeof(struct timing)};
-static const struct table samples = {"samples", sample_fields, COUNT_OF(sample_fields), sizeof(double)};
+static const struct table timings = TABLE("timings", timing_fields, struct timing);
+static const struct table samples = TABLE("samples", sample_fields, double);
 
 bool timings_save(struct store *store, int64_t run, const timing_list *list)
 {

@@ -76,11 +76,6 @@ static bool exchange(struct connection *connection, bool is_pressed, bool *has_i
     return stream_send(stream) || report_loss(connection, err);
 }
 
-static bool check_not_stopped(struct error *err)
-{
-    return !runner_stop_signal || error_set(err, ERROR_RUNNER, "interrupted");
-}
-
 static const char *copy_of(struct arena *arena, const struct record *record, const char *key)
 {
     const char *value = record_get(record, key);
@@ -109,7 +104,7 @@ bool connection_open(struct connection *connection, struct runner *runner, int i
 {
     *connection = (struct connection){.runner = runner};
     stream_open(&connection->stream, runner->arena, in, out);
-    while (check_not_stopped(err) && exchange(connection, false, &(bool){false}, err))
+    while (runner_may_go_on(err) && exchange(connection, false, &(bool){false}, err))
         for (struct frame frame; stream_next(&connection->stream, &frame);)
             if (str_equal(frame.record.type, "hello")) {
                 keep_greeting(connection, &frame.record);
@@ -309,7 +304,7 @@ static bool collect(struct collector *collector, bool only_starts, struct error 
         if (sync)
             sync_send(sync);
         bool has_input = wants_input(collector);
-        if (!check_not_stopped(err) ||
+        if (!runner_may_go_on(err) ||
             !exchange(connection, sync && sync->stage == SYNC_SENDS, &has_input, err))
             return false;
         if (has_input)

@@ -26,7 +26,7 @@ bool power_pause(double ms, struct error *err)
 {
     for (double until_ms = clock_ms() + ms; !daemon_should_give_up() && clock_ms() < until_ms;)
         poll(NULL, 0, LATENCY_MS);
-    return !runner_stop_signal || error_set(err, ERROR_RUNNER, "interrupted");
+    return runner_may_go_on(err);
 }
 
 /* Until it is in none of the states that pass by themselves, nor in `stale`. */

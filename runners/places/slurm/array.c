@@ -289,8 +289,8 @@ static bool await_part(struct dispatch *dispatch, struct part *part, struct erro
         if (!runner_stop_signal)
             poll(NULL, 0,
                  (int)fmin(fmax((clock_ms() - started_ms) / 20, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS));
-        if (runner_stop_signal)
-            return error_set(err, ERROR_RUNNER, "interrupted");
+        if (!runner_may_go_on(err))
+            return false;
         struct arena scratch = {0};
         queue_listing listing;
         struct answer answer;
