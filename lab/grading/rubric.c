@@ -191,6 +191,14 @@ static void add_exercise(struct node root, const course *entries, const char *na
         return;
     }
     struct exercise *exercise = &terms.exercise;
+    for (size_t i = 0; i < rubric->exercises.count; i++)
+        if (str_equal(rubric->exercises.items[i].exercise.name, exercise->name)) {
+            error_set(document->err, ERROR_USAGE, "'%s' names the exercise %s a second time", name,
+                      exercise->name);
+            error_advise(document->err, "name each exercise once");
+            document->has_failed = true;
+            return;
+        }
     exercise->cases.items[exercise_profiled_case(exercise) - exercise->cases.items].is_profiled = true;
     terms.is_public = has_public_solution(exercise);
     terms = read_terms(root, terms);

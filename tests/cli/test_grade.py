@@ -423,6 +423,7 @@ def test_bad_usage_says_what_to_do(lab):
         ("class --exercise reduce-sum", "needs --out"),
         ("class --out new", "give --exercise"),
         ("class --out new --exercise reduce-som", "did you mean 'reduce-sum'?"),
+        (f"class --out new --exercise reduce-sum,{EXERCISES['reduce-sum']}", "a second time"),
         ("class --out class/new/out --exercise reduce-sum", "lies among the submissions"),
         ("class --out new --exercise reduce-sum --rubric absent.yaml", "absent.yaml"),
         ("class --out new --exercise reduce-sum --replay student", "no grading in new"),
