@@ -196,7 +196,7 @@ static void show_declared(struct viewer *viewer, struct agent *agent, size_t ind
     add_sight(viewer, (struct sight){SIGHT_WRITE, job->folder, NULL});
     const struct strings *lists[] = {
         [SIGHT_READ] = &step->reads, [SIGHT_WRITE] = &step->writes, [SIGHT_HIDDEN] = &step->hides};
-    for (size_t kind = 0; kind < COUNT_OF(lists); kind++)
+    for (unsigned kind = 0; kind < COUNT_OF(lists); kind++)
         for (size_t i = 0; lists[kind] && i < lists[kind]->count; i++) {
             const char *path =
                 path_join(viewer->arena, job->folder, agent_expand(agent, lists[kind]->items[i], index));

@@ -143,7 +143,7 @@ static void ask_reference(const struct checking *checking, struct errand *errand
 {
     const struct trial *trial = &checking->series->trial;
     struct arena scratch = {0};
-    void *inputs[WIRE_MAX_ARGUMENTS];
+    void *inputs[WIRE_MAX_ARGUMENTS] = {NULL};
     struct expected *outputs[WIRE_MAX_ARGUMENTS] = {NULL};
     for (size_t i = 0; i < trial->wire.argument_count; i++) {
         const struct operand *operand = &trial->operands[i];
