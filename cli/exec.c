@@ -96,7 +96,7 @@ static bool run_stub(struct invocation *call, struct error *err)
         strings_add(arena, &request.argv, job_literal(arena, call->args.items[i]));
     struct runner runner = {0};
     bool is_made = make_runner(call, stub.runner, path, &runner, err);
-    if (is_made && runner.place == &local_place) {
+    if (is_made && runner.place->is_here) {
         error_set(err, ERROR_USAGE, "%s was built on another machine, but %s is now this one", path,
                   stub.runner);
         is_made = error_advise(err, "%s", stub_rebuild_advice(arena, &stub, call->args.items[0]));

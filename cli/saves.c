@@ -7,10 +7,6 @@
 
 #include <sys/stat.h>
 
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#endif
-
 enum { LARGEST_READ = 256 * 1024 };
 
 static void mix(uint64_t *stamp, uint64_t value)

@@ -77,14 +77,6 @@ static bool plan_run(struct baseline *baseline, const struct strings *args, stru
     return true;
 }
 
-static const char *setting(const struct strings *env, const char *start)
-{
-    for (size_t i = 0; i < env->count; i++)
-        if (str_starts_with(env->items[i], start))
-            return env->items[i] + strlen(start);
-    return "";
-}
-
 /* The toolkit's own nvcc. The emulator has none but lab-cc. */
 static bool plan_compiler(struct baseline *baseline, const char *home, const char *lab_cc, struct error *err)
 {
@@ -98,11 +90,12 @@ static bool plan_compiler(struct baseline *baseline, const char *home, const cha
     }
     if (!runner->toolchain->plan_compiler(runner, false, &env, err))
         return false;
-    struct strings flags = str_split(arena, setting(&env, "LAB_CC_FLAGS="), "\n");
-    strings_add_each(arena, argv, setting(&env, "LAB_CC_NVCC="), "-O3", NULL);
+    struct strings flags = str_split(arena, strings_setting(&env, "LAB_CC_FLAGS"), "\n");
+    const char *arch = strings_setting(&env, "LAB_CC_ARCH");
+    strings_add_each(arena, argv, strings_setting(&env, "LAB_CC_NVCC"), "-O3", NULL);
     strings_add_all(arena, argv, &flags);
-    if (*setting(&env, "LAB_CC_ARCH="))
-        strings_add(arena, argv, str_format(arena, "-arch=%s", setting(&env, "LAB_CC_ARCH=")));
+    if (*arch)
+        strings_add(arena, argv, str_format(arena, "-arch=%s", arch));
     return true;
 }
 
@@ -128,11 +121,9 @@ bool baseline_prepare(struct runner *runner, const struct scratch *scratch, cons
     if (runner->config->ssh)
         baseline->remote_folder = str_format(arena, "%s/jobs/%s", paths.items[0], path_name(folder));
 
-    for (struct strings *argv = &baseline->compile; argv;
-         argv = argv == &baseline->run ? NULL : &baseline->run) {
-        strings_add(arena, argv, "env");
-        strings_add_all(arena, argv, &runner->config->env);
-    }
+    strings_add(arena, &baseline->run, "env");
+    strings_add_all(arena, &baseline->run, &runner->config->env);
+    strings_add_all(arena, &baseline->compile, &baseline->run);
     if (!plan_compiler(baseline, paths.items[0], paths.items[1], err))
         return false;
     strings_add_each(arena, &baseline->compile, "-o", PROGRAM, NULL);

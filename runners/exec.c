@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { STATUS_OUT_OF_TIME = 124, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNAL_BASE = 128 };
-
 struct strings exec_argv(struct arena *arena, const struct strings *words)
 {
     struct strings argv = {0};
@@ -63,15 +61,6 @@ static bool check_preparation(const struct runner *runner, const struct job *job
            error_set(err, ERROR_RUNNER, "%s did not say how the command ended", runner->config->name);
 }
 
-static int shell_status(const struct step_result *ran)
-{
-    return ran->end == STEP_EXITED        ? ran->code
-           : ran->end == STEP_OUT_OF_TIME ? STATUS_OUT_OF_TIME
-           : ran->end != STEP_NOT_STARTED ? STATUS_SIGNAL_BASE + ran->code
-           : ran->code == ENOENT          ? STATUS_NOT_FOUND
-                                          : STATUS_CANNOT_RUN;
-}
-
 static void explain_failure(const struct runner *runner, const struct step *step, struct exec_result *result)
 {
     struct arena *arena = runner->arena;
@@ -80,8 +69,7 @@ static void explain_failure(const struct runner *runner, const struct step *step
     if (result->ran.end == STEP_OUT_OF_TIME)
         strings_add(arena, notes,
                     str_format(arena, "the command was stopped after %g s", step->time_limit_ms / 1e3));
-    else if (result->status == STATUS_NOT_FOUND && result->ran.end == STEP_NOT_STARTED &&
-             !strchr(program, '/'))
+    else if (result->ran.end == STEP_NOT_STARTED && result->ran.code == ENOENT && !strchr(program, '/'))
         strings_add(arena, notes,
                     str_format(arena, "%s: command not found on %s", program, runner->config->name));
     else if (result->ran.end == STEP_NOT_STARTED && result->job.lost.count == 0)
@@ -119,7 +107,7 @@ bool exec_run(struct runner *runner, const struct exec_request *request, struct 
         !check_preparation(runner, &job, &result->job, err))
         return false;
     result->ran = result->job.steps[index];
-    result->status = shell_status(&result->ran);
+    result->status = step_shell_status(&result->ran);
     explain_failure(runner, &step, result);
     return true;
 }

@@ -37,7 +37,7 @@ struct exec_request {
 
 struct exec_result {
     struct step_result ran;
-    int status; /* as a shell gives it: 126 or 127 if not started, 124 if out of time, 128 + signal */
+    int status;            /* as a shell gives it */
     struct job_result job; /* with `changed` and `notes` */
 };
 

@@ -159,6 +159,13 @@ bool fd_read_exactly(int fd, void *bytes, size_t length)
     return true;
 }
 
+bool fd_is_at(int fd, const char *path)
+{
+    struct stat held, named;
+    return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino &&
+           held.st_dev == named.st_dev;
+}
+
 bool fd_pipe(int ends[2])
 {
     /* macOS has no pipe2. The gap is harmless, since programs are started from one thread. */

@@ -4,6 +4,13 @@
 
 #include "lab/base/error.h"
 
+/* For the times in a struct stat. */
+#ifdef __APPLE__
+#define st_atim st_atimespec
+#define st_ctim st_ctimespec
+#define st_mtim st_mtimespec
+#endif
+
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
 
@@ -23,6 +30,8 @@ void folder_remove(const char *path);
 /* These retry after a signal. On failure errno is set, to 0 for an early end of file. */
 bool fd_write_all(int fd, const void *bytes, size_t length);
 bool fd_read_exactly(int fd, void *bytes, size_t length);
+/* Whether the path still leads to the open file. */
+bool fd_is_at(int fd, const char *path);
 /* Both ends close on exec. */
 bool fd_pipe(int ends[2]);
 void fd_set_nonblocking(int fd);

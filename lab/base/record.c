@@ -95,6 +95,12 @@ const char *record_get(const struct record *record, const char *key)
     return NULL;
 }
 
+const char *record_text(const struct record *record, const char *key)
+{
+    const char *value = record_get(record, key);
+    return value ? value : "";
+}
+
 struct strings record_get_all(struct arena *arena, const struct record *record, const char *key)
 {
     struct strings values = {0};

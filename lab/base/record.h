@@ -30,6 +30,8 @@ bool record_next(struct arena *arena, const char **cursor, struct record *record
 
 /* NULL if absent. */
 const char *record_get(const struct record *record, const char *key);
+/* "" if absent. */
+const char *record_text(const struct record *record, const char *key);
 struct strings record_get_all(struct arena *arena, const struct record *record, const char *key);
 /* 0 if absent or not a number. */
 int64_t record_int(const struct record *record, const char *key);

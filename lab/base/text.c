@@ -98,6 +98,16 @@ void strings_add_all(struct arena *arena, struct strings *list, const struct str
         strings_add(arena, list, more->items[i]);
 }
 
+const char *strings_setting(const struct strings *list, const char *name)
+{
+    const char *value = NULL;
+    size_t length = strlen(name);
+    for (size_t i = 0; i < list->count; i++)
+        if (strncmp(list->items[i], name, length) == 0 && strchr("=", list->items[i][length]))
+            value = list->items[i][length] ? list->items[i] + length + 1 : NULL;
+    return value;
+}
+
 bool strings_contain(const struct strings *list, const char *string)
 {
     for (size_t i = 0; i < list->count; i++)

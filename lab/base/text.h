@@ -38,6 +38,8 @@ void strings_add(struct arena *arena, struct strings *list, const char *string);
 __attribute__((sentinel)) void strings_add_each(struct arena *arena, struct strings *list, ...);
 void strings_add_all(struct arena *arena, struct strings *list, const struct strings *more);
 bool strings_contain(const struct strings *list, const char *string);
+/* The VALUE of the last NAME=VALUE. NULL if there is none, or a bare NAME has come since. */
+const char *strings_setting(const struct strings *list, const char *name);
 void strings_sort(struct strings *list);
 char *strings_join(struct arena *arena, const struct strings *list, const char *separator);
 

@@ -2,6 +2,7 @@
 
 #include "lab/base/path.h"
 
+#include <errno.h>
 #include <signal.h>
 
 const char *const step_end_names[STEP_END_KINDS] = {"not-run",     "cached",  "exited",     "signalled",
@@ -37,6 +38,16 @@ const struct text *job_returned(const struct job_result *result, const char *pat
         if (str_equal(result->files.items[i].path, path))
             return &result->files.items[i].content;
     return NULL;
+}
+
+int step_shell_status(const struct step_result *ran)
+{
+    enum { OUT_OF_TIME = 124, CANNOT_RUN = 126, NOT_FOUND = 127, SIGNAL_BASE = 128 };
+    return ran->end == STEP_EXITED        ? ran->code
+           : ran->end == STEP_OUT_OF_TIME ? OUT_OF_TIME
+           : ran->end != STEP_NOT_STARTED ? SIGNAL_BASE + ran->code
+           : ran->code == ENOENT          ? NOT_FOUND
+                                          : CANNOT_RUN;
 }
 
 bool step_succeeded(enum step_end end, int code)

@@ -172,6 +172,8 @@ size_t job_add_step(struct arena *arena, struct job *job, struct step step);
 /* NULL if it did not come back. */
 const struct text *job_returned(const struct job_result *result, const char *path);
 bool step_succeeded(enum step_end end, int code);
+/* 126 or 127 if it was not started, 124 if out of time, 128 + signal. */
+int step_shell_status(const struct step_result *ran);
 
 /* Signals travel by name, since a Mac numbers some of them otherwise. NULL and 0 for one that is not known.
  */

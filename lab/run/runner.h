@@ -15,6 +15,7 @@ struct runner;
 /* Where jobs run. A job is started and finished apart, so that two runners can work at once. */
 struct place {
     const char *name;
+    bool is_here; /* jobs have our files and our environment, so nothing is synced */
     bool (*open)(struct runner *runner, struct error *err);
     bool (*start)(struct runner *runner, const struct job *job, struct error *err);
     bool (*finish)(struct runner *runner, const struct job *job, struct job_result *result,

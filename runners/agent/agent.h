@@ -70,8 +70,8 @@ struct agent {
     struct running_job job;
 };
 
-/* main.c: serves the client on stdin and stdout until it goes, and gives the exit status. */
-int agent_serve(const char *home, const char *version);
+/* main.c: in a fork, serves the client at the first of a pair of sockets until it goes. */
+_Noreturn void agent_serve_socket(const int ends[2], const char *home, const char *version);
 /* hub.c: the same for many clients, as lanes of a trunk on stdin and stdout. */
 int hub_serve(const char *home, const char *version, double timeout_ms);
 
@@ -108,6 +108,8 @@ void agent_serve_children(struct agent *agent, const struct pollfd *watched);
 /* turns.c. False while the next step must wait for its lock, or if it cannot have it. */
 bool agent_take_turn(struct agent *agent);
 void agent_end_turn(struct agent *agent);
+/* Where all users of this machine find the lock of that name. */
+const char *agent_lock_path(struct arena *arena, const char *name);
 
 /* terminal.c. Our end is the first. */
 bool terminal_open(const struct step_terminal *wanted, int ends[2]);

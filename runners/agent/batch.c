@@ -54,13 +54,8 @@ int batch_serve(const char *home, const char *version)
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return ERROR_RUNNER;
     pid_t pid = fork();
-    if (pid == 0) {
-        if (dup2(ends[1], STDIN_FILENO) < 0 || dup2(ends[1], STDOUT_FILENO) < 0)
-            _exit(ERROR_RUNNER);
-        close(ends[0]);
-        close(ends[1]);
-        _exit(agent_serve(home, version));
-    }
+    if (pid == 0)
+        agent_serve_socket(ends, home, version);
     close(ends[1]);
     struct arena arena = {0};
     struct stream stream;

@@ -76,6 +76,8 @@ bool shelter_has_users(void);
 /* Takes only a user, for a job that bubblewrap will show its folders. */
 bool shelter_take_user(struct agent *agent);
 bool shelter_enter(struct agent *agent);
+/* The name by which the job's user finds its guard. */
+const char *shelter_guard_link(struct agent *agent);
 /* Once the agent's kit is there. */
 bool shelter_copy_kit(struct agent *agent);
 /* Sets owners and modes so that the job's user has this view of the job and the kit. */

@@ -23,11 +23,7 @@ static int hub_answer(struct lanes *lanes)
     if (pid == 0) {
         lanes_close(lanes);
         lanes_widen_socket(ends[1]);
-        if (dup2(ends[1], STDIN_FILENO) < 0 || dup2(ends[1], STDOUT_FILENO) < 0)
-            _exit(ERROR_RUNNER);
-        close(ends[0]);
-        close(ends[1]);
-        _exit(agent_serve(hub->home, hub->version));
+        agent_serve_socket(ends, hub->home, hub->version);
     }
     close(ends[1]);
     if (pid > 0)

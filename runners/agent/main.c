@@ -120,7 +120,7 @@ static bool serve(struct agent *agent, struct arena *turn)
     return stream_send(stream);
 }
 
-int agent_serve(const char *home, const char *version)
+static int agent_serve(const char *home, const char *version)
 {
     if (!catch_signals())
         return ERROR_RUNNER;
@@ -138,6 +138,15 @@ int agent_serve(const char *home, const char *version)
     if (agent.unfinished_kit)
         folder_remove(agent.unfinished_kit);
     return 0;
+}
+
+void agent_serve_socket(const int ends[2], const char *home, const char *version)
+{
+    if (dup2(ends[1], STDIN_FILENO) < 0 || dup2(ends[1], STDOUT_FILENO) < 0)
+        _exit(ERROR_RUNNER);
+    close(ends[0]);
+    close(ends[1]);
+    _exit(agent_serve(home, version));
 }
 
 /* A daemon repeats this to each of its clients for as long as it lives, so it holds nothing that can change.

@@ -1,11 +1,11 @@
 #include "runners/agent/presence.h"
 
 #include "lab/base/file.h"
+#include "runners/agent/agent.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
@@ -16,9 +16,8 @@ static int presence_fd = -1;
 
 static int presence_open(bool is_needed)
 {
-    const char *folder = getenv("LAB_LOCK_DIR");
     struct arena scratch = {0};
-    const char *path = str_format(&scratch, "%s/lab-in-use.lock", folder && *folder ? folder : "/tmp");
+    const char *path = agent_lock_path(&scratch, "in-use");
     int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     int fd = is_needed ? open(path, flags | O_CREAT | O_EXCL, 0600) : -1;
     /* Other users' agents touch it too. */

@@ -147,8 +147,9 @@ bool shelter_take_user(struct agent *agent)
     return error_set(&job->err, ERROR_RUNNER, "none of the user ids from %d on is free", SHELTER_FIRST_USER);
 }
 
-static const char *guard_link(struct running_job *job)
+const char *shelter_guard_link(struct agent *agent)
 {
+    struct running_job *job = &agent->job;
     return str_format(&job->arena, "%s/guard-%u", job->kit, (unsigned)job->confined.user);
 }
 
@@ -174,7 +175,7 @@ void shelter_leave(struct agent *agent)
     struct running_job *job = &agent->job;
     if (job->confined.by == CONFINED_AS_USER) {
         clear_user(&job->arena, job->confined.user);
-        unlink(guard_link(job));
+        unlink(shelter_guard_link(agent));
     }
     fd_close(&job->confined.user_lock);
 }
@@ -275,9 +276,9 @@ bool shelter_arrange(struct agent *agent, const sight_list *view)
 {
     struct running_job *job = &agent->job;
     bool needs_link = job->confined.guard && job->confined.by == CONFINED_AS_USER;
-    unlink(guard_link(job));
-    if (needs_link && symlink(job->confined.guard, guard_link(job)) != 0)
-        return error_from_errno(&job->err, "make the link", guard_link(job));
+    unlink(shelter_guard_link(agent));
+    if (needs_link && symlink(job->confined.guard, shelter_guard_link(agent)) != 0)
+        return error_from_errno(&job->err, "make the link", shelter_guard_link(agent));
     for (size_t i = 0; i < view->count; i++) {
         const struct sight *sight = &view->items[i];
         bool is_of_job = path_below(job->folder, sight->path);

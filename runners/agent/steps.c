@@ -161,10 +161,8 @@ static struct strings step_environment(struct agent *agent, size_t index, const 
     if (agent->job.mirror)
         strings_add(arena, &env, str_format(arena, "PWD=%s", folder));
     strings_add_all(arena, &env, &own);
-    const char *path = getenv("PATH");
-    for (size_t i = 0; i < own.count; i++)
-        if (str_starts_with(own.items[i], "PATH="))
-            path = own.items[i] + strlen("PATH=");
+    const char *path = strings_setting(&own, "PATH");
+    path = path ? path : getenv("PATH");
     if (step->tools.count > 0)
         strings_add(arena, &env,
                     str_format(arena, "PATH=%s",

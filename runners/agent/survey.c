@@ -6,7 +6,6 @@
 #include "runners/agent/mirror.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* When all of this many files of the user's are gone, a wipe is likelier than a command that meant it. */
@@ -135,20 +134,12 @@ static void survey_removals(struct mirror *mirror)
     }
 }
 
-static bool survey_is_same_file(int fd, const char *path)
-{
-    struct stat held, named;
-    return fstat(fd, &held) == 0 && stat(path, &named) == 0 && held.st_ino == named.st_ino &&
-           held.st_dev == named.st_dev;
-}
-
 bool mirror_survey(struct mirror *mirror, struct error *err)
 {
     struct ledger *ledger = &mirror->ledger;
     mirror->stage = MIRROR_RETURNS;
-    mirror->was_wiped =
-        !survey_is_same_file(mirror->tree.root, mirror->root) ||
-        !survey_is_same_file(mirror->presence, path_join(mirror->arena, mirror->folder, "in-use"));
+    mirror->was_wiped = !fd_is_at(mirror->tree.root, mirror->root) ||
+                        !fd_is_at(mirror->presence, path_join(mirror->arena, mirror->folder, "in-use"));
     if (mirror->was_wiped)
         return true;
     tree_close(&mirror->tree);

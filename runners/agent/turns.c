@@ -9,6 +9,12 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+const char *agent_lock_path(struct arena *arena, const char *name)
+{
+    const char *folder = getenv("LAB_LOCK_DIR");
+    return str_format(arena, "%s/lab-%s.lock", folder && *folder ? folder : "/tmp", path_name(name));
+}
+
 static int open_lock_file(const char *path)
 {
     /* Linux may refuse O_CREAT on another user's file in /tmp, even though the file is there. */
@@ -30,19 +36,17 @@ bool agent_take_turn(struct agent *agent)
 {
     struct running_job *job = &agent->job;
     struct lock_turn *turn = &job->turn;
-    const char *name = job->steps.items[job->next_step].lock, *folder = getenv("LAB_LOCK_DIR");
+    const char *name = job->steps.items[job->next_step].lock;
     if (!str_equal(turn->name, name))
         agent_end_turn(agent);
     if (!name)
         return true;
-    folder = folder && *folder ? folder : "/tmp";
     if (!turn->name)
-        *turn = (struct lock_turn){
-            name, open_lock_file(str_format(&job->arena, "%s/lab-%s.lock", folder, path_name(name))), false};
+        *turn = (struct lock_turn){name, open_lock_file(agent_lock_path(&job->arena, name)), false};
     bool was_waiting = turn->is_waiting, is_held = turn->fd >= 0 && flock(turn->fd, LOCK_EX | LOCK_NB) == 0;
     turn->is_waiting = !is_held && turn->fd >= 0 && errno == EWOULDBLOCK;
     if (!is_held && !turn->is_waiting) {
-        error_from_errno(&job->err, "lock", str_format(&job->arena, "%s/lab-%s.lock", folder, name));
+        error_from_errno(&job->err, "lock", agent_lock_path(&job->arena, name));
         return error_advise(&job->err, "set LAB_LOCK_DIR there to a folder that all users can write to");
     }
     if (turn->is_waiting && !was_waiting) {

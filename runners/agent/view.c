@@ -118,19 +118,9 @@ static void hide_path(struct viewer *viewer, const char *path)
         add_sight(viewer, (struct sight){SIGHT_HIDDEN, real, NULL});
 }
 
-static const char *view_variable(const struct strings *env, const char *name)
-{
-    const char *value = NULL;
-    size_t length = strlen(name);
-    for (size_t i = 0; i < env->count; i++)
-        if (strncmp(env->items[i], name, length) == 0 && strchr("=", env->items[i][length]))
-            value = env->items[i][length] ? env->items[i] + length + 1 : NULL;
-    return value;
-}
-
 struct strings view_search_path(struct arena *arena, const struct strings *env, const char *name)
 {
-    const char *value = view_variable(env, name);
+    const char *value = strings_setting(env, name);
     return str_split(arena, value ? value : "", ":");
 }
 
@@ -143,8 +133,8 @@ static void show_toolchain(struct viewer *viewer, struct agent *agent, size_t in
     struct strings search_path = view_search_path(arena, env, "PATH");
     for (size_t i = 0; i < step->programs.count; i++)
         strings_add(arena, &programs, agent_expand(agent, step->programs.items[i], index));
-    if (view_variable(env, "LAB_CC_CXX"))
-        strings_add(arena, &programs, view_variable(env, "LAB_CC_CXX"));
+    if (strings_setting(env, "LAB_CC_CXX"))
+        strings_add(arena, &programs, strings_setting(env, "LAB_CC_CXX"));
     for (size_t i = 0; i < programs.count; i++)
         show_program(viewer, programs.items[i], &search_path);
     struct strings names =
@@ -173,7 +163,7 @@ static void show_linker_folders(struct viewer *viewer)
 
 static void show_gpu(struct viewer *viewer, bool wants_all, struct strings *env)
 {
-    const char *visible = view_variable(env, "CUDA_VISIBLE_DEVICES");
+    const char *visible = strings_setting(env, "CUDA_VISIBLE_DEVICES");
     struct strings nodes = gpu_nodes(viewer->arena, "/dev", "/proc/driver/nvidia", &visible, wants_all);
     for (size_t i = 0; i < nodes.count; i++)
         add_sight(viewer, (struct sight){SIGHT_DEVICE, nodes.items[i], NULL});
@@ -189,10 +179,7 @@ static void show_declared(struct viewer *viewer, struct agent *agent, size_t ind
     add_sight(viewer, (struct sight){SIGHT_HIDDEN, job->kit, NULL});
     show_matches(viewer, job->kit, "bin lab runners");
     if (job->confined.guard)
-        add_sight(viewer, (struct sight){SIGHT_LINK,
-                                         str_format(viewer->arena, "%s/guard-%u", job->kit,
-                                                    (unsigned)job->confined.user),
-                                         job->confined.guard});
+        add_sight(viewer, (struct sight){SIGHT_LINK, shelter_guard_link(agent), job->confined.guard});
     add_sight(viewer, (struct sight){SIGHT_WRITE, job->folder, NULL});
     const struct strings *lists[] = {
         [SIGHT_READ] = &step->reads, [SIGHT_WRITE] = &step->writes, [SIGHT_HIDDEN] = &step->hides};

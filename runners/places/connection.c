@@ -78,8 +78,7 @@ static bool exchange(struct connection *connection, bool is_pressed, bool *has_i
 
 static const char *copy_of(struct arena *arena, const struct record *record, const char *key)
 {
-    const char *value = record_get(record, key);
-    return str_copy(arena, value ? value : "");
+    return str_copy(arena, record_text(record, key));
 }
 
 static void queue_kit(struct connection *connection)

@@ -96,5 +96,9 @@ static void local_close(struct runner *runner)
         process_wait(local->agent);
 }
 
-const struct place local_place = {
-    .name = "local", .open = local_open, .start = local_start, .finish = local_finish, .close = local_close};
+const struct place local_place = {.name = "local",
+                                  .is_here = true,
+                                  .open = local_open,
+                                  .start = local_start,
+                                  .finish = local_finish,
+                                  .close = local_close};

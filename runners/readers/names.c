@@ -128,3 +128,9 @@ const char *text_after(const char *text, const char *marker)
     const char *found = strstr(text, marker);
     return found ? found + strlen(marker) : "";
 }
+
+const char *text_between(struct arena *arena, const char *text, const char *marker, const char *enders)
+{
+    const char *rest = text_after(text, marker);
+    return str_slice(arena, rest, strcspn(rest, enders));
+}

@@ -21,5 +21,7 @@ int64_t number_add(int64_t left, int64_t right);
 
 /* What follows the first `marker` in `text`, or "". */
 const char *text_after(const char *text, const char *marker);
+/* The same, up to the first of `enders`. */
+const char *text_between(struct arena *arena, const char *text, const char *marker, const char *enders);
 
 #endif

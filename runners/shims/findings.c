@@ -159,20 +159,14 @@ static bool read_headline(struct arena *arena, const char *line, struct finding 
     return false;
 }
 
-static const char *between(struct arena *arena, const char *line, const char *start, const char *end)
-{
-    const char *text = text_after(line, start);
-    return str_slice(arena, text, strcspn(text, end));
-}
-
 /* False for a line that is no part of the finding. */
 static bool read_detail(struct arena *arena, const char *line, struct finding *finding)
 {
     struct site *side = finding->other_message ? &finding->other : &finding->at;
     if (str_starts_with(line, "    in `")) {
-        finding->kernel = between(arena, line, "`", "`");
-        side->thread = between(arena, line, "thread (", ")");
-        side->block = between(arena, line, "block (", ")");
+        finding->kernel = text_between(arena, line, "`", "`");
+        side->thread = text_between(arena, line, "thread (", ")");
+        side->block = text_between(arena, line, "block (", ")");
     } else if (str_starts_with(line, "    seen ")) {
         finding->count = number_at(text_after(line, "seen "));
     } else if (str_starts_with(line, "    help: ")) {

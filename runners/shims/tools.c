@@ -3,7 +3,6 @@
 #include "lab/base/file.h"
 #include "lab/base/path.h"
 #include "runners/readers/ncu.h"
-#include "runners/runners.h"
 #include "runners/shims/findings.h"
 #include "runners/shims/shim.h"
 #include "runners/sync/project.h"
@@ -15,7 +14,7 @@
 
 bool shim_is_remote(const struct shim_call *call)
 {
-    return call->runner->place != &local_place;
+    return !call->runner->place->is_here;
 }
 
 void shim_note(struct shim_call *call, const char *format, ...)

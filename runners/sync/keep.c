@@ -50,11 +50,7 @@ static bool changed_since_start(const struct sync *sync, const char *path)
     struct stat status;
     if (lstat(sync_absolute(sync, path), &status) != 0)
         return true;
-#ifdef __APPLE__
-    struct timespec changed = status.st_ctimespec;
-#else
     struct timespec changed = status.st_ctim;
-#endif
     /* A disk that counts whole seconds may be two of them behind. */
     int64_t lag_ns = changed.tv_nsec ? 0 : INT64_C(2000000000);
     return changed.tv_sec * INT64_C(1000000000) + changed.tv_nsec + lag_ns > sync->started_ns;

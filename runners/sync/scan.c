@@ -21,13 +21,6 @@ struct scan {
     size_t visited;
 };
 
-static struct change *add_change(struct scan *scan, enum verb verb, const struct entry *entry)
-{
-    struct change *change = LIST_ADD(scan->sync->arena, &scan->sync->outbox.changes);
-    *change = (struct change){verb, .entry = *entry};
-    return change;
-}
-
 /* No two stubs have the same text, so that tells which binary one stands for, wherever it has been moved. */
 static const struct entry *find_original(const struct ledger *ledger, uint64_t digest)
 {
@@ -44,10 +37,10 @@ static void add_stub(struct scan *scan, struct entry now, const struct stub *stu
     now.is_pinned = now.is_made_there = true;
     const struct entry *original = find_original(&sync->ledger, now.digest);
     if (!original && str_equal(stub->mirror, sync->project.mirror)) {
-        add_change(scan, VERB_HAVE, &now);
+        outbox_add(sync->arena, &sync->outbox, VERB_HAVE, &now);
         return;
     }
-    struct change *change = add_change(scan, VERB_COPY, &now);
+    struct change *change = outbox_add(sync->arena, &sync->outbox, VERB_COPY, &now);
     change->from_mirror = original ? sync->project.mirror : stub->mirror;
     change->target =
         original ? sync_absolute(sync, original->path) : path_join(sync->arena, stub->project, stub->path);
@@ -69,12 +62,12 @@ static bool add_changed(struct scan *scan, struct entry now, struct entry *known
              is_touched = is_newer || now.is_runnable != known->is_runnable;
         entry_restamp(known, &now);
         if (is_touched)
-            add_change(scan, VERB_TOUCH, known)->is_newer = is_newer;
+            outbox_add(sync->arena, &sync->outbox, VERB_TOUCH, known)->is_newer = is_newer;
     } else if (is_stub) {
         add_stub(scan, now, &stub);
     } else {
         now.generation = sync->generation;
-        add_change(scan, VERB_PUT, &now);
+        outbox_add(sync->arena, &sync->outbox, VERB_PUT, &now);
     }
     return true;
 }
@@ -210,7 +203,7 @@ static void add_unseen(struct scan *scan)
             now.kind != ENTRY_GONE)
             consider(scan, known, now, true);
         if (!known->is_seen)
-            add_change(scan, VERB_REMOVE, known);
+            outbox_add(sync->arena, &sync->outbox, VERB_REMOVE, known);
     }
 }
 

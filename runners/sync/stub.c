@@ -63,7 +63,7 @@ bool stub_read(struct arena *arena, const char *path, struct stub *stub)
     const char **values[] = {&stub->runner, &stub->mirror, &stub->project, &stub->path, &stub->folder};
     /* Even a damaged one must never be taken for the real file. */
     for (size_t i = 0; i < COUNT_OF(keys); i++)
-        *values[i] = record_get(&record, keys[i]) ? record_get(&record, keys[i]) : "";
+        *values[i] = record_text(&record, keys[i]);
     return true;
 }
 

@@ -62,11 +62,6 @@ bool sync_open(struct sync *sync, struct error *err)
     return true;
 }
 
-static void add_change(struct sync *sync, enum verb verb, const struct entry *entry)
-{
-    *LIST_ADD(sync->arena, &sync->outbox.changes) = (struct change){verb, .entry = *entry};
-}
-
 struct job sync_announce(struct sync *sync)
 {
     struct text *frame = stream_begin(sync->stream, "sync");
@@ -156,7 +151,7 @@ static void take_answer(struct sync *sync, const struct record *record)
     const char *path = record_get(record, "path");
     struct entry *known = path ? ledger_find(&sync->ledger, path) : NULL;
     if (str_equal(record->type, "need") && known && !entry_is_held(known)) {
-        add_change(sync, VERB_PUT, known);
+        outbox_add(sync->arena, &sync->outbox, VERB_PUT, known);
     } else if (str_equal(record->type, "lost") && known && entry_is_held(known)) {
         take_loss(sync, known);
     } else if (str_equal(record->type, "spared") && known && record_get(record, "as")) {
@@ -166,7 +161,7 @@ static void take_answer(struct sync *sync, const struct record *record)
     } else if (str_equal(record->type, "send-list")) {
         for (size_t i = 0; i < sync->ledger.entries.count; i++)
             if (!entry_is_dropped(&sync->ledger.entries.items[i]))
-                add_change(sync, VERB_HAVE, &sync->ledger.entries.items[i]);
+                outbox_add(sync->arena, &sync->outbox, VERB_HAVE, &sync->ledger.entries.items[i]);
         sync->stage = SYNC_SENDS;
     } else if (str_equal(record->type, "send-needed")) {
         outbox_sort(&sync->outbox);

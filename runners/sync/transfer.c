@@ -30,6 +30,14 @@ uint64_t record_bits(const struct record *record, const char *key)
     return value ? strtoull(value, NULL, 16) : 0;
 }
 
+struct change *outbox_add(struct arena *arena, struct outbox *outbox, enum verb verb,
+                          const struct entry *entry)
+{
+    struct change *change = LIST_ADD(arena, &outbox->changes);
+    *change = (struct change){verb, .entry = *entry};
+    return change;
+}
+
 static int outbox_compare(const void *left_change, const void *right_change)
 {
     const struct change *left = left_change, *right = right_change;
@@ -176,8 +184,7 @@ static bool inbox_take_data(struct inbox *inbox, const struct frame *frame, stru
 
 static const char *inbox_copy(struct inbox *inbox, const struct record *record, const char *key)
 {
-    const char *value = record_get(record, key);
-    return str_copy(inbox->arena, value ? value : "");
+    return str_copy(inbox->arena, record_text(record, key));
 }
 
 bool inbox_take(struct inbox *inbox, const struct frame *frame, struct error *err)

@@ -38,6 +38,8 @@ struct outbox {
     int fd;
 };
 
+struct change *outbox_add(struct arena *arena, struct outbox *outbox, enum verb verb,
+                          const struct entry *entry);
 /* Puts removals first, the deepest leading, then folders, then files from the oldest on. */
 void outbox_sort(struct outbox *outbox);
 /* Queues until the stream has enough to be going on with. True once all is queued. Sets each put's digest. */

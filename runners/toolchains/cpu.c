@@ -27,7 +27,7 @@ static const char *host_compiler(const struct runner *runner)
     const char *name = runner->config->host_compiler;
     const char *variable = getenv("CXX");
     /* `make CXX=nvcc` hands that on to the nvcc shim, which cannot be its own host compiler. */
-    if (!name && runner->place == &local_place && variable && !strchr(variable, ' ') &&
+    if (!name && runner->place->is_here && variable && !strchr(variable, ' ') &&
         !str_equal(path_name(variable), "nvcc"))
         name = variable;
     if (!name || !*name || strstr(path_name(name), "++"))

@@ -24,16 +24,10 @@ static const char *plain_kernel_name(struct arena *arena, const char *symbol)
     return name;
 }
 
-static const char *word_after(struct arena *arena, const char *text, const char *marker, const char *enders)
-{
-    const char *rest = text_after(text, marker);
-    return str_slice(arena, rest, strcspn(rest, enders));
-}
-
 /* Invalid device store at offset 128000, executing kernel function: "k" */
 static struct finding read_fault(struct arena *arena, const char *line)
 {
-    const char *kernel = plain_kernel_name(arena, word_after(arena, line, "kernel function: \"", "\""));
+    const char *kernel = plain_kernel_name(arena, text_between(arena, line, "kernel function: \"", "\""));
     int64_t offset = number_at(text_after(line, "at offset "));
     return (struct finding){
         .kind = "out-of-bounds",
@@ -65,7 +59,7 @@ static struct finding *add_once(struct arena *arena, finding_list *findings, str
 /* CuMetal forgets an error at the next call that succeeds, so a launch is known to have failed by its log. */
 static struct finding read_refusal(struct arena *arena, const char *line, const char *detail)
 {
-    const char *why = *detail ? detail : word_after(arena, line, " why=", "=");
+    const char *why = *detail ? detail : text_between(arena, line, " why=", "=");
     why = str_ends_with(why, " func") ? str_slice(arena, why, strlen(why) - strlen(" func")) : why;
     const char *shape = strstr(line, " grid=");
     return (struct finding){
@@ -113,7 +107,7 @@ struct metal_report metal_report_read(struct arena *arena, const char *text)
     struct finding *fault = NULL; /* if the record before was the first of its kind */
     const char *case_name = NULL, *detail = "";
     for (struct record record; record_next(arena, &text, &record);) {
-        const char *line = record_get(&record, "text") ? record_get(&record, "text") : "";
+        const char *line = record_text(&record, "text");
         int64_t length = number_at(text_after(line, "length:"));
         if (str_equal(record.type, "metal-buffer") && fault && length >= 0)
             fault->message = str_format(arena, "%s of %lld", fault->message, (long long)length);

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NCU_PRINT_LIMIT_MS = 300 * 1000, SHELL_SIGNAL_BASE = 128 };
+enum { NCU_PRINT_LIMIT_MS = 300 * 1000 };
 
 #define NCU_REPORT "profile.ncu-rep"
 
@@ -235,13 +235,6 @@ static const char *log_of(const struct attempt *attempt, const struct execution 
     return log ? text_string(log) : NULL;
 }
 
-static int shell_status(const struct step_result *ran)
-{
-    return ran->end == STEP_NOT_STARTED ? 127
-           : ran->end == STEP_EXITED    ? ran->code
-                                        : SHELL_SIGNAL_BASE + ran->code;
-}
-
 /* `passes` are one case's, in the order of the tools. */
 static void read_sanitizers(struct attempt *attempt, struct execution *passes)
 {
@@ -256,7 +249,7 @@ static void read_sanitizers(struct attempt *attempt, struct execution *passes)
                                     log_of(attempt, &passes[tool]),
                                     text_string(&ran->err),
                                     own_paths(attempt),
-                                    shell_status(ran),
+                                    step_shell_status(ran),
                                     ran->end == STEP_OUT_OF_TIME,
                                     kernels};
         results[tool] =
@@ -299,7 +292,7 @@ static bool read_ncu(struct attempt *attempt, const struct execution *execution,
     struct strings sources = own_paths(attempt);
     kernel_list kernels = {0};
     if (!ncu_check_profile(str_format(arena, "%s%s", log ? log : "", text_string(&ran->err)),
-                           shell_status(ran), toolkit->capability, err))
+                           step_shell_status(ran), toolkit->capability, err))
         return offer_emulator(err);
     /* A page that is cut short would read as smaller counts. */
     for (size_t page = 1; page <= 2; page++)

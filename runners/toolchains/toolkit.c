@@ -156,6 +156,19 @@ static bool run_survey(struct survey *survey, struct job *job, struct error *err
     return true;
 }
 
+static bool complain_of_no_nvcc(const struct runner *runner, struct error *err)
+{
+    if (runner->config->cuda) {
+        error_set(err, ERROR_USAGE, "%s: there is no %s/bin/nvcc on %s", runner->config->origin,
+                  runner->config->cuda, runner->config->name);
+        return error_advise(err, "set 'cuda:' to the toolkit's folder, such as /usr/local/cuda-12.4");
+    }
+    error_set(err, ERROR_RUNNER, "%s has no nvcc: it is not on the PATH, in $CUDA_HOME or in /usr/local/cuda",
+              runner->config->name);
+    return error_advise(
+        err, "install the CUDA toolkit, name its folder with 'cuda:' in lab.yaml, or use --on cpu");
+}
+
 static bool survey_place(struct survey *survey, struct error *err)
 {
     struct runner *runner = survey->runner;
@@ -184,20 +197,7 @@ static bool survey_place(struct survey *survey, struct error *err)
     struct strings clangs = found_named(survey, "clang++");
     strings_add_all(arena, &survey->compilers, &clangs);
     survey->key = survey_key(survey, survey->cards);
-    return true;
-}
-
-static bool complain_of_no_nvcc(const struct runner *runner, struct error *err)
-{
-    if (runner->config->cuda) {
-        error_set(err, ERROR_USAGE, "%s: there is no %s/bin/nvcc on %s", runner->config->origin,
-                  runner->config->cuda, runner->config->name);
-        return error_advise(err, "set 'cuda:' to the toolkit's folder, such as /usr/local/cuda-12.4");
-    }
-    error_set(err, ERROR_RUNNER, "%s has no nvcc: it is not on the PATH, in $CUDA_HOME or in /usr/local/cuda",
-              runner->config->name);
-    return error_advise(
-        err, "install the CUDA toolkit, name its folder with 'cuda:' in lab.yaml, or use --on cpu");
+    return survey->nvccs.count > 0 || complain_of_no_nvcc(runner, err);
 }
 
 /* Sets `version`, and gives the architectures that it builds for. */
@@ -419,8 +419,6 @@ bool toolkit_find(struct runner *runner, struct toolkit *toolkit, struct error *
     struct survey survey = {.runner = runner};
     if (!survey_place(&survey, err))
         return false;
-    if (survey.nvccs.count == 0)
-        return complain_of_no_nvcc(runner, err);
     const char *path = choice_path(&survey, "");
     if (!recall(runner->arena, path, toolkit) || !toolkit->device || !toolkit->capability) {
         if (!choose(&survey, toolkit, err))
@@ -468,8 +466,6 @@ bool toolkit_find_for_building(struct runner *runner, struct toolkit *toolkit, s
     struct survey survey = {.runner = runner};
     if (!survey_place(&survey, err))
         return false;
-    if (survey.nvccs.count == 0)
-        return complain_of_no_nvcc(runner, err);
     if (!recall_for_building(&survey, toolkit)) {
         /* Under `make -j` one command tries the toolkits, and the rest wait for its answer. */
         const char *path = choice_path(&survey, "-lock");

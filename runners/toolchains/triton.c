@@ -175,7 +175,7 @@ static bool check_available(const struct attempt *attempt, const struct executio
     if (!record_next(attempt->arena, &cursor, &first) || !str_equal(first.type, "unavailable"))
         return true;
     error_set(err, ERROR_RUNNER, "Triton and PyTorch do not work on %s: %s", attempt->runner->config->name,
-              record_get(&first, "message") ? record_get(&first, "message") : "");
+              record_text(&first, "message"));
     return error_advise(err,
                         "install them again there (for a GPU, a build of PyTorch with CUDA), or name another "
                         "Python with 'python:' in lab.yaml");

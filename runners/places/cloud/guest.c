@@ -4,6 +4,7 @@
 #include "lab/course/bundle.h"
 #include "lab/course/document.h"
 #include "runners/places/cloud/power.h"
+#include "runners/places/quote.h"
 
 #include <math.h>
 #include <string.h>
@@ -121,7 +122,7 @@ static const char *run_errand(struct connection *connection, const char *const *
     if (step_succeeded(result.steps[0].end, result.steps[0].code))
         return str_trim(arena, text_string(&result.steps[0].out));
     error_set(err, ERROR_RUNNER, "cannot tell when %s is in use%s", connection->runner->config->name,
-              explain_quote(arena, text_string(&result.steps[0].err)));
+              quote_said(arena, text_string(&result.steps[0].err)));
     error_advise(err, "a cloud runner needs Linux, with flock and setsid (util-linux)");
     return NULL;
 }

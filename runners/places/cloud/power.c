@@ -3,6 +3,7 @@
 #include "lab/base/clock.h"
 #include "runners/places/cloud/tenure.h"
 #include "runners/places/cloud/watcher.h"
+#include "runners/places/quote.h"
 #include "runners/places/ssh/daemon.h"
 
 #include <math.h>
@@ -18,7 +19,7 @@ enum {
 bool power_complain(const struct runner *runner, const struct sighting *seen, struct error *err)
 {
     error_set(err, ERROR_RUNNER, "%s is in a state that lab does not know, so it may still be billing%s",
-              runner->config->name, explain_quote(runner->arena, seen->state));
+              runner->config->name, quote_said(runner->arena, seen->state));
     return error_advise(err, "look at %s in the provider's console", runner->config->cloud->instance);
 }
 
@@ -122,6 +123,6 @@ bool power_off(const struct runner *runner, struct sighting *seen, struct error 
         return true;
     }
     error_set(err, ERROR_RUNNER, "%s has not stopped, so it may still be billing%s", runner->config->name,
-              explain_quote(runner->arena, seen->state));
+              quote_said(runner->arena, seen->state));
     return error_advise(err, "stop %s in the provider's console", runner->config->cloud->instance);
 }

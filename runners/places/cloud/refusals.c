@@ -1,6 +1,6 @@
 /* Turns what a provider's CLI has said into a fault and a next step. */
 #include "runners/places/cloud/provider.h"
-#include "runners/places/ssh/contact.h"
+#include "runners/places/quote.h"
 #include "runners/shell.h"
 
 #include <string.h>
@@ -74,7 +74,7 @@ bool provider_explain(const struct runner *runner, const char *failure, const ch
     /* Warnings come first, and one of gcloud's speaks of a quota. */
     const char *marked = strstr(said, "ERROR: ");
     said = marked ? marked : said;
-    error_set(err, ERROR_RUNNER, "%s%s", failure, explain_quote(arena, said));
+    error_set(err, ERROR_RUNNER, "%s%s", failure, quote_said(arena, said));
     for (size_t i = 0; i < COUNT_OF(refusals); i++) {
         const char *next = refusals[i].next[cloud->provider];
         if (next && shows(arena, &refusals[i], said)) {

@@ -4,13 +4,11 @@
 #include "lab/base/file.h"
 #include "runners/places/cloud/guest.h"
 #include "runners/places/cloud/power.h"
+#include "runners/places/detach.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 enum {
     READY_FD = 3,
@@ -95,17 +93,14 @@ static void watch(const struct runner *starter, const struct rendezvous *post, i
 static _Noreturn void run_watcher(const struct runner *starter, int ready_fd)
 {
     setsid();
-    daemon_take_own_signals();
+    detach_as("lab-vm-watcher");
     runner_stop_signal = 0;
-#ifdef __linux__
-    prctl(PR_SET_NAME, "lab-vm-watcher");
-#endif
     /* Nobody is there to answer it. */
     unsetenv("SSH_ASKPASS");
     struct rendezvous post = {.lock_path = tenure_path(starter, ".watcher")};
     unlink(post.lock_path);
     int post_fd = -1;
-    if (!keep_only_descriptors((const int[]){-1, -1, -1, ready_fd}, READY_FD + 1) || chdir("/") != 0 ||
+    if (!detach_descriptors((const int[]){-1, -1, -1, ready_fd}, READY_FD + 1) || chdir("/") != 0 ||
         !rendezvous_lock(&post, &post_fd, &(struct error){0}))
         _exit(ERROR_RUNNER);
     fd_write_all(READY_FD, "", 1);
@@ -120,7 +115,7 @@ bool watcher_start(const struct runner *runner, struct error *err)
     int ready[2];
     if (!fd_pipe(ready))
         return error_from_errno(err, "start", "the VM's watcher");
-    if (daemon_fork() == 0)
+    if (detach_fork() == 0)
         run_watcher(runner, ready[1]);
     close(ready[1]);
     bool ok = fd_read_exactly(ready[0], &(char){0}, 1);

@@ -5,9 +5,9 @@
 #include "lab/course/bundle.h"
 #include "lab/course/document.h"
 #include "runners/places/connection.h"
+#include "runners/places/quote.h"
 #include "runners/places/slurm/cluster.h"
 #include "runners/places/slurm/wording.h"
-#include "runners/places/ssh/contact.h"
 
 #include <math.h>
 #include <poll.h>
@@ -65,8 +65,7 @@ static const char *run_at_front(struct dispatch *dispatch, struct arena *arena, 
     for (size_t i = 0; i < job->steps.count; i++)
         if (!step_succeeded(result.steps[i].end, result.steps[i].code)) {
             error_set(err, ERROR_RUNNER, "cannot write an array's files on %s%s",
-                      dispatch->runner->config->name,
-                      explain_quote(arena, text_string(&result.steps[i].err)));
+                      dispatch->runner->config->name, quote_said(arena, text_string(&result.steps[i].err)));
             error_advise(err, "free some disk space there, or name another folder with 'dir:' in lab.yaml");
             return NULL;
         }
@@ -231,7 +230,7 @@ static bool take_task(struct dispatch *dispatch, struct part *part, size_t offse
         struct error why = {0};
         slurm_explain_end(dispatch->runner->config, &listed, &why);
         error_set(&fault, ERROR_RUNNER, "%s%s", why.what,
-                  explain_quote(scratch, text_string(&files.steps[FETCH_LOG].out)));
+                  quote_said(scratch, text_string(&files.steps[FETCH_LOG].out)));
         error_advise(&fault, "%s", why.next);
     }
     task->is_taken = true;
@@ -301,7 +300,7 @@ static bool await_part(struct dispatch *dispatch, struct part *part, struct erro
             heard_ms = clock_ms();
         } else if (ok && clock_ms() - heard_ms > SILENCE_LIMIT_MS) {
             error_set(err, ERROR_RUNNER, "Slurm on %s has stopped answering%s",
-                      dispatch->runner->config->name, explain_quote(&scratch, answer.err));
+                      dispatch->runner->config->name, quote_said(&scratch, answer.err));
             ok = error_advise(err, "run the command again once `squeue` works there");
         } else if (ok) {
             runner_progress(dispatch->runner, "waiting for Slurm on %s to answer",

@@ -3,7 +3,7 @@
 #include "lab/base/clock.h"
 #include "lab/base/hash.h"
 #include "lab/course/bundle.h"
-#include "runners/places/ssh/contact.h"
+#include "runners/places/quote.h"
 #include "runners/runners.h"
 
 #include <unistd.h>
@@ -121,7 +121,7 @@ bool front_guard(struct front *front, const char *name, const char *folder, stru
         return true;
     error_set(err, ERROR_RUNNER, "cannot use Slurm on %s%s",
               front->config.ssh ? front->config.ssh : "this machine",
-              explain_quote(arena, text_string(&result.steps[0].err)));
+              quote_said(arena, text_string(&result.steps[0].err)));
     return error_advise(err, "name the cluster's login node with 'ssh:' in %s", front->config.origin);
 }
 

@@ -1,6 +1,6 @@
 #include "runners/places/slurm/wording.h"
 
-#include "runners/places/ssh/contact.h"
+#include "runners/places/quote.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -118,7 +118,7 @@ bool slurm_explain_refusal(struct arena *arena, const struct runner_config *conf
     while (refusals[i].sign && !strstr(said, refusals[i].sign))
         i++;
     error_set(err, refusals[i].kind, "%s: cannot start a Slurm job on %s%s", config->origin, config->name,
-              explain_quote(arena, said));
+              quote_said(arena, said));
     return error_advise(err, "%s", refusals[i].next);
 }
 

@@ -37,9 +37,6 @@ extern const char contact_opening_script[];
 bool contact_make_through(struct runner *runner, int cancel_fd, const struct contact_wait *wait,
                           struct link *link, struct error *err);
 
-/* The last lines, safe to print, after a colon; or nothing. */
-const char *explain_quote(struct arena *arena, const char *said);
-
 /* explain.c. Each always returns false. `said` is what the transport and the host have printed. */
 bool explain_failed_login(const struct host *host, enum transport_kind kind, const char *said,
                           struct error *err);

@@ -6,6 +6,7 @@
 #include "lab/base/file.h"
 #include "lab/base/process.h"
 #include "lab/run/lanes.h"
+#include "runners/places/detach.h"
 #include "runners/places/ssh/contact.h"
 
 #include <fcntl.h>
@@ -13,9 +14,6 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 enum {
     STARTER_FD = 3, /* in the daemon, until it is ready: a socket to the command that started it */
@@ -141,25 +139,10 @@ static void serve(struct daemon *daemon)
     }
 }
 
-static void note_stop(int number)
-{
-    runner_stop_signal = number;
-}
-
 static void note_unwanted(int number)
 {
     (void)number;
     is_unwanted = true;
-}
-
-void daemon_take_own_signals(void)
-{
-    static const int stops[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < COUNT_OF(stops); i++)
-        sigaction(stops[i], &(struct sigaction){.sa_handler = note_stop}, NULL);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_unwanted}, NULL);
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGWINCH, SIG_DFL);
 }
 
 bool daemon_should_give_up(void)
@@ -196,13 +179,11 @@ static _Noreturn void run_daemon(struct runner *runner, const struct route *rout
                                  const struct rendezvous *rendezvous, int starter)
 {
     /* A pipe of the command's that stayed open here would keep its reader waiting. */
-    if (!keep_only_descriptors((const int[]){-1, -1, -1, starter}, STARTER_FD + 1))
+    if (!detach_descriptors((const int[]){-1, -1, -1, starter}, STARTER_FD + 1))
         _exit(ERROR_RUNNER);
     fcntl(STARTER_FD, F_SETFD, FD_CLOEXEC);
-    daemon_take_own_signals();
-#ifdef __linux__
-    prctl(PR_SET_NAME, "lab-connection");
-#endif
+    detach_as("lab-connection");
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_unwanted}, NULL);
     runner->listener = (struct listener){.progress = tell_progress, .notice = tell_notice};
     struct daemon daemon = {
         runner, *rendezvous, .listener = -1, .route = route,
@@ -257,23 +238,13 @@ static bool await_daemon(struct runner *runner, struct stream *stream, struct er
     return error_advise(err, "run the command again");
 }
 
-pid_t daemon_fork(void)
-{
-    pid_t middle = fork();
-    if (middle == 0 && fork() != 0)
-        _exit(0);
-    if (middle > 0)
-        process_wait(middle);
-    return middle;
-}
-
 bool daemon_start(struct runner *runner, const struct route *route, const struct rendezvous *rendezvous,
                   struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
         return error_from_errno(err, "start", "a connection");
-    pid_t forked = daemon_fork();
+    pid_t forked = detach_fork();
     if (forked == 0)
         run_daemon(runner, route, rendezvous, ends[1]);
     bool ok = forked > 0 || error_from_errno(err, "start", "a connection");

@@ -21,11 +21,6 @@ bool daemon_start(struct runner *runner, const struct route *route, const struct
 void daemon_dismiss(const struct rendezvous *rendezvous);
 /* Whether a wait must end: a signal has asked, or this is a daemon in `reach` whose command has gone. */
 bool daemon_should_give_up(void);
-/* Like fork, but twice, so that the new process is no child of a command that runs on. The result is 0 there,
- * and here positive, or -1. */
-pid_t daemon_fork(void);
-/* For a fork that outlives its command: a request to stop sets runner_stop_signal. */
-void daemon_take_own_signals(void);
 
 /* client.c: opens a connection through the runner's daemon, which is started if there is none. */
 bool daemon_connect(struct runner *runner, const struct route *route, struct connection *connection,

@@ -1,24 +1,11 @@
 /* Turns what ssh and the host have said into a fault and a next step. libssh2's transport uses ssh's words.
  */
+#include "runners/places/quote.h"
 #include "runners/places/ssh/contact.h"
 #include "runners/places/ssh/keys.h"
 #include "runners/shell.h"
 
 #include <string.h>
-
-enum { QUOTED_LINES = 6, QUOTED_LINE_BYTES = 240 };
-
-const char *explain_quote(struct arena *arena, const char *said)
-{
-    struct strings lines = str_split(arena, said, "\r\n");
-    struct text quoted = {.arena = arena};
-    for (size_t i = lines.count > QUOTED_LINES ? lines.count - QUOTED_LINES : 0; i < lines.count; i++) {
-        text_add(&quoted, lines.count == 1 ? ": " : quoted.length == 0 ? ":\n    " : "\n    ");
-        for (size_t j = 0; lines.items[i][j] && j < QUOTED_LINE_BYTES; j++)
-            text_add_bytes(&quoted, (unsigned char)lines.items[i][j] < ' ' ? " " : &lines.items[i][j], 1);
-    }
-    return text_string(&quoted);
-}
 
 static const char *removal_command(const struct host *host, const char *said)
 {
@@ -78,7 +65,7 @@ static bool advise_on_denial(const struct host *host, const char *said, struct e
 bool explain_failed_login(const struct host *host, enum transport_kind kind, const char *said,
                           struct error *err)
 {
-    const char *name = host->config->name, *quoted = explain_quote(host->arena, said);
+    const char *name = host->config->name, *quoted = quote_said(host->arena, said);
     if (is_about_host_key(host, said, err))
         return false;
     if (strstr(said, "Permission denied (") || strstr(said, "Too many authentication failures")) {
@@ -121,7 +108,7 @@ bool explain_failed_setup(const struct host *host, const char *fault, const char
     while (faults[i].fault && !str_equal(faults[i].fault, fault))
         i++;
     error_set(err, ERROR_RUNNER, "cannot set %s up: %s%s", host->config->name, faults[i].what,
-              explain_quote(host->arena, said));
+              quote_said(host->arena, said));
     if (strstr(said, "No space left") || strstr(said, "quota exceeded"))
         return error_advise(err, "free some disk space there, or " MOVE_ADVICE);
     return error_advise(err, "%s",

@@ -95,8 +95,7 @@ bool host_resolve(struct arena *arena, const struct runner_config *config, struc
 
 const char *host_setting(const struct host *host, const char *key)
 {
-    const char *value = record_get(&host->settings, key);
-    return value ? value : "";
+    return record_text(&host->settings, key);
 }
 
 bool host_uses(const struct host *host, const char *key)

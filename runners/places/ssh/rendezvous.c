@@ -176,9 +176,7 @@ pid_t rendezvous_holder(const char *lock_path)
 
 bool rendezvous_is_ours(const struct rendezvous *rendezvous, int lock_fd)
 {
-    struct stat held, named;
-    return fstat(lock_fd, &held) == 0 && stat(rendezvous->lock_path, &named) == 0 &&
-           held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+    return fd_is_at(lock_fd, rendezvous->lock_path);
 }
 
 bool rendezvous_lock(const struct rendezvous *rendezvous, int *fd, struct error *err)

@@ -4,6 +4,7 @@
 #include "lab/base/file.h"
 #include "lab/base/process.h"
 #include "lab/run/lanes.h"
+#include "runners/places/detach.h"
 #include "runners/places/ssh/library.h"
 
 #include <fcntl.h>
@@ -15,26 +16,6 @@
 #include <unistd.h>
 
 enum { GRACE_MS = 300 };
-
-bool keep_only_descriptors(const int *kept, int count)
-{
-    int moved[PROCESS_MAX_FDS];
-    for (int i = 0; i < count; i++)
-        if ((moved[i] = fcntl(kept[i] >= 0 ? kept[i] : open("/dev/null", O_RDWR), F_DUPFD, count)) < 0)
-            return false;
-    for (int i = 0; i < count; i++)
-        if (dup2(moved[i], i) < 0)
-            return false;
-    struct arena scratch = {0};
-    struct strings names = folder_list(&scratch, "/dev/fd");
-    for (size_t i = 0; i < names.count; i++) {
-        int64_t fd;
-        if (str_to_int(names.items[i], &fd) && fd >= count)
-            close((int)fd);
-    }
-    arena_release(&scratch);
-    return true;
-}
 
 static void add_option(const struct host *host, struct strings *argv, const char *option)
 {
@@ -136,7 +117,7 @@ bool transport_fork(struct transport *transport, int (*carry)(const void *contex
         return finish_start(transport, fds, pid);
     setsid();
     signal(SIGTERM, SIG_DFL);
-    _exit(keep_only_descriptors(fds, 3) ? carry(context) : LIBRARY_DECLINED);
+    _exit(detach_descriptors(fds, 3) ? carry(context) : LIBRARY_DECLINED);
 }
 
 struct library_call {

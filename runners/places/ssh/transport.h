@@ -22,8 +22,4 @@ bool transport_fork(struct transport *transport, int (*carry)(const void *contex
 /* Ends it if need be, and gives its exit code. Does nothing the second time. */
 int transport_stop(struct transport *transport);
 
-/* For a fork that will not exec: makes `kept` its first descriptors (-1 for /dev/null) and closes the rest.
- */
-bool keep_only_descriptors(const int *kept, int count);
-
 #endif
