@@ -148,20 +148,24 @@ static void mirror_remove(struct mirror *mirror, const char *path)
 }
 
 /* What a running job has written is moved aside, and so comes back beside the user's version. */
-static void mirror_spare(struct mirror *mirror, struct entry *old)
+static bool mirror_spare(struct mirror *mirror, struct entry *old)
 {
     struct entry *known = ledger_find(&mirror->ledger, old->path);
     if (!mirror->is_busy || old->kind != ENTRY_FILE || old->path[0] == '/' ||
         (known && (entry_is_held(known) || tree_matches(&mirror->tree, known, old))))
-        return;
+        return true;
     const char *path = mirror_path(mirror, old->path);
     const char *aside = str_format(mirror->arena, "%s.remote", path);
-    for (int i = 2; !tree_keep_as(&mirror->tree, old->path, aside) && errno == EEXIST; i++)
+    for (int i = 2; !tree_keep_as(&mirror->tree, old->path, aside); i++) {
+        if (errno != EEXIST)
+            return errno == ENOENT;
         aside = str_format(mirror->arena, "%s.remote-%d", path, i);
+    }
     struct text *frame = stream_begin(mirror->stream, "spared");
     record_add(frame, "path", old->path);
     record_add(frame, "as", path_name(aside));
     stream_end(mirror->stream, NULL, 0);
+    return true;
 }
 
 /* A command may have left a file or a link where the client has a folder. */
@@ -188,8 +192,8 @@ static bool mirror_put(struct mirror *mirror, struct change *change, struct erro
         folder_remove(mirror_path(mirror, path));
     if (change->entry.kind == ENTRY_LINK && !mirror_draft_link(mirror, change))
         return error_from_errno(err, "make the link", mirror_path(mirror, path));
-    if (change->entry.kind == ENTRY_FILE)
-        mirror_spare(mirror, &old);
+    if (change->entry.kind == ENTRY_FILE && !mirror_spare(mirror, &old))
+        return error_from_errno(err, "set aside what a running command wrote to", mirror_path(mirror, path));
     if (is_folder ? !tree_make_folder(tree, path) : change->draft && !tree_place(tree, change->draft, path))
         return error_from_errno(err, "write", mirror_path(mirror, path));
     /* For make, an edit must be newer than all that was built here, even while it was being typed. A new

@@ -372,6 +372,18 @@ def test_both_are_kept_when_another_command_has_sent_the_edit(remote, script):
     assert (read(remote, "file"), read(remote, "file.remote")) == ("mine", "theirs")
 
 
+def test_an_edit_waits_if_what_another_command_wrote_cannot_be_set_aside(remote):
+    name = "f" * 250  # too long for a suffix
+    remote.write(name, "old")
+    there = mirror(remote) / name
+    with paused(remote, f"printf theirs > {name}", "true"):
+        remote.write(name, "mine")
+        assert "cannot set aside" in sh(remote, "true", status=3).stderr
+        assert there.read_text() == "theirs"
+        (remote.folder / name).rename(remote.folder / "mine")
+    assert (read(remote, "mine"), read(remote, name)) == ("mine", "theirs")
+
+
 def test_an_ignored_file_that_is_replaced_is_set_aside(remote):
     remote.write(".gitignore", "result\n")
     remote.write("result", "old")
