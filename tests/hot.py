@@ -11,6 +11,10 @@ VERSIONS = {
     for path in sorted(folder.glob(f"**/{name}.cu"))
     if path.parent.name != "tuned"  # these may use what is left to nvcc, such as templates
 }
+# Their host code names a device variable.
+LEFT_TO_NVCC = {
+    version for version, (_, path) in VERSIONS.items() if "cudaMemcpyToSymbol(" in path.read_text()
+}
 
 ADD = "if (i < n) out[i] = a[i] + b[i];"
 LAUNCH = "add<<<(n + 255) / 256, 256>>>(a, b, out, n);"

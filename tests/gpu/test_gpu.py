@@ -43,7 +43,8 @@ def test_the_solution_passes_and_the_starter_fails(lab, name):
     assert result["findings"] == result["notes"] == []
     lab("init", status=0)
     result = lab.json("run", name, "--no-emulator", status=1)
-    assert result["findings"] == []
+    seen_by_guard_bands = {"out-of-bounds"} if name == "mend-bounds" else set()
+    assert {finding["kind"] for finding in result["findings"]} == seen_by_guard_bands
     assert "fail" in [case["verdict"] for case in result["cases"]]
 
 

@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 from driving import Lab, errors, is_running, wait_for
-from hot import ADD, HEADERS, IDIOMS, LAUNCH, VERSIONS, WITH_HEADERS, adding, workers_of
+from hot import ADD, HEADERS, IDIOMS, LAUNCH, LEFT_TO_NVCC, VERSIONS, WITH_HEADERS, adding, workers_of
 
 CARDS = shutil.which("nvidia-smi") and subprocess.run(["nvidia-smi", "-L"], capture_output=True).stdout
 pytestmark = pytest.mark.skipif(b"GPU 0" not in (CARDS or b""), reason="this machine has no NVIDIA GPU")
 
 # Without the emulator, these are right or wrong by the card's timing and by what shared memory held.
-LEFT_TO_CHANCE = ("no-barrier", "plain-add", "no-halo")
+LEFT_TO_CHANCE = ("no-barrier", "plain-add", "no-halo", "histogram-not-cleared")
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def run_both_ways(lab, source, *options, **settings):
     return [run(lab, source, *options, *path, **settings) for path in ((), ("--no-hot",))]
 
 
-@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("version", [version for version in VERSIONS if version not in LEFT_TO_NVCC])
 def test_each_version_of_an_exercise_gets_nvccs_verdict(lab, version):
     name, path = VERSIONS[version]
     hot, nvcc = run_both_ways(lab, path.read_text(), name=name)

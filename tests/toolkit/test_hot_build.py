@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from conftest import parse_records
 from driving import ROOT, wait_for
-from hot import ADD, HEADERS, IDIOMS, LAUNCH, VERSIONS, WITH_HEADERS, adding, workers_of
+from hot import ADD, HEADERS, IDIOMS, LAUNCH, LEFT_TO_NVCC, VERSIONS, WITH_HEADERS, adding, workers_of
 
 CUDA = os.environ.get("LAB_CUDA_12")
 ARCH = os.environ.get("LAB_CUDA_12_ARCH", "sm_61")
@@ -80,7 +80,11 @@ def assert_builds_as_nvcc_does(build, folder, source, *flags):
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_each_version_of_an_exercise_builds_as_with_nvcc(build, tmp_path, version):
-    assert_builds_as_nvcc_does(build, tmp_path, VERSIONS[version][1].read_text())
+    source = VERSIONS[version][1].read_text()
+    if version in LEFT_TO_NVCC:
+        assert build(source)["path"] == "nvcc"
+    else:
+        assert_builds_as_nvcc_does(build, tmp_path, source)
 
 
 @pytest.mark.parametrize("idiom", IDIOMS)
