@@ -2,6 +2,7 @@
 
 #include "lab/base/path.h"
 #include "lab/course/bench_spec.h"
+#include "lab/course/faults.h"
 #include "lab/course/kernel_spec.h"
 #include "lab/course/probes.h"
 
@@ -168,9 +169,7 @@ static void read_wrong_variants(struct node variants, struct exercise *exercise)
         node_expect_keys(node, WORDS("name", "fails_with", "why"));
         *LIST_ADD(variants.document->arena, &exercise->wrong) = (struct wrong_variant){
             node_text(node_require(node, "name"), ""), node_text(node_require(node, "fails_with"), "")};
-        node_choice(node_require(node, "fails_with"),
-                    WORDS("wrong-answer", "demand", "compile", "out-of-bounds", "misaligned", "uninitialized",
-                          "race", "barrier", "api-error", "assert", "crash", "timeout"),
+        node_choice(node_require(node, "fails_with"), WORDS("wrong-answer", "demand", "compile", FAULT_KINDS),
                     0);
     }
 }

@@ -1,5 +1,6 @@
 #include "lab/grading/marks.h"
 
+#include "lab/course/faults.h"
 #include "lab/grading/loads.h"
 
 #include <math.h>
@@ -104,8 +105,7 @@ static const struct result *public_view(struct arena *arena, const struct result
 /* In our own words, never the report's. */
 static struct strings kinds_of_error(struct arena *arena, const struct result *run)
 {
-    static const char *const kinds[] = {"out-of-bounds", "misaligned", "uninitialized", "race",  "barrier",
-                                        "leak",          "api-error",  "assert",        "crash", "timeout"};
+    static const char *const kinds[] = {FAULT_KINDS, "leak"};
     struct strings found = {0};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (result_error(run, kinds[i]))

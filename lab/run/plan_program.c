@@ -263,7 +263,7 @@ static void judge_execution(struct attempt *attempt, const struct execution *exe
     if (attempt->request->keeps && actual && ran->end == STEP_EXITED)
         answers_add_text(arena, &attempt->result->answers, execution->case_name, actual,
                          step_succeeded(reference->end, reference->code) ? expected : NULL);
-    if (wrong) {
+    if (wrong || !actual) {
         if (!attempt->result->gap)
             result_fail_case(arena, attempt->result, execution->case_name, wrong);
     } else if (step_succeeded(reference->end, reference->code) && expected) {

@@ -2,6 +2,7 @@
 
 #include "lab/base/file.h"
 #include "lab/base/path.h"
+#include "lab/course/faults.h"
 #include "lab/course/files.h"
 #include "runners/readers/names.h"
 #include "runners/readers/sanitizer.h"
@@ -141,9 +142,7 @@ static struct site site_before(struct arena *arena, const char *line, const char
 
 static bool read_headline(struct arena *arena, const char *line, struct finding *finding)
 {
-    static const char *const kinds[] = {"out-of-bounds", "misaligned", "uninitialized", "race",
-                                        "barrier",       "leak",       "api-error",     "assert",
-                                        "crash",         "timeout",    "unsupported"};
+    static const char *const kinds[] = {FAULT_KINDS, "leak", "unsupported"};
     for (size_t i = 0; strstr(line, "]: ") && i < 2 * COUNT_OF(kinds); i++) {
         const char *label = str_format(arena, "%s[%s]: ", i % 2 ? "error" : "warning", kinds[i / 2]);
         const char *at = strstr(line, label);
