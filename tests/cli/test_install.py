@@ -50,7 +50,8 @@ def test_a_cache_that_cannot_be_made_is_explained(lab):
 
 def test_doctor_proves_each_check(lab, cxx):
     symptoms = lab.json("doctor", "--on", "cpu", env={"CXX": cxx}, status=0)
-    assert {symptom["status"] for symptom in symptoms} == {"ok"}
+    ill = {(symptom["name"], symptom["status"]) for symptom in symptoms if symptom["status"] != "ok"}
+    assert ill <= {("gnuplot", "absent"), ("sandbox", "absent")}  # a machine need have neither
     assert {"global-memory races", "bounds of local arrays", "profiles"} <= {
         symptom["name"] for symptom in symptoms
     }
