@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from driving import BUILD
-from grading import RIGHT, SUM
+from grading import RIGHT, SUM, TRY_BUBBLEWRAP, succeeds
 from tricks import FIXTURES, on_first_call
 
 IS_ROOT = os.geteuid() == 0
@@ -30,10 +30,6 @@ def require(works, reason):
         (pytest.fail if os.environ.get("LAB_CI") else pytest.skip)(reason)
 
 
-def succeeds(*argv):
-    return shutil.which(argv[0]) and subprocess.run(argv, capture_output=True).returncode == 0
-
-
 def without_landlock(lab):
     program = lab.folder.parent / "without-landlock"
     subprocess.run(["cc", FIXTURES / "without_landlock.c", "-o", program], check=True)
@@ -49,9 +45,7 @@ def arrange(lab, way):
     if way == "user-without-landlock":
         prefix = without_landlock(lab)
     if way.startswith("bubblewrap"):
-        require(
-            succeeds(*prefix, "bwrap", "--unshare-all", "--bind", "/", "/", "true"), "bwrap does not work"
-        )
+        require(succeeds(*prefix, *TRY_BUBBLEWRAP), "bwrap does not work")
     path = os.environ["PATH"] if way.startswith("bubblewrap") else without_namespaces(lab)
     if hasattr(lab, "sshd"):
         login = [*prefix, "env", f"PATH={path}", "LAB_TEST_SECRET=secret", "sh", "-c"]

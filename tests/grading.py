@@ -2,15 +2,30 @@
 
 import csv
 import json
+import os
+import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
+import pytest
 from driving import EXERCISES
 
 SUM = EXERCISES["reduce-sum"]
 RIGHT = (SUM / "solution" / "reduce-sum.cu").read_text()
 STARTER = (SUM / "starter" / "reduce-sum.cu").read_text()
 RACY = (SUM / "wrong" / "no-barrier" / "reduce-sum.cu").read_text()
+
+
+def succeeds(*argv):
+    return shutil.which(argv[0]) and subprocess.run(argv, capture_output=True).returncode == 0
+
+
+TRY_BUBBLEWRAP = ("bwrap", "--unshare-all", "--bind", "/", "/", "true")
+# Not on a Mac, nor for an ordinary user where namespaces are restricted, as on Ubuntu 24.04.
+HAS_SANDBOX = sys.platform == "linux" and (os.geteuid() == 0 or succeeds(*TRY_BUBBLEWRAP))
+needs_sandbox = pytest.mark.skipif(not HAS_SANDBOX, reason="this machine cannot confine a submission")
 
 
 def right_but(statement):
@@ -24,6 +39,7 @@ class Class:
     def __init__(self, lab, exercise="reduce-sum", rubric=""):
         self.lab, self.exercise = lab, exercise
         self.out = lab.folder / "out"
+        self.is_confined = HAS_SANDBOX
         self.set_rubric(rubric)
 
     def set_rubric(self, text):
@@ -45,7 +61,8 @@ class Class:
 
     def command(self, *options):
         chosen = ["--exercise", self.exercise] if self.exercise else []
-        return ["grade", "class", "--out", "out", *chosen, *options]
+        unconfined = [] if self.is_confined or "--no-sandbox" in options else ["--no-sandbox"]
+        return ["grade", "class", "--out", "out", *chosen, *unconfined, *options]
 
     def grade(self, *options, status=0, **more):
         """The JSON, with its students by id."""

@@ -3,9 +3,11 @@
 import shutil
 
 import pytest
-from grading import RACY, RIGHT, SUM, Class, marks, reason
+from grading import RACY, RIGHT, SUM, Class, marks, needs_sandbox, reason
 from translating import install_cumetal, needs_stand_in
 from tricks import FALSE_ANSWERS, HONEST, Programs, feedback, solving
+
+pytestmark = needs_sandbox
 
 FULL = 80
 

@@ -5,9 +5,9 @@ import subprocess
 import sys
 
 import pytest
-from confinement import IS_ROOT, MACHINE, OPEN_TO_ALL, OWN, SECRETS, Canaries, arrange, succeeds
+from confinement import IS_ROOT, MACHINE, OPEN_TO_ALL, OWN, SECRETS, Canaries, arrange
 from driving import is_running, wait_for
-from grading import RIGHT, Class
+from grading import RIGHT, Class, succeeds
 from tricks import EXCESSES, LIMITS, feedback, on_first_call
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
@@ -47,6 +47,7 @@ def test_without_namespaces_it_is_another_user_and_the_warning_says_what_is_weak
 @pytest.mark.parametrize("place", ["lab", slow("remote")])
 def test_with_neither_it_refuses_unless_told_not_to_confine(request, place):
     room = Class(request.getfixturevalue(place))
+    room.is_confined = True
     arrange(room.lab, "none")
     with Canaries(room) as canaries:
         refusal = room.lab(*room.command(), status=3).stderr
