@@ -1,5 +1,6 @@
 #include "runners/emulator/runtime/counts.h"
 
+#include "lab/base/count_names.h"
 #include "runners/emulator/runtime/report.h"
 #include "runners/emulator/runtime/session.h"
 #include "runners/emulator/runtime/support.h"
@@ -16,24 +17,7 @@ enum { CALL_BYTES = 5 };
 enum { CALL_BYTES = 4 };
 #endif
 
-static const char *const names[LAB_COUNT_KINDS] = {"global_load_requests",
-                                                   "global_load_sectors",
-                                                   "global_load_ideal_sectors",
-                                                   "global_store_requests",
-                                                   "global_store_sectors",
-                                                   "global_store_ideal_sectors",
-                                                   "shared_load_requests",
-                                                   "shared_load_wavefronts",
-                                                   "shared_load_conflicts",
-                                                   "shared_store_requests",
-                                                   "shared_store_wavefronts",
-                                                   "shared_store_conflicts",
-                                                   "branches",
-                                                   "divergent_branches",
-                                                   "shuffles",
-                                                   "barriers",
-                                                   "atomics",
-                                                   "constant_load_requests"};
+static const char *const names[LAB_COUNT_KINDS] = {COUNT_NAMES};
 
 struct profile {
     const struct lab_function *function;
