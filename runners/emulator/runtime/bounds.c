@@ -76,6 +76,17 @@ static struct subscript subscript_at(struct lab_line line)
     return found;
 }
 
+/* clang names a shared array's type as the rewriter did, which is surer than a column on a rewritten line. */
+static struct subscript subscript_of_type(const struct type *type, int dimensions)
+{
+    static const char prefix[] = "lab_type_of_";
+    struct subscript found = {.dimensions = 0};
+    const char *alias = strstr(type->name, prefix);
+    if (alias && sscanf(alias + strlen(prefix), "%63[^']", found.name) == 1)
+        found.dimensions = dimensions;
+    return found;
+}
+
 static int64_t index_value(const struct type *type, uintptr_t bits)
 {
     unsigned width = 1U << (type->info >> 1);
@@ -92,12 +103,14 @@ static int64_t declared_length(const struct bounds_check *check)
 
 static void describe_overrun(struct lab_finding *finding, const struct bounds_check *check, int64_t index)
 {
-    struct subscript subscript = subscript_at(finding->at.line);
     const char *bracket = strchr(check->array->name, '[');
     int64_t length = declared_length(check);
     int inner_dimensions = 0;
     for (; bracket; bracket = strchr(bracket + 1, '['))
         inner_dimensions++;
+    struct subscript subscript = subscript_of_type(check->array, inner_dimensions);
+    if (!subscript.dimensions)
+        subscript = subscript_at(finding->at.line);
     uint64_t distance = (uint64_t)(index < 0 ? -index : index - length + 1);
     const char *side = index < 0 ? "before the start" : "past the end",
                *unit = inner_dimensions > 1 ? "row" : "element";
