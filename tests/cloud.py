@@ -268,8 +268,11 @@ class Moto(Rented):
         write_script(
             self.tools / "aws",
             f'{AWS_TOOLS}/aws "$@" || exit\n'
-            'case $2 in describe-*) ;; *) switch ec2 "$2" --instance-ids i-0abc '
-            "--region us-east-1 --output json >/dev/null ;; esac",
+            "case $2 in describe-*) exit ;; esac\n"
+            # A look is what takes the stand-in from "stopping" to "stopped".
+            'for verb in describe-instances "$2"; do\n'
+            '    switch ec2 "$verb" --instance-ids i-0abc --region us-east-1 --output json >/dev/null\n'
+            "done",
         )
         self.configure_ssh(HostName="127.0.0.2")
         self.configure_cloud(instance=self.instance, idle="10m")  # each call takes seconds
