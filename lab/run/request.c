@@ -111,15 +111,33 @@ static void take_from_emulator(struct arena *arena, const struct attempt *beside
     }
 }
 
-/* False if the emulator had nothing to say. */
+/* What the emulator saw before it had to stop is no less true. True if there was any. */
+static bool take_earlier_faults(const struct attempt *beside, struct result *result)
+{
+    static const char *const certain[] = {"out-of-bounds", "misaligned", "uninitialized", "race", "barrier"};
+    const struct result *seen = beside->result;
+    bool has_any = false;
+    for (size_t i = 0; !beside->request->skips_emulator && i < seen->findings.count; i++)
+        for (size_t j = 0; j < COUNT_OF(certain); j++)
+            if (seen->findings.items[i].is_error && str_equal(seen->findings.items[i].kind, certain[j])) {
+                take_finding(beside->arena, result, &seen->findings.items[i]);
+                has_any = true;
+            }
+    return has_any;
+}
+
+/* False if the emulator did not get to the end. */
 static bool finish_beside(struct attempt *beside, bool has_started, struct error *failure,
                           struct result *result)
 {
     const char *why = has_started && attempt_finish(beside, failure) ? why_unusable(beside) : failure->what;
+    bool is_partial = why && beside->met_limit && take_earlier_faults(beside, result);
     if (why)
         result_note(beside->arena, result,
                     str_format(beside->arena,
-                               "not checked for faults, since the emulator could not run it: %s", why));
+                               is_partial ? "there may be more faults, since the emulator did not finish: %s"
+                                          : "not checked for faults, since the emulator could not run it: %s",
+                               why));
     else
         take_from_emulator(beside->arena, beside, result);
     return !why;

@@ -236,3 +236,22 @@ def test_a_benchmark_is_timed_by_the_hosts_clock(lab):
 def test_a_benchmark_is_refused_where_a_needed_feature_is_broken(lab):
     said = lab("bench", "reduce-sum", "--solution", env={"STAND_IN_SPOIL": "float-atomics"}, status=3).stderr
     assert "the probe 'float-atomics' failed" in said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("ending", ["for (;;) pause();", 'for (;;) puts("more");'])
+def test_a_fault_still_counts_if_the_emulator_beside_then_meets_a_limit(lab, ending):
+    marked = {"STAND_IN_SPOIL": "nothing"}  # defines a macro that the emulator lacks
+
+    def run(body, status):
+        stop = f"\n#ifndef SPOIL_NOTHING\nif (n == 4099) {ending}\n#endif\nadd<<<"
+        source = vector_add(f"if (i < n) {{ out[i] = a[i] + b[i]; {body} }}").replace("add<<<", stop)
+        lab.write("add.cu", f"#include <cstdio>\n#include <unistd.h>\n__device__ float last;\n{source}")
+        result = lab.json(
+            "run", "vector-add", "--file", "add.cu", "--time-limit", "5s", env=marked, status=status
+        )
+        assert any("it met a limit there" in note for note in result["notes"])
+        return kinds(result)
+
+    assert run("last = a[i];", status=1) == [("race", "error")]
+    assert run("", status=0) == []
