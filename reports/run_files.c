@@ -28,12 +28,18 @@ bool run_files_check(const char *junit, const char *sarif, struct error *err)
     return check_one(junit, "JUnit", '<', err) && check_one(sarif, "SARIF", '{', err);
 }
 
-/* In place, since it may be /dev/stdout or a pipe. */
+/* In place, since it may be a pipe. */
 static bool write_one(struct arena *arena, const struct result *result, const char *path,
                       void (*print)(struct page *, const struct result *), struct error *err)
 {
     if (!path)
         return true;
+    /* Linux would open these anew, and so empty a log that they are added to. */
+    FILE *standard = str_equal(path, "/dev/stdout") ? stdout : str_equal(path, "/dev/stderr") ? stderr : NULL;
+    if (standard) {
+        print(&(struct page){.arena = arena, .file = standard}, result);
+        return true;
+    }
     if (!folder_make(path_folder(arena, path), err))
         return false;
     struct page page = {.arena = arena, .file = fopen(path, "w")};

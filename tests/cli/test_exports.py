@@ -215,6 +215,14 @@ def test_a_report_goes_neither_over_a_source_nor_into_the_json(lab, option):
     assert "both write to stdout" in lab.json("run", "mine.cu", option, "/dev/stdout", status=2)["error"]
 
 
+def test_a_report_on_stdout_is_added_to_a_log(lab):
+    lab.write("mine.cu", "int main() {}\n")
+    log = lab.write("log", "earlier\n")
+    with open(log, "a") as file:
+        lab("run", "mine.cu", "--junit", "/dev/stdout", stdout=file, status=0)
+    assert log.read_text().startswith("earlier\n<?xml")
+
+
 @pytest.mark.parametrize("command", ["run", "check"])
 def test_a_finding_is_placed_from_the_top_of_the_repository(lab, command):
     (lab.folder / ".git").mkdir()
