@@ -250,7 +250,7 @@ static bool publish(struct session *session, struct error *err)
     for (size_t i = 0; ok && i < grading->about.student_count; i++) {
         struct arena scratch = {0};
         struct graded_student student;
-        ok = !runner_stop_signal && grading_student(grading, &scratch, i, &student, err) &&
+        ok = runner_may_go_on(err) && grading_student(grading, &scratch, i, &student, err) &&
              exports_add(exports, &student, err);
         if (ok) {
             totals_add(&totals, &student, has_run(grading, i));
