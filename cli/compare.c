@@ -167,7 +167,7 @@ static void show(struct invocation *call, const struct result *sides, size_t cou
 
 static bool compare(struct invocation *call, struct error *err)
 {
-    struct comparing options;
+    struct comparing options = {0};
     wanted_list wanted = {0};
     if (!read_options(call, &options, err) || !plan_sides(call, &wanted, err))
         return false;

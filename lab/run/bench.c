@@ -49,7 +49,8 @@ static bool choose_sizes(struct contest *contest, const struct request *request,
     if (sizes && !is_kernel(&request->target)) {
         error_set(err, ERROR_USAGE, "--size is for a kernel exercise, and %s is a program",
                   request->target.name);
-        return error_advise(err, "give it other arguments after '--'");
+        error_advise(err, "give it other arguments after '--'");
+        return false;
     }
     if (is_kernel(&request->target) && !request_check_kernel_arguments(request, err))
         return error_advise(err, "--size chooses other sizes");
