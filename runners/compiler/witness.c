@@ -11,6 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifndef CLOCK_REALTIME_COARSE
+#define CLOCK_REALTIME_COARSE CLOCK_REALTIME
+#endif
+
 enum { PATH_BUCKETS = 2048, COARSEST_TIME_SECONDS = 2, TICK_MS_MAX = 20 };
 
 #define NO_FILE "-"
