@@ -23,19 +23,30 @@ static _Noreturn void refuse(const char *what, const char *problem)
     exit(EXIT_FAILURE);
 }
 
+static bool is_newline(int c)
+{
+    return c == '\n' || c == '\r';
+}
+
 /* The next character that is not a space, left unread. */
 static int peek(bool past_newlines)
 {
-    int c;
-    while ((c = getc(game.file)) == ' ' || c == '\t' || c == '\r' || (c == '\n' && past_newlines))
-        game.line += c == '\n';
+    int c, before = 0;
+    for (; (c = getc(game.file)) == ' ' || c == '\t' || (is_newline(c) && past_newlines); before = c)
+        game.line += c == '\r' || (c == '\n' && before != '\r');
     return c == EOF ? EOF : ungetc(c, game.file);
+}
+
+static void skip_byte_order_mark(void)
+{
+    for (const char *mark = "\xEF\xBB\xBF"; *mark && peek(false) == (unsigned char)*mark; mark++)
+        getc(game.file);
 }
 
 static bool at_end_of_line(void)
 {
     int c = peek(false);
-    return c == '\n' || c == EOF;
+    return is_newline(c) || c == EOF;
 }
 
 static long read_number(const char *what, long low, long high)
@@ -44,12 +55,14 @@ static long read_number(const char *what, long low, long high)
     int c;
     while ((c = getc(game.file)) >= '0' && c <= '9' && value <= high)
         value = value * 10 + (c - '0');
-    if (value < low || value > high || !(c == ' ' || c == '\t' || c == '\r' || c == '\n' || c == EOF)) {
+    if (c == 0 || c == 0xFE || c == 0xFF)
+        refuse("this file", "is UTF-16, or is not text; save it as UTF-8");
+    if (value < low || value > high || !(c == ' ' || c == '\t' || is_newline(c) || c == EOF)) {
         char range[80];
         snprintf(range, sizeof range, "must be a whole number from %ld to %ld", low, high);
         refuse(what, range);
     }
-    if (c == '\n')
+    if (is_newline(c))
         ungetc(c, game.file);
     return (long)value;
 }
@@ -220,6 +233,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "cannot read %s: %s\n", game.path, strerror(errno));
         return EXIT_FAILURE;
     }
+    skip_byte_order_mark();
     play();
 
     FILE *output = fopen(argv[2], "w");

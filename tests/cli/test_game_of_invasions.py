@@ -36,6 +36,27 @@ def test_a_missing_or_malformed_world_fails_with_the_programs_complaint(lab, wor
     assert not (lab.folder / "toll.out").exists()
 
 
+@pytest.mark.parametrize(
+    ("encoding", "line_end"), [("utf-8-sig", "\n"), ("utf-8-sig", " \r\n"), ("utf-8", "\r")]
+)
+def test_a_world_reads_the_same_however_it_was_saved(lab, encoding, line_end):
+    lab.write("world.in", (SAMPLES / "landing.in").read_text().replace("\n", line_end).encode(encoding))
+    assert play(lab, "world.in", "toll.out")["cases"][0]["verdict"] == "pass"
+    assert (lab.folder / "toll.out").read_bytes() == (SAMPLES / "landing.out").read_bytes()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_bad_cell_is_named_by_its_line(lab, line_end):
+    lab.write("world.in", line_end.join(["3", "", "2", "2", "1 1", "1 x"]).encode())
+    assert "world.in:6: a cell" in play(lab, "world.in", "toll.out", status=1)["cases"][0]["message"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_a_world_in_utf_16_is_refused_as_that(lab, encoding):
+    lab.write("world.in", (SAMPLES / "landing.in").read_text().encode(encoding))
+    assert "is UTF-16" in play(lab, "world.in", "toll.out", status=1)["cases"][0]["message"]
+
+
 def test_too_few_arguments_get_the_usage(lab):
     assert "INPUT OUTPUT GRID_X" in lab("run", "game-of-invasions", "--solution", "--", "in", status=2).stderr
 

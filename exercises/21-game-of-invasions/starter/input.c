@@ -1,4 +1,4 @@
-/* Reads an input file. Blank lines, spare spaces, CRLF and a missing last newline are all accepted. */
+/* Reads an input file. A byte-order mark, blank lines, spare spaces and any line ends are accepted. */
 #include "input.h"
 
 #include <errno.h>
@@ -30,7 +30,19 @@ static bool refuse(const struct reader *reader, const char *format, ...)
 
 static bool is_space(int c)
 {
-    return c == ' ' || c == '\t' || c == '\r';
+    return c == ' ' || c == '\t';
+}
+
+static bool ends_line(int c)
+{
+    return c == '\n' || c == '\r' || c == EOF;
+}
+
+static void skip_byte_order_mark(struct reader *reader)
+{
+    reader->next = getc(reader->file);
+    for (const char *mark = "\xEF\xBB\xBF"; *mark && reader->next == (unsigned char)*mark; mark++)
+        reader->next = getc(reader->file);
 }
 
 /* Skips spaces, and says whether the line holds anything more. */
@@ -38,7 +50,7 @@ static bool line_goes_on(struct reader *reader)
 {
     while (is_space(reader->next))
         reader->next = getc(reader->file);
-    return reader->next != '\n' && reader->next != EOF;
+    return !ends_line(reader->next);
 }
 
 /* Moves to the next line that is not blank. False at the end of the file. */
@@ -47,8 +59,10 @@ static bool find_line(struct reader *reader)
     while (!line_goes_on(reader)) {
         if (reader->next == EOF)
             return false;
+        int end = reader->next;
         reader->next = getc(reader->file);
-        reader->line++;
+        if (end != '\r' || reader->next != '\n')
+            reader->line++;
     }
     return true;
 }
@@ -60,7 +74,9 @@ static bool read_number(struct reader *reader, const char *what, int low, int hi
     for (; c >= '0' && c <= '9' && value <= high; c = getc(reader->file))
         value = value * 10 + (c - '0');
     reader->next = c;
-    if (value < low || value > high || !(is_space(c) || c == '\n' || c == EOF))
+    if (c == 0 || c == 0xFE || c == 0xFF)
+        return refuse(reader, "this file is UTF-16, or is not text; save it as UTF-8");
+    if (value < low || value > high || !(is_space(c) || ends_line(c)))
         return refuse(reader, "%s must be a whole number from %d to %d", what, low, high);
     *number = (int)value;
     return true;
@@ -127,11 +143,12 @@ static bool read_invasions(struct reader *reader, struct game *game)
 bool game_read(struct game *game, const char *path)
 {
     *game = (struct game){0};
-    struct reader reader = {.file = fopen(path, "rb"), .path = path, .line = 1, .next = ' '};
+    struct reader reader = {.file = fopen(path, "rb"), .path = path, .line = 1};
     if (!reader.file) {
         fprintf(stderr, "cannot read %s: %s\n", path, strerror(errno));
         return false;
     }
+    skip_byte_order_mark(&reader);
     bool whole = read_scalar(&reader, "the number of generations", 0, MOST_GENERATIONS, &game->generations) &&
                  read_scalar(&reader, "the number of rows", 1, LONGEST_SIDE, &game->rows) &&
                  read_scalar(&reader, "the number of columns", 1, LONGEST_SIDE, &game->cols) &&
