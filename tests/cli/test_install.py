@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from driving import BUILD, ROOT
+from grading import TRY_BUBBLEWRAP, succeeds
 from programs import HELLO
 
 
@@ -51,7 +52,8 @@ def test_a_cache_that_cannot_be_made_is_explained(lab):
 def test_doctor_proves_each_check(lab, cxx):
     symptoms = lab.json("doctor", "--on", "cpu", env={"CXX": cxx}, status=0)
     ill = {(symptom["name"], symptom["status"]) for symptom in symptoms if symptom["status"] != "ok"}
-    assert ill <= {("gnuplot", "absent"), ("sandbox", "absent")}  # a machine need have neither
+    is_here = {"gnuplot": shutil.which("gnuplot"), "sandbox": succeeds(*TRY_BUBBLEWRAP)}
+    assert ill <= {(name, "absent") for name in is_here if not is_here[name]}
     assert {"global-memory races", "bounds of local arrays", "profiles"} <= {
         symptom["name"] for symptom in symptoms
     }
