@@ -8,7 +8,6 @@
 #include "runners/sync/project.h"
 #include "runners/sync/stub.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 void exec_conclude(struct invocation *call, const struct exec_result *result)
@@ -19,11 +18,8 @@ void exec_conclude(struct invocation *call, const struct exec_result *result)
         page_print(&page, TONE_PLAIN, "%s\n", result->job.notes.items[i]);
     }
     call->status = result->status;
-    if (result->ran.end == STEP_SIGNALLED) {
-        /* The crash was the command's: a core file of ours would only mislead. */
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    if (result->ran.end == STEP_SIGNALLED)
         runner_stop_signal = result->ran.code;
-    }
 }
 
 /* Closes the runner, whether or not it was made. */

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "lab/base/process.h"
 #include "reports/json.h"
 #include "reports/terminal.h"
 #include "runners/runners.h"
@@ -65,10 +66,8 @@ int main(int argc, char **argv)
     arena_release(&arena);
     if ((fflush(stdout) != 0 || ferror(stdout)) && call.status == 0)
         call.status = ERROR_RUNNER;
-    if (runner_stop_signal) {
-        /* So that a shell's loop stops too. */
-        signal(runner_stop_signal, SIG_DFL);
-        raise(runner_stop_signal);
-    }
+    /* So that a shell's loop stops too. */
+    if (runner_stop_signal)
+        process_die_of(runner_stop_signal);
     return call.status;
 }

@@ -1,11 +1,10 @@
 #include "reports/json.h"
 
-#include <stdlib.h>
-
 #include "reports/advice.h"
 #include "reports/page.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 json_t *json_from_text(struct arena *arena, const char *text)
 {

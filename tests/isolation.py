@@ -61,8 +61,8 @@ class Isolated(Remote):
         self.network = network
         self.sshd.prefix = network.prefix
 
-    def start(self, *arguments, program=None, **options):
+    def start(self, *arguments, **options):
         entering = copy.copy(self)
         entering.program, *rest = self.network.prefix
         rest += ["env", "-C", options.get("cwd") or self.folder]
-        return Lab.start(entering, *rest, program or self.program, *arguments, **options)
+        return Lab.start(entering, *rest, self.program, *arguments, **options)

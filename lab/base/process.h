@@ -27,8 +27,7 @@ bool process_start(const struct process_spec *spec, pid_t *pid, struct error *er
 int process_wait(pid_t pid);
 /* The exit code, or 128 plus the signal, as a shell gives it. */
 int process_exit_code(int wait_status);
-/* Ends this process by the signal that ended one which it stands in for. The core would be the wrong one's.
- */
+/* Ends this process by the signal, and leaves no core: if anything crashed, it was another process. */
 _Noreturn void process_die_of(int number);
 
 /* Runs to the end with `input` (or nothing) as stdin, and stdout and stderr together in `output`. */

@@ -99,7 +99,7 @@ static void merge_findings(struct arena *arena, struct result *merged, const str
         for (size_t j = 0; j < earlier_count; j++) {
             const struct finding *known = &merged->findings.items[j];
             is_known |= str_equal(known->kind, finding.kind) && known->is_error == finding.is_error &&
-                        known->at.line == finding.at.line && str_equal(known->at.file, finding.at.file) &&
+                        sites_share_line(&known->at, &finding.at) &&
                         (!case_is_hidden(known->case_name) || case_is_hidden(finding.case_name));
         }
         if (!is_known)

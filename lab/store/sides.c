@@ -1,28 +1,26 @@
 /* What `lab compare` adds to a run, to the tables and back. */
 #include "lab/store/rows.h"
 
-#define SIDE(member) offsetof(struct side, member)
-#define AGREEMENT(member) offsetof(struct agreement, member)
 // clang-format off
 static const struct field side_fields[] = {
-    {"comparison", FIELD_TEXT, SIDE(comparison)},
-    {"place", FIELD_INT, SIDE(place)},
-    {"runs", FIELD_INT, SIDE(runs)},
-    {"misses", FIELD_TEXT, SIDE(misses)},
-    {"unchecked", FIELD_TEXT, SIDE(unchecked)},
-    {"untimed", FIELD_TEXT, SIDE(untimed)},
-    {"unlooped", FIELD_TEXT, SIDE(unlooped)},
+    FIELD(side, FIELD_TEXT, comparison),
+    FIELD(side, FIELD_INT, place),
+    FIELD(side, FIELD_INT, runs),
+    FIELD(side, FIELD_TEXT, misses),
+    FIELD(side, FIELD_TEXT, unchecked),
+    FIELD(side, FIELD_TEXT, untimed),
+    FIELD(side, FIELD_TEXT, unlooped),
 };
 static const struct field agreement_fields[] = {
-    {"against", FIELD_TEXT, AGREEMENT(against)},
-    {"other_side", FIELD_INT, AGREEMENT(other_side)},
-    {"case_name", FIELD_TEXT, AGREEMENT(case_name)},
-    {"output", FIELD_TEXT, AGREEMENT(output)},
-    {"elements", FIELD_INT64, AGREEMENT(elements)},
-    {"differing", FIELD_INT64, AGREEMENT(differing)},
-    {"unmeasured", FIELD_INT64, AGREEMENT(unmeasured)},
-    {"largest_error", FIELD_REAL, AGREEMENT(largest_error)},
-    {"largest_value", FIELD_REAL, AGREEMENT(largest_value)},
+    FIELD(agreement, FIELD_TEXT, against),
+    FIELD(agreement, FIELD_INT, other_side),
+    FIELD(agreement, FIELD_TEXT, case_name),
+    FIELD(agreement, FIELD_TEXT, output),
+    FIELD(agreement, FIELD_INT64, elements),
+    FIELD(agreement, FIELD_INT64, differing),
+    FIELD(agreement, FIELD_INT64, unmeasured),
+    FIELD(agreement, FIELD_REAL, largest_error),
+    FIELD(agreement, FIELD_REAL, largest_value),
 };
 // clang-format on
 

@@ -234,7 +234,6 @@ static struct compilation compilation_of(const struct build *build, size_t input
     struct arena *arena = build->arena;
     const struct options *options = build->options;
     const struct input *source = &options->inputs.items[input];
-    int fd = process_report_fd();
     return (struct compilation){
         .build = build,
         .source = source,
@@ -245,7 +244,7 @@ static struct compilation compilation_of(const struct build *build, size_t input
         .report = {.arena = arena,
                    .headers = build->headers,
                    .read = read_source,
-                   .quotes_lines = fd < 0,
+                   .quotes_lines = process_report_fd() < 0,
                    .hides_warnings = options->is_quiet || strings_contain(&options->host_flags, "-w"),
                    .next_id = (int64_t)input * FINDINGS_PER_SOURCE,
                    .text = {.arena = arena},
@@ -265,11 +264,9 @@ enum status compile_prelude(const struct build *build, size_t input)
 enum status compile_source(const struct build *build, size_t input, const char *object)
 {
     struct compilation job = compilation_of(build, input);
-    int fd = process_report_fd();
     enum status status = translate(&job, object);
     print_to_stderr(&job.report.text);
-    if (fd >= 0)
-        fd_write_all(fd, job.report.records.data, job.report.records.length);
+    fd_write_all(process_report_fd(), job.report.records.data, job.report.records.length);
     /* Make must not take the object of a refused source for a good one. */
     struct stat found;
     if (status != STATUS_BUILT && lstat(object, &found) == 0 && S_ISREG(found.st_mode))
