@@ -9,6 +9,10 @@
 static const double OVERHEAD_MARGIN = 2, GPU_SLACK_MS = 0.05, EMULATOR_SLACK_MS = 20,
                     CALL_OVERHEAD_IF_UNKNOWN_MS = 0.2;
 
+/* The longer a call, the slower the processes that waited for it are to get going again. Beside an H200, the
+ * 0.14 ms round a short call grew to 0.36 ms round one of 10 ms. */
+static const double SLACK_SHARE = 0.02;
+
 static double median_excess(struct arena *arena, const sample_list *longer, const sample_list *shorter)
 {
     sample_list excesses = {0};
@@ -32,7 +36,7 @@ static void bound_from_outside(const struct benchmark *benchmark, const struct c
     double floor_ms = fmax(samples_spread(&samples->outer_ms).least - OVERHEAD_MARGIN * call_overhead_ms,
                            samples_spread(&samples->round_ms).least - OVERHEAD_MARGIN * round_overhead_ms) -
                       (benchmark->is_emulated ? EMULATOR_SLACK_MS : GPU_SLACK_MS);
-    if (timing->spread.median >= floor_ms && timing->spread.least > 0)
+    if (timing->spread.median >= floor_ms * (1 - SLACK_SHARE) && timing->spread.least > 0)
         return;
     timing->doubt = str_format(arena,
                                "the process claims %.3g ms, which is less than the judge saw from outside; "
