@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -13,6 +14,12 @@ from driving import BUILD, CC_CACHE, QUEUES, ROOT, Lab, cards
 from remote import SSHD, Remote
 
 FIXTURES = ROOT / "tests" / "fixtures"
+
+
+def pytest_configure():
+    # So that an assertion in a helper shows its values too.
+    helpers = {path.stem for path in (ROOT / "tests").glob("*.py")}
+    pytest.register_assert_rewrite(*helpers - sys.modules.keys())
 
 
 @pytest.hookimpl(tryfirst=True)
