@@ -24,6 +24,8 @@ WORLDS = [
     (40, 300, 11, []),
     (14, 965, 15, [13, 14, 20]),
     (80, 100, 26, [25]),
+    (50, 320, 56, [55]),  # blocks meet at a corner, and trade often enough to use each stamp again
+    (12, 1210, 23, []),  # more blocks than the emulator runs at once
 ]
 
 

@@ -1,7 +1,7 @@
 NVCC = nvcc
 NVCCFLAGS = -O3
 OBJECTS = main.o input.o simulation.o goi_cuda.o
-HEADERS = goi.cuh input.h planes.cuh cells.cuh
+HEADERS = goi.cuh input.h planes.cuh cells.cuh halo.cuh tile.cuh
 
 .PHONY: build clean
 

@@ -150,14 +150,4 @@ __device__ inline unsigned largest_of_three(unsigned tally)
     return threes & -threes;
 }
 
-// The reverse of tally_of.
-__device__ inline Cells cell_of(unsigned tally, unsigned bit)
-{
-    Cells cell;
-#pragma unroll
-    for (int p = 0; p < PLANES; p++)
-        cell.plane[p] = tally & factions_in(p) ? bit : 0;
-    return cell;
-}
-
 #endif

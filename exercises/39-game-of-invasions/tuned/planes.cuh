@@ -9,12 +9,14 @@ constexpr int PLANES = 5; // bits for a cell
 // A row of a tile is WORDS words. Its cell x is bit x / WORDS of word x % WORDS, so that neighbours are the
 // same bit of neighbouring words. The lowest and the highest bit are halo.
 constexpr int WORDS = 10;
-constexpr int HALO = WORDS; // cells deep round a tile's own, and so the most generations in a launch
+constexpr int HALO = WORDS; // cells deep round a tile's own, and so the generations that it can play alone
 constexpr unsigned OWN_BITS = 0x7ffffffe;
 constexpr int STRIP = 30 * WORDS; // a tile's own columns
 
 // In memory, a row's words are followed by copies of their outermost own bits, which are the halo of the
-// strips on either side: two words for the west, and two for the east.
+// strips on either side: two words for the west, and two for the east. The lowest bit of every word is a
+// stamp, which is 0 except while blocks trade halos.
+constexpr int EDGE_BITS = WORDS * PLANES / 2;
 constexpr int WEST_EDGE = WORDS * PLANES, EAST_EDGE = WEST_EDGE + 2, SLOTS = EAST_EDGE + 2;
 
 // The world is cut into upright strips, and those into groups of 32 rows. In a group the row is the innermost
@@ -24,7 +26,7 @@ constexpr int SLOT_STRIDE = 32, STRIP_STRIDE = SLOTS * SLOT_STRIDE;
 struct Layout {
     int rows, cols, strips;
 
-    size_t size() const { return (size_t)((rows - 1) / 32 + 1) * strips * STRIP_STRIDE; }
+    __host__ __device__ size_t size() const { return (size_t)((rows - 1) / 32 + 1) * strips * STRIP_STRIDE; }
     __device__ ptrdiff_t index(int strip, int row) const
     {
         return ((ptrdiff_t)(row / 32) * strips + strip) * STRIP_STRIDE + row % 32;
@@ -40,12 +42,17 @@ inline Layout layout_of(int rows, int cols)
 // below, pointers are to device memory.
 void launch_pack(const uint8_t *grid, unsigned *world, Layout layout);
 
-// How many rows a block takes, halo included, on this device.
-int choose_tile_rows(Layout layout);
+struct Tiling {
+    int rows;            // that a block takes, halo included
+    bool is_all_at_once; // the device runs all the blocks together
+};
+
+Tiling choose_tiling(Layout layout);
 
 // Fills `next` with the world some generations on, and adds their deaths to *toll. It plays as many of the
 // `wanted` generations as one launch can, and returns how many. `invaders`, unless null, land in the first.
-int launch_play(const unsigned *world, const unsigned *invaders, unsigned *next, Layout layout, int tile_rows,
-                int wanted, unsigned long long *toll);
+// `mail` is room for two worlds, through which blocks trade halos.
+int launch_play(const unsigned *world, const unsigned *invaders, unsigned *next, unsigned *mail,
+                Layout layout, Tiling tiling, int wanted, unsigned long long *toll);
 
 #endif
