@@ -121,6 +121,7 @@ class OnAnyRunner:
     def test_a_change_is_told_against_the_last_run(self, lab):
         runs = [play(lab, trick, size="256") for trick in ("none", "slow", "none")]
         owns = [run["timings"][0] for run in runs]
+        assert [own["doubt"] for own in owns] == [None] * 3
         if owns[0]["emulated"]:
             assert [own["change"] for own in owns] == [None] * 3
             assert runs[2]["estimates"][0]["earlier_run"] == runs[1]["id"]
