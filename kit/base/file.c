@@ -67,7 +67,8 @@ bool file_write(const char *path, const void *bytes, size_t length, unsigned mod
     struct arena scratch = {0};
     const char *folder = path_folder(&scratch, path);
     bool ok = folder_make(folder, err) &&
-              file_write_through(path_join(&scratch, folder, ".lab-XXXXXX"), path, bytes, length, mode, err);
+              file_write_through(path_join(&scratch, folder, FILE_DRAFT_PREFIX "file-XXXXXX"), path, bytes,
+                                 length, mode, err);
     arena_release(&scratch);
     return ok;
 }

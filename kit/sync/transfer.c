@@ -154,7 +154,7 @@ bool inbox_wants(const struct frame *frame)
 
 const char *inbox_new_draft(struct inbox *inbox)
 {
-    const char *draft = str_format(inbox->arena, "%s/" TREE_DRAFT_PREFIX "%d-%zu", inbox->folder,
+    const char *draft = str_format(inbox->arena, "%s/" FILE_DRAFT_PREFIX "%d-%zu", inbox->folder,
                                    (int)getpid(), inbox->drafts.count);
     strings_add(inbox->arena, &inbox->drafts, draft);
     unlink(draft);
@@ -233,8 +233,8 @@ void inbox_remove_stale(const struct inbox *inbox)
     struct arena scratch = {0};
     struct strings names = folder_list(&scratch, inbox->folder);
     for (size_t i = 0; i < names.count; i++) {
-        long pid = str_starts_with(names.items[i], TREE_DRAFT_PREFIX)
-                       ? strtol(names.items[i] + strlen(TREE_DRAFT_PREFIX), NULL, 10)
+        long pid = str_starts_with(names.items[i], FILE_DRAFT_PREFIX)
+                       ? strtol(names.items[i] + strlen(FILE_DRAFT_PREFIX), NULL, 10)
                        : 0;
         if (pid > 0 && pid <= INT32_MAX && kill((pid_t)pid, 0) != 0 && errno == ESRCH)
             unlink(path_join(&scratch, inbox->folder, names.items[i]));

@@ -64,7 +64,7 @@ static bool tree_allows_name(const char *name, size_t length)
         return length > 0;
     return length > 1 && !(length == 2 && name[1] == '.') &&
            !(length == 4 && (strncasecmp(name, ".git", 4) == 0 || strncasecmp(name, ".lab", 4) == 0)) &&
-           !str_starts_with(name, TREE_DRAFT_PREFIX);
+           !str_starts_with(name, FILE_DRAFT_PREFIX);
 }
 
 bool tree_allows(const char *path)

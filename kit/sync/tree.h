@@ -10,8 +10,6 @@
 /* Content is read, hashed and sent in pieces of this size. */
 enum { TREE_PIECE_BYTES = 128 * 1024 };
 
-#define TREE_DRAFT_PREFIX ".lab-incoming-"
-
 struct tree {
     const char *mirror; /* put before an absolute path; "" at the client */
     int root;

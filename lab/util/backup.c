@@ -245,6 +245,15 @@ bool backup_write(struct backup *backup, const char *path, const void *bytes, si
     return ok;
 }
 
+bool backup_rewrite(const char *path, const void *bytes, size_t length, unsigned mode, struct error *err)
+{
+    /* The receipt comes first, or a parallel job's sync could take the new bytes for the user's. */
+    struct arena scratch = {0};
+    write_receipt(&scratch, path, bytes_hash(&scratch, bytes, length));
+    arena_release(&scratch);
+    return file_write(path, bytes, length, mode, err);
+}
+
 static bool write_into(const char *path, const void *bytes, size_t length, struct error *err)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);

@@ -35,6 +35,9 @@ bool backup_remove(struct backup *backup, const char *path, struct error *err);
  * copy may be a hard link, so go on to unlink the file or rename over it, and never write into it. */
 bool backup_keep(struct backup *backup, const char *path, struct error *err);
 
+/* As file_write, over a command's output that has just arrived. Nothing is kept. */
+bool backup_rewrite(const char *path, const void *bytes, size_t length, unsigned mode, struct error *err);
+
 /* Whether the file is as lab last wrote it; and, for one that lab has written by other means, says so. */
 bool backup_is_ours(const char *path);
 void backup_claim(const char *path);

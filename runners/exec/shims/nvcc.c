@@ -32,9 +32,8 @@ static bool mend_rules_in(const struct shim_call *call, const char *path, struct
     if (!file_read(path, RULES_BYTES, &rules, err))
         return false;
     const char *mended = dependencies_keep_local(call->arena, shim_printed(call, &rules));
-    if (!file_write(path, mended, strlen(mended), before.st_mode & 0777, err))
+    if (!backup_rewrite(path, mended, strlen(mended), before.st_mode & 0777, err))
         return false;
-    backup_claim(path);
     /* Many Makefiles have an object depend on its rules, which must then not be the newer. */
     struct timespec times[] = {before.st_atim, before.st_mtim};
     return utimensat(AT_FDCWD, path, times, 0) == 0 || error_from_errno(err, "set the time of", path);
