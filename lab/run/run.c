@@ -72,10 +72,9 @@ static void take_from_emulator(struct arena *arena, const struct attempt *cross_
         judged->is_checked |= emulated->is_checked && emulated->verdict != VERDICT_SKIPPED;
         if (emulated->verdict != VERDICT_FAIL || judged->verdict != VERDICT_PASS)
             continue;
-        if (result_first_error(seen))
-            result_fail_case(arena, result, emulated->name,
-                             str_format(arena, "on the emulator: %s", emulated->message));
-        else
+        result_fail_case(arena, result, emulated->name,
+                         str_format(arena, "on the emulator: %s", emulated->message));
+        if (!result_first_error(seen))
             result_note(
                 arena, result,
                 "the emulator got a wrong answer where this runner got the right one, so the code may "
