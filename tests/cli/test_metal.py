@@ -241,8 +241,8 @@ def test_a_benchmark_is_refused_where_a_needed_feature_is_broken(lab):
 @pytest.mark.slow
 def test_a_wrong_answer_on_the_emulator_counts_though_the_device_is_right(lab):
     marked = {"STAND_IN_SPOIL": "nothing"}  # defines a macro that the emulator lacks
-    body = "if (i < n) out[i] = a[i] + b[i];\n#ifndef SPOIL_NOTHING\nif (i == 4098 && n == 4099) out[i]++;\n#endif\n"
-    result = add(lab, body, env=marked, status=1)
+    slip = "\n#ifndef SPOIL_NOTHING\nif (i == 4098 && n == 4099) out[i]++;\n#endif\n"
+    result = add(lab, f"if (i < n) out[i] = a[i] + b[i];{slip}", env=marked, status=1)
     (failed,) = [case for case in result["cases"] if case["verdict"] != "pass"]
     assert (failed["name"], result["findings"]) == ("n=4099", [])
     assert failed["message"].startswith("on the emulator: out[4098]")
