@@ -28,7 +28,7 @@ static void merge(struct result *gpu, struct result *emulated)
     result_settle(&arena, gpu);
 }
 
-/* A wrong answer on the emulator alone, with no fault to explain it, is only a note. */
+/* A wrong answer on the emulator alone, with no fault to explain it, also gets a note. */
 static const struct {
     enum verdict gpu, emulated;
     bool has_fault;
@@ -36,7 +36,7 @@ static const struct {
     size_t notes;
 } merges[] = {{VERDICT_PASS, VERDICT_PASS, false, VERDICT_PASS, VERDICT_PASS, 0},
               {VERDICT_PASS, VERDICT_PASS, true, VERDICT_PASS, VERDICT_FAIL, 0},
-              {VERDICT_PASS, VERDICT_FAIL, false, VERDICT_PASS, VERDICT_PASS, 1},
+              {VERDICT_PASS, VERDICT_FAIL, false, VERDICT_FAIL, VERDICT_FAIL, 1},
               {VERDICT_PASS, VERDICT_FAIL, true, VERDICT_FAIL, VERDICT_FAIL, 0},
               {VERDICT_PASS, VERDICT_SKIPPED, false, VERDICT_PASS, VERDICT_PASS, 0},
               {VERDICT_FAIL, VERDICT_PASS, false, VERDICT_FAIL, VERDICT_FAIL, 0},
