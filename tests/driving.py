@@ -69,6 +69,13 @@ class Lab:
         path.write_bytes(text.encode() if isinstance(text, str) else text)
         return path
 
+    def preload(self, fixture, *flags):
+        """Builds a C file of tests/fixtures, and loads it into every later command."""
+        source, library = ROOT / "tests" / "fixtures" / fixture, self.folder.parent / f"{fixture}.so"
+        subprocess.run(["cc", "-shared", "-fPIC", *flags, source, "-o", library], check=True)
+        self.env["LD_PRELOAD"] = str(library)
+        self.env["ASAN_OPTIONS"] = self.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+
     def allow_streams_of(self, path):
         """If the source, or one in the folder, has streams, the card runs them side by side as usual."""
         if any(

@@ -248,16 +248,14 @@ def test_a_makefile_that_tracks_headers_comes_to_rest(sh):
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs LD_PRELOAD")
 @pytest.mark.parametrize("ignored", ["build/", "*.o"])
 def test_a_parallel_job_may_sync_while_a_rule_file_is_rewritten(there, ignored):
-    lab, preload = there.lab, there.lab.runtime / "beside.so"
-    subprocess.run(["cc", "-shared", "-fPIC", FIXTURES / "beside_rename.c", "-o", preload], check=True)
+    lab = there.lab
     seen = lab.runtime / "seen"
     beside = write_script(lab.runtime / "beside", f"gpu run sh -c 'cd b*; ls -A' >>{seen} 2>&1")
     lab.write(".gitignore", f"{ignored}\n")
     lab.write("hello.cu", HELLO)
     there("git init -q && mkdir build")
-    settings = {"LD_PRELOAD": preload, "BESIDE": beside}
-    settings["ASAN_OPTIONS"] = lab.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    there("nvcc -MD -c hello.cu -o build/hello.o", env=settings)
+    lab.preload("beside_rename.c")
+    there("nvcc -MD -c hello.cu -o build/hello.o", env={"BESIDE": beside})
     assert seen.read_text() == "hello.d\nhello.o\n" * 2
 
 

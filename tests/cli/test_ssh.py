@@ -110,11 +110,7 @@ def test_a_warm_command_is_one_round_trip(each):
 @pytest.mark.skipif(sys.platform != "linux", reason="it needs LD_PRELOAD")
 @pytest.mark.parametrize("period", range(3, 13))
 def test_no_packet_is_left_waiting_whichever_read_takes_it(remote, period):
-    shim = remote.runtime / "late.so"
-    source = Path(__file__).parents[1] / "fixtures" / "late_packets.c"
-    subprocess.run(["cc", "-shared", "-fPIC", f"-DPERIOD={period}", source, "-o", shim], check=True)
-    remote.env["LD_PRELOAD"] = str(shim)
-    remote.env["ASAN_OPTIONS"] = remote.env.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    remote.preload("late_packets.c", f"-DPERIOD={period}")
     # With no heartbeat to wake it, a packet that is overlooked stays so.
     remote.configure(transport="libssh2", link_timeout="1h")
     remote.configure_ssh(ConnectTimeout=15)
