@@ -16,7 +16,8 @@ bool file_is_folder(const char *path);
 
 /* Appends to `content`. Refuses a file of more than `limit` bytes. */
 bool file_read(const char *path, size_t limit, struct text *content, struct error *err);
-/* Starts the name of a file that is not yet in its place. No sync looks at one. */
+/* Starts the name of a file that is not yet in its place. No sync looks at one. A number after it
+ * is its writer's process id, by which inbox_remove_stale finds those that were left behind. */
 #define FILE_DRAFT_PREFIX ".lab-incoming-"
 /* Makes the folders above, and replaces the file in one step: no reader sees a part of it. */
 bool file_write(const char *path, const void *bytes, size_t length, unsigned mode, struct error *err);

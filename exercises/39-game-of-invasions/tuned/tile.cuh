@@ -58,7 +58,8 @@ constexpr int TEAM = 4; // lanes for each contested cell
 // Of a cell's eight neighbours, which the lanes of a team share out.
 __device__ inline unsigned tally_round(const SharedRow *tile, int row, int word, unsigned bit)
 {
-    constexpr unsigned ROWS = 0b10'10'10'01'01'00'00'00, COLUMNS = 0b10'01'00'10'00'10'01'00; // of the square
+    // Two bits for each neighbour, the first lowest: its row and its column in the 3 x 3 square.
+    constexpr unsigned ROWS = 0b10'10'10'01'01'00'00'00, COLUMNS = 0b10'01'00'10'00'10'01'00;
     unsigned tally = 0;
 #pragma unroll
     for (int i = 0; i < 8 / TEAM; i++) {
