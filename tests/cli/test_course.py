@@ -37,6 +37,7 @@ def test_an_exercise_is_whole(name):
     assert set(re.findall(r"lab (?:run|check|profile|bench) ([\w-]+)", lesson)) == {name}
     assert len(re.findall(r'^  - "', text, re.MULTILINE)) >= 3
     assert text.count("fails_with:") >= 2
+    assert not list(EXERCISES[name].rglob("*.bmp")), "a picture from a run would be built into lab"
     assert "demands:" not in text or "fails_with: demand" in text
     assert "requires:" in text and "checked: false" not in text
     assert "suite: reductions" not in text or "name: huge-tile" in text
@@ -69,7 +70,8 @@ def test_the_starter_and_each_known_mistake_fail(lab, name):
 @pytest.mark.slow
 @pytest.mark.parametrize("source", TECHNIQUES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_demand_admits_other_honest_ways(lab, source):
-    assert lab.json("run", source.parent.name, "--file", source, status=0)["findings"] == []
+    copy = lab.write(source.name, source.read_text())  # a run may leave a picture beside it
+    assert lab.json("run", source.parent.name, "--file", copy, status=0)["findings"] == []
 
 
 @pytest.mark.slow
