@@ -15,6 +15,12 @@
 
 #include <poll.h>
 #include <sys/types.h>
+#ifdef __APPLE__
+#include <sys/resource.h>
+
+/* From libproc.h, which brings many other names with it. */
+int proc_pid_rusage(int pid, int flavor, rusage_info_t *buffer);
+#endif
 
 enum { OUTPUT_STREAMS = 3 }; /* stdout, stderr and telemetry */
 
@@ -48,10 +54,11 @@ struct child {
     struct memory_watch memory;
     size_t printed, reported;
     double started_ms;
-    double deadline_ms;       /* 0: none */
-    enum step_end stopped_by; /* a limit, or STEP_NOT_RUN */
-    bool is_told_to_stop;     /* so that at the deadline it is killed */
-    bool awaits_group;        /* its process group has until then too, even if the step's own process ends */
+    double held_ms, held_since_ms; /* with its output unread, since the client is behind */
+    double deadline_ms;            /* 0: none */
+    enum step_end stopped_by;      /* a limit, or STEP_NOT_RUN */
+    bool is_told_to_stop;          /* so that at the deadline it is killed */
+    bool awaits_group; /* its process group has until then too, even if the step's own process ends */
 };
 
 /* The lock that a job holds, or waits for. */
@@ -148,6 +155,11 @@ int64_t proc_number(const char *text, const char *key, int64_t otherwise);
 /* What no file backs. May change `process`, a folder in /proc, to that of a thread which still runs. */
 int64_t proc_memory(struct arena *arena, const char **process, const char *status);
 
+/* time_limit.c */
+/* At each turn of the loop. */
+void time_limit_note_hold(struct child *child, bool is_held);
+double time_limit_left_ms(const struct running_job *job, const struct child *child);
+
 /* step_lock.c. False while the next step must wait for its lock, or if it cannot have it. */
 bool step_lock_take(struct agent *agent);
 void step_lock_release(struct agent *agent);
@@ -168,6 +180,8 @@ void descendants_kill_step(pid_t leader);
 /* A process_spec.prepare: on Linux the child dies if the agent is killed. */
 void descendants_die_with_agent(void *unused);
 void descendants_add_children(struct arena *arena, pid_list *pids, pid_t parent);
+/* The step's process, its worker, the orphans that we have adopted, and all that these have started. */
+pid_list descendants_of_step(struct arena *arena, const struct running_job *job, const struct child *child);
 /* Waits for the process groups to empty, and kills what is in them at `until_ms`. `agent` may be NULL. */
 void descendants_await(pid_list groups, double until_ms, struct agent *agent);
 /* Sends SIGTERM to the steps' groups, and to those of `others` and of all descendants, and awaits them. */

@@ -3,6 +3,7 @@
 #include "kit/agent/agent.h"
 #include "kit/base/clock.h"
 #include "kit/base/file.h"
+#include "kit/base/path.h"
 #include "kit/base/process.h"
 
 #include <signal.h>
@@ -147,4 +148,22 @@ void descendants_stop(struct arena *arena, pid_list leaders, pid_list others, st
         kill(-groups.items[i], SIGCONT);
     }
     descendants_await(groups, clock_ms() + STOP_GRACE_MS, agent);
+}
+
+pid_list descendants_of_step(struct arena *arena, const struct running_job *job, const struct child *child)
+{
+    enum { MOST_PROCESSES = 4096 };
+    pid_list pids = {0}, ours = {0};
+    *LIST_ADD(arena, &pids) = child->pid;
+    const char *file = job->steps.items[child->index].worker_file;
+    int64_t worker;
+    if (file && str_to_int(proc_read(arena, path_join(arena, job->folder, file)), &worker))
+        *LIST_ADD(arena, &pids) = (pid_t)worker;
+    descendants_add_children(arena, &ours, getpid());
+    for (size_t i = 0; i < ours.count; i++)
+        if (ours.items[i] != child->pid && getsid(ours.items[i]) == child->pid)
+            *LIST_ADD(arena, &pids) = ours.items[i];
+    for (size_t i = 0; i < pids.count && pids.count < MOST_PROCESSES; i++)
+        descendants_add_children(arena, &pids, pids.items[i]);
+    return pids;
 }

@@ -8,13 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#ifdef __APPLE__
-#include <sys/resource.h>
-#endif
 
 enum {
     MEMORY_FILE_BYTES = 1 << 20,
-    MEMORY_MOST_PROCESSES = 4096,
     /* The next look comes before a program that fills memory this fast could reach its limit. */
     MEMORY_FILL_BYTES_PER_MS = 16 << 20,
     MEMORY_SHORTEST_REST_MS = 10,
@@ -87,9 +83,6 @@ int64_t memory_of_machine(void)
 
 #ifdef __APPLE__
 
-/* From libproc.h, which brings many other names with it. */
-int proc_pid_rusage(int pid, int flavor, rusage_info_t *buffer);
-
 static int64_t memory_of_process(struct arena *arena, pid_t pid, bool divides_shared)
 {
     (void)arena, (void)divides_shared;
@@ -112,25 +105,6 @@ static int64_t memory_of_process(struct arena *arena, pid_t pid, bool divides_sh
 }
 
 #endif
-
-/* The step's process, its worker, the orphans that we have adopted, and all that these have started. */
-static pid_list processes_of_step(struct arena *arena, const struct running_job *job,
-                                  const struct child *child)
-{
-    pid_list pids = {0}, ours = {0};
-    *LIST_ADD(arena, &pids) = child->pid;
-    const char *file = job->steps.items[child->index].worker_file;
-    int64_t worker;
-    if (file && str_to_int(proc_read(arena, path_join(arena, job->folder, file)), &worker))
-        *LIST_ADD(arena, &pids) = (pid_t)worker;
-    descendants_add_children(arena, &ours, getpid());
-    for (size_t i = 0; i < ours.count; i++)
-        if (ours.items[i] != child->pid && getsid(ours.items[i]) == child->pid)
-            *LIST_ADD(arena, &pids) = ours.items[i];
-    for (size_t i = 0; i < pids.count && pids.count < MEMORY_MOST_PROCESSES; i++)
-        descendants_add_children(arena, &pids, pids.items[i]);
-    return pids;
-}
 
 static int64_t memory_of_all(struct arena *arena, const pid_list *pids, bool divides_shared)
 {
@@ -159,7 +133,7 @@ bool memory_is_exceeded(const struct running_job *job, struct child *child)
     if (watch->next_look_ms <= 0 || began_ms < watch->next_look_ms)
         return false;
     struct arena scratch = {0};
-    pid_list pids = processes_of_step(&scratch, job, child);
+    pid_list pids = descendants_of_step(&scratch, job, child);
     int64_t used = memory_of_all(&scratch, &pids, false);
     if (used > watch->ceiling && pids.count > 1)
         used = memory_of_all(&scratch, &pids, true);

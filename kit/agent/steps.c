@@ -19,6 +19,7 @@ enum {
     GRACE_MS = 500,              /* between SIGTERM and SIGKILL: time to say where a kernel was */
     BACKLOG_LIMIT = 1024 * 1024, /* beyond this, a slow client makes the steps wait */
     LOCK_RETRY_MS = 20,
+    LEAST_EXTENSION_MS = 20,
     REPORT_LIMIT = 64 * 1024 * 1024,
     CONFINED_TELEMETRY_LIMIT = 8 * 1024 * 1024,
     TELEMETRY_STREAM = JOB_TELEMETRY_FD - 1,
@@ -363,16 +364,26 @@ static bool reap(struct agent *agent, struct child *child)
     return true;
 }
 
-static void enforce_deadline(struct child *child)
+static bool holds_output(const struct agent *agent)
 {
+    return stream_backlog(&agent->stream) >= BACKLOG_LIMIT;
+}
+
+static void enforce_deadline(const struct agent *agent, struct child *child)
+{
+    time_limit_note_hold(child, holds_output(agent));
     if (child->deadline_ms <= 0 || clock_ms() < child->deadline_ms)
         return;
-    if (!child->is_told_to_stop) {
-        stop_child(child, STEP_OUT_OF_TIME);
-    } else {
+    if (child->is_told_to_stop) {
         descendants_kill_step(child->pid);
         child->deadline_ms = 0;
+        return;
     }
+    double left_ms = time_limit_left_ms(&agent->job, child);
+    if (left_ms < LEAST_EXTENSION_MS)
+        stop_child(child, STEP_OUT_OF_TIME);
+    else
+        child->deadline_ms = clock_ms() + left_ms;
 }
 
 static void enforce_memory_limit(const struct running_job *job, struct child *child)
@@ -414,7 +425,7 @@ void agent_advance(struct agent *agent)
     struct running_job *job = &agent->job;
     bool has_reaped = false;
     for (size_t i = job->children.count; i-- > 0;) {
-        enforce_deadline(&job->children.items[i]);
+        enforce_deadline(agent, &job->children.items[i]);
         enforce_memory_limit(job, &job->children.items[i]);
         if (reap(agent, &job->children.items[i])) {
             job->children.items[i] = job->children.items[--job->children.count];
@@ -510,7 +521,7 @@ void agent_stop_children(struct agent *agent)
 
 int agent_watch_children(const struct agent *agent, struct pollfd *watched)
 {
-    bool has_room = stream_backlog(&agent->stream) < BACKLOG_LIMIT;
+    bool has_room = !holds_output(agent);
     double soonest_ms = 0;
     for (size_t i = 0; i < agent->job.children.count; i++) {
         const struct child *child = &agent->job.children.items[i];
