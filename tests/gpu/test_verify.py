@@ -1,5 +1,7 @@
 """`lab verify` on a real card."""
 
+import json
+
 import pytest
 from driving import EXERCISES
 
@@ -10,6 +12,7 @@ PARTS = 3  # each command tries four claims at once
 def test_the_course_is_sound_on_a_card(lab, part):
     names = list(EXERCISES)[part::PARTS]
     answer = lab.json("verify", *names, seconds=None)
-    assert [claim for claim in answer["claims"] if claim["verdict"] != "pass"] == []
+    unsound = [claim for claim in answer["claims"] if claim["verdict"] != "pass"]
+    assert unsound == [], json.dumps(unsound, indent=1)  # pytest would cut the notes short
     assert {claim["exercise"] for claim in answer["claims"]} == set(names)
     assert "emulator" not in answer["device"]
