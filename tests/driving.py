@@ -114,8 +114,12 @@ def wait_for(condition, seconds=120):
     return value
 
 
-def is_running(pid):
-    state = subprocess.run(
+def process_state(pid):
+    return subprocess.run(
         ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
     ).stdout.strip()
+
+
+def is_running(pid):
+    state = process_state(pid)
     return bool(state) and not state.startswith("Z")

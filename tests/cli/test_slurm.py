@@ -7,7 +7,7 @@ import shutil
 import signal
 
 import pytest
-from driving import errors, is_running, wait_for
+from driving import errors, is_running, process_state, wait_for
 from programs import ENDLESS, vector_add
 
 slow = pytest.mark.slow
@@ -216,9 +216,11 @@ def test_the_allocations_time_running_out_is_not_the_learners_fault(cluster):
 @slow
 def test_a_time_limit_met_while_suspended_is_not_the_learners_fault(cluster):
     cluster.configure(link_timeout="5m")
-    process, _ = start_endless_run(cluster, "--time-limit", "4s")
+    process, pid = start_endless_run(cluster, "--time-limit", "8s")
     (job,) = cluster.slurm.jobs()
     cluster.slurm("scontrol", "suspend", job)
+    # A resume that is sent at once may overtake it, and Slurm then leaves the job stopped for good.
+    wait_for(lambda: process_state(pid).startswith("T"))
     cluster.slurm("scontrol", "resume", job)
     assert_not_blamed(cluster, process, "was suspended")
 
