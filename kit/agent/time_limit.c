@@ -13,6 +13,7 @@ struct core_time {
     double running_ms, waiting_ms;
 };
 
+/* Not fmax, since the agent links with libc alone. */
 static double longer_ms(double one, double other)
 {
     return one > other ? one : other;
